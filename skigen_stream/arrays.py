@@ -1,0 +1,18 @@
+"""Names for the kinds of array that pass between the layers."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Bools: TypeAlias = NDArray[np.bool_]
+
+# A list, or an array, column or table of NumPy, pandas, Polars, Arrow, PyTorch or JAX.
+ArrayLike: TypeAlias = Any
+
+# Kernels take an empty array for an absent one, so that each needs only one compiled signature.
+NO_FLOATS: Floats = np.empty(0)
+NO_INTS: Ints = np.empty(0, np.int64)

@@ -1,0 +1,1 @@
+"""Accumulators made of other accumulators. They only arrange slots and results."""

@@ -1,0 +1,45 @@
+"""A confidence interval for any smooth metric."""
+
+import math
+from functools import partial
+
+from .. import settings as checks
+from ..errors import InputError
+from ..results import Leaf
+from ..settings import setting, with_settings
+from ..state.slot_index import Axes
+from ..values import Interval
+from .jackknife import with_interval
+from .members import Wrapper
+
+
+@with_settings
+class ConfidenceInterval(Wrapper):
+    """`Interval(estimate, low, high)` for each value, by a jackknife over 64 folds of the rows.
+
+    Where rows come in clusters, such as users, pass their ids: `update(..., units=ids)`.
+
+    >>> from skigen_stream import Accuracy
+    >>> accuracy = ConfidenceInterval(Accuracy()).update([1] * 400, [1, 1, 1, 0] * 100).compute()
+    >>> accuracy.estimate, 0.68 < accuracy.low < 0.72, 0.78 < accuracy.high < 0.82
+    (0.75, True, True)
+    """
+
+    level: float = setting(default=0.95, check=checks.confidence_level, kw_only=False)
+    seed: int = setting(default=0, check=checks.whole_number(0), kw_only=False)
+
+    def _place(self, axes: Axes) -> list[Leaf]:
+        leaves = self._place_with(axes, seed=self.seed)
+        for leaf in leaves:
+            if not leaf.metric._has_interval:
+                raise InputError(
+                    f"The jackknife gives no valid interval for {type(leaf.metric).__name__}. "
+                    "Put it in a MetricSet beside the ConfidenceInterval."
+                )
+        return [
+            leaf._replace(
+                evaluate=partial(with_interval, leaf.metric, self.level),
+                without_rows=partial(Interval, math.nan, math.nan, math.nan),
+            )
+            for leaf in leaves
+        ]

@@ -1,0 +1,104 @@
+"""A metric for each group of rows."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any, Self
+
+from .. import settings as checks
+from ..arrays import Bools
+from ..errors import InputError
+from ..results import Leaf, Result
+from ..settings import setting, with_settings
+from ..state.channel import Channel
+from ..state.group_keys import normalised
+from ..state.slot_index import Axes
+from ..state.summary import ALL, Context, Readout, sorted_keys
+from .columns import group_names, to_columns
+from .members import Wrapper
+
+
+@with_settings
+class Grouped(Wrapper):
+    """`{key: value}`, from `update(..., groups=keys)`.
+
+    `groups` is a column, or a dict of columns for tuple keys. Nulls are the group None. More than
+    `max_groups` groups are refused.
+
+    >>> from skigen_stream import Accuracy
+    >>> Grouped(Accuracy()).update([1, 1, 0], [1, 0, 0], groups=["de", "de", "fr"]).compute()
+    {'de': 0.5, 'fr': 1.0}
+    """
+
+    max_groups: int = setting(default=200_000, check=checks.whole_number(1, 2**28))
+
+    def __getitem__(self, key: Any) -> Any:
+        """A new accumulator of the wrapped kind, with that group's rows."""
+        wanted = normalised(key)
+
+        def is_wanted(channel: Channel) -> Bools:
+            assert channel.index is not None
+            return channel.index.sites_in_group(wanted)
+
+        part = self.metric._blank()
+        with self._state.lock:
+            part._state.absorb(self._state, is_wanted)
+        if not part.n_samples:
+            raise KeyError(f"There is no group {key!r}.")
+        return part
+
+    def keys(self) -> list[Any]:
+        """The groups that have rows, in order."""
+        with self._state.lock:
+            readouts = [Readout(channel, False) for channel in self._state.channels]
+        return sorted_keys({context.group for readout in readouts for context in readout.sites})
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.keys())
+
+    def overall(self) -> Any:
+        """The value of all groups' rows together."""
+        return self._pooled().compute()
+
+    def rollup(self, *columns: str) -> Self:
+        """A new `Grouped` by just these of the group columns. One column gives plain keys."""
+        known = group_names(self)
+        if (
+            not columns
+            or len(set(columns)) < len(columns)
+            or (self.n_samples and set(columns) - set(known))
+        ):
+            raise InputError(
+                f"Cannot roll up to {list(columns)}. Name distinct columns of the dict that was "
+                f"passed as groups, which has {list(known)}."
+            )
+        coarser = self._blank()
+        with self._state.lock:
+            coarser._state.absorb(self._state, None, columns)
+        return coarser
+
+    def to_columns(self) -> dict[str, list[Any]]:
+        """The keys, "rows", and a column for each flat value; pandas and Polars take it as it is."""
+        return to_columns(self, by_step=False)
+
+    def _place(self, axes: Axes) -> list[Leaf]:
+        return self._place_with(axes, max_groups=self.max_groups)
+
+    def _arrange(
+        self, results: Iterator[Result], contexts: Sequence[Context], flat: bool, named: bool
+    ) -> list[Any]:
+        own = list(islice(results, len(self.metric._leaves)))
+        if contexts and contexts[0].group is not ALL:  # A table has split them by group already.
+            return self.metric._arrange(iter(own), contexts, flat, named)
+        found = defaultdict(set)
+        for sites in {id(result.sites): result.sites for result in own}.values():
+            for step, group in sites:
+                found[step].add(group)
+        keys = [sorted_keys(found[context.step]) for context in contexts]
+        split = [
+            Context(c.step, group)
+            for c, groups in zip(contexts, keys, strict=True)
+            for group in groups
+        ]
+        values = iter(self.metric._arrange(iter(own), split, flat, named))
+        return [dict(zip(groups, values, strict=False)) for groups in keys]

@@ -1,0 +1,56 @@
+"""How sets and wrappers take in what they are given."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import attrs
+
+from ..accumulator import Accumulator, blank_copy
+from ..errors import InputError, warn
+from ..results import Leaf, Result
+from ..settings import setting, with_settings
+from ..state.slot_index import Axes
+from ..state.summary import Context
+
+
+def member(accumulator: Any) -> Accumulator:
+    """A private copy of the settings."""
+    copy: Accumulator = blank_copy(accumulator)
+    if accumulator.n_samples:
+        warn(
+            f"This {type(accumulator).__name__} already has rows. It keeps them, and the set or "
+            "wrapper starts empty. Pass a fresh one to silence this.",
+            UserWarning,
+        )
+    return copy
+
+
+@with_settings
+class Wrapper(Accumulator):
+    """Gives one accumulator another axis of slots."""
+
+    metric: Accumulator = setting(check=member, kw_only=False)
+
+    @property
+    def _key(self) -> str | None:
+        return self.metric._key
+
+    def _pooled(self) -> Any:
+        """A new accumulator of the wrapped kind, with all our rows."""
+        pooled = self.metric._blank()
+        with self._state.lock:
+            pooled._state.absorb(self._state)
+        return pooled
+
+    def _place_with(self, axes: Axes, **axis: int) -> list[Leaf]:
+        if any(getattr(axes, name) is not None for name in axis):
+            raise InputError(
+                f"One {type(self).__name__} is inside another. Use one; to group by several "
+                "columns, pass a dict of them as groups."
+            )
+        return self.metric._place_again(attrs.evolve(axes, **axis))
+
+    def _arrange(
+        self, results: Iterator[Result], contexts: Sequence[Context], flat: bool, named: bool
+    ) -> list[Any]:
+        return self.metric._arrange(results, contexts, flat, named)

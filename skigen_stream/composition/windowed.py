@@ -1,0 +1,41 @@
+"""A metric over the latest steps."""
+
+from typing import Any
+
+from .. import settings as checks
+from ..results import Leaf, evaluate_all, warn_of
+from ..settings import setting, with_settings
+from ..state.slot_index import Axes
+from ..state.summary import Context
+from .columns import to_columns
+from .members import Wrapper
+
+
+@with_settings
+class Windowed(Wrapper):
+    """The value over the steps `(latest - size, latest]`, from `update(..., step=i)`.
+
+    `step` is a whole number, or one for each row. Without it, updates are steps 0, 1, 2...
+    Steps without rows count towards `size`, and merges align by step.
+
+    >>> from skigen_stream import MeanAbsoluteError
+    >>> Windowed(MeanAbsoluteError(), 2).update([0, 0, 0], [9, 1, 2], step=[1, 2, 3]).compute()
+    1.5
+    """
+
+    size: int = setting(check=checks.whole_number(1), kw_only=False)
+
+    def by_step(self) -> dict[int, Any]:
+        """`{step: value}` for each step of the window that has rows."""
+        results = evaluate_all(self._leaves, self._state, by_step=True)
+        steps = sorted({context.step for result in results for context in result.sites})
+        values = self._arrange(iter(results), [Context(step) for step in steps], False, False)
+        warn_of(results)
+        return dict(zip(steps, values, strict=True))
+
+    def to_columns(self) -> dict[str, list[Any]]:
+        """The step, any group keys, "rows", and a column for each flat value."""
+        return to_columns(self, by_step=True)
+
+    def _place(self, axes: Axes) -> list[Leaf]:
+        return self._place_with(axes, window=self.size)

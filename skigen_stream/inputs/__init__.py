@@ -1,0 +1,1 @@
+"""From anything array-like to checked rows. Every input rule lives in a frozen reader."""

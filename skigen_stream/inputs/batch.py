@@ -1,0 +1,89 @@
+"""The arguments of one update, converted once however many readers look at them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import attrs
+import numpy as np
+
+from ..arrays import ArrayLike
+from ..errors import InputError
+from .class_scores import ClassScores
+from .column import Column
+from .convert import element_count, is_sliceable, take_rows, to_column
+
+# A batch of more than WHOLE_BLOCKS blocks is read block by block, which bounds scratch memory.
+BLOCK_SAMPLES = 2**17
+BLOCK_SCORES = 2**19
+WHOLE_BLOCKS = 2
+
+_SCORED = ("y_true", "y_pred", "y_score")
+_ARGUMENTS = (*_SCORED, "sample_weight", "mask", "groups", "step", "units")
+
+
+@attrs.define(eq=False)
+class Batch:
+    y_true: ArrayLike
+    y_pred: ArrayLike = None
+    y_score: ArrayLike = None
+    sample_weight: ArrayLike = None
+    mask: ArrayLike = None
+    groups: ArrayLike = None
+    step: ArrayLike = None
+    units: ArrayLike = None
+    first_row: int = 0
+    _converted: dict[Any, Any] = attrs.field(init=False, factory=dict)
+
+    def column(self, argument: str) -> Column:
+        column: Column | None = self._converted.get(argument)
+        if column is None:
+            data = getattr(self, argument)
+            if data is None:
+                raise InputError(f"{argument} is missing. Pass it to update().")
+            column = self._converted[argument] = to_column(data, argument)
+        return column
+
+    def class_scores(self, argument: str, axis: int) -> ClassScores:
+        if (argument, axis) not in self._converted:
+            self._converted[argument, axis] = ClassScores.of(self.column(argument), axis, argument)
+        scores: ClassScores = self._converted[argument, axis]
+        return scores
+
+    def plain(self, argument: str, dtype: np.dtype[Any]) -> bool:
+        """Whether the truth and `argument` are vectors of `dtype` that need no selecting."""
+        truth, other = self.y_true, getattr(self, argument)
+        return (
+            type(truth) is type(other) is np.ndarray
+            and self.sample_weight is self.mask is None
+            and truth.dtype is other.dtype is dtype
+            and truth.strides == other.strides == (8,)
+            and len(truth) == len(other) > 0
+        )
+
+    def n_blocks(self) -> int:
+        """How many blocks it should be read in."""
+        truth, pred = self.y_true, self.y_pred
+        if type(truth) is type(pred) is np.ndarray and self.y_score is None:
+            samples, scores = truth.size, pred.size
+        else:
+            samples, *others = (element_count(getattr(self, name), name) for name in _SCORED)
+            scores = max(others)
+        if samples <= WHOLE_BLOCKS * BLOCK_SAMPLES and scores <= WHOLE_BLOCKS * BLOCK_SCORES:
+            return 1
+        n_rows = len(truth) if is_sliceable(truth) else 1
+        for name in _ARGUMENTS:
+            given = getattr(self, name)
+            for data in given.values() if isinstance(given, dict) else [given]:
+                if is_sliceable(data) and len(data) != n_rows:
+                    raise InputError(
+                        f"y_true has {n_rows} rows and {name} has {len(data)}. "
+                        "Pass the same rows in both, along the first axis."
+                    )
+        return min(n_rows, max(-(-samples // BLOCK_SAMPLES), -(-scores // BLOCK_SCORES)))
+
+    def blocks(self, wanted: range, n_blocks: int) -> Iterator["Batch"]:
+        n_rows = len(self.y_true)
+        for block in wanted:
+            start, stop = n_rows * block // n_blocks, n_rows * (block + 1) // n_blocks
+            parts = {name: take_rows(getattr(self, name), start, stop) for name in _ARGUMENTS}
+            yield Batch(**parts, first_row=self.first_row + start)

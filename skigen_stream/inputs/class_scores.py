@@ -1,0 +1,104 @@
+"""Wide scores, and the few numbers a sample that metrics want from them."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array, Floats, Ints
+from ..errors import InputError
+from .column import Column
+
+_LARGEST = float(np.finfo(np.float64).max)
+
+
+class ClassScores:
+    """A score for each (sample, class). `truth`, wherever it is asked for, holds column numbers."""
+
+    def __init__(self, values: Array) -> None:
+        self.values = values
+        self.n_classes = values.shape[1]
+
+    @staticmethod
+    def of(column: Column, axis: int, argument: str) -> "ClassScores":
+        if column.names is not None:
+            raise InputError(f"{argument} has class scores' shape but holds text. Pass numbers.")
+        values = np.moveaxis(column.filled(), axis, -1)
+        return ClassScores(values.reshape(-1, values.shape[-1]))
+
+    def take(self, samples: Ints) -> "ClassScores":
+        return ClassScores(self.values[samples])
+
+    @cached_property
+    def floats(self) -> Floats:
+        return np.ascontiguousarray(self.values, np.float64)
+
+    @cached_property
+    def top(self) -> Ints:
+        """The best class: the first among equals, or the first NaN."""
+        top: Ints = self.values.argmax(axis=1)
+        return top
+
+    @cached_property
+    def highest(self) -> Floats:
+        return self.of_class(self.top)
+
+    @cached_property
+    def lowest(self) -> Floats:
+        return self.of_class(self.values.argmin(axis=1))
+
+    @cached_property
+    def total(self) -> Floats:
+        return _row_sums(self.floats)
+
+    @cached_property
+    def rest(self) -> Floats:
+        """For logits: the odds of all other classes together against the best one."""
+        return _row_sums(self._odds_against_top())
+
+    def of_class(self, truth: Ints) -> Floats:
+        return self.values[np.arange(len(truth)), truth].astype(np.float64)
+
+    def rank(self, truth: Ints) -> Ints:
+        """How many classes come before the true one. A later column wins a tie."""
+        own = self.values[np.arange(len(truth)), truth][:, None]
+        later = np.arange(self.n_classes) > truth[:, None]
+        ahead = (self.values > own) | ((self.values == own) & later)
+        rank: Ints = np.count_nonzero(ahead, axis=1)
+        return rank
+
+    def squared_distance(self, truth: Ints, from_logits: bool) -> Floats:
+        """From the probabilities to the one-hot truth."""
+        samples = np.arange(len(truth))
+        if from_logits:
+            gaps = self._odds_against_top()
+            gaps[samples, self.top] = 1.0
+            gaps /= 1.0 + self.rest[:, None]
+        else:
+            gaps = self.floats.copy()
+        gaps[samples, truth] -= 1.0
+        return _row_sums(np.square(gaps, out=gaps))
+
+    def log_odds(self) -> Floats:
+        """For logits: each class against all others. It ranks as softmax does, unsaturated."""
+        samples, odds = np.arange(len(self.values)), self._odds_against_top()
+        rest = _row_sums(odds)
+        others = np.log1p(np.subtract(rest[:, None], odds, out=odds), out=odds)
+        shifted = self.floats - self.highest[:, None]
+        shifted[samples, self.top] = -np.inf
+        top_odds = -np.log(rest)
+        underflowed = rest < 1e-300
+        top_odds[underflowed] = -np.logaddexp.reduce(shifted[underflowed], axis=1)
+        shifted -= others
+        shifted[samples, self.top] = top_odds
+        return np.clip(shifted, -_LARGEST, _LARGEST, out=shifted)
+
+    def _odds_against_top(self) -> Floats:
+        odds = np.subtract(self.values, self.highest[:, None], dtype=np.float64, order="C")
+        np.exp(odds, out=odds)
+        odds[np.arange(len(odds)), self.top] = 0.0
+        return odds
+
+
+def _row_sums(values: Floats) -> Floats:
+    sums: Floats = values.sum(axis=1)
+    return sums

@@ -1,0 +1,182 @@
+"""Reads each library's containers, without importing a library that the caller has not."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, ArrayLike
+from ..errors import InputError
+from .column import Column, from_codes, from_objects, side_by_side
+
+
+def to_column(data: ArrayLike, argument: str) -> Column:
+    if type(data) is np.ndarray and data.ndim and data.dtype.kind in "fiub":
+        return Column(data)
+    try:
+        return _CONVERTERS.get(library_of(data), _from_sequence)(data)
+    except (TypeError, ValueError, RuntimeError, OverflowError) as error:
+        raise InputError(
+            f"{argument} ({type(data).__name__}) cannot be read: {error!s:.200}. "
+            "Pass a list, array, column or tensor of numbers or labels, with rows of equal length."
+        ) from error
+
+
+def library_of(data: ArrayLike) -> str:
+    """The package that defines the container, or the class that it derives from."""
+    for kind in type(data).__mro__:
+        if (package := kind.__module__.partition(".")[0]) in _CONVERTERS:
+            return package
+    return ""
+
+
+def take_rows(data: ArrayLike, start: int, stop: int) -> ArrayLike:
+    if isinstance(data, dict):
+        return {name: take_rows(column, start, stop) for name, column in data.items()}
+    if not is_sliceable(data):
+        return data
+    return (data.iloc if library_of(data) == "pandas" else data)[start:stop]
+
+
+def is_sliceable(data: ArrayLike) -> bool:
+    return (
+        isinstance(data, list | tuple | range)
+        or len(getattr(data, "shape", ())) > 0
+        or (library_of(data) == "pyarrow" and hasattr(data, "slice"))
+    )
+
+
+def element_count(data: ArrayLike, argument: str) -> int:
+    """How many numbers an input holds, from its first row alone."""
+    if not is_sliceable(data):
+        return 1
+    if library_of(data) in ("numpy", "torch"):
+        return math.prod(data.shape)
+    return len(data) * to_column(take_rows(data, 0, 1), argument).values.size
+
+
+def _from_sequence(data: ArrayLike) -> Column:
+    array = np.asarray(data)
+    # NumPy would turn the 1 and the NaN of [1, "a", nan] into text.
+    return _from_numpy(np.asarray(data, object) if array.dtype.kind in "US" else array)
+
+
+def _from_numpy(data: Array) -> Column:
+    if isinstance(data, np.ma.MaskedArray):
+        column = _from_numpy(data.data)
+        column.masked = np.ma.getmaskarray(data).reshape(column.shape)
+        return column
+    array = np.atleast_1d(np.asarray(data))
+    if array.dtype.kind in "fiub":
+        return Column(array)
+    if array.dtype.kind == "V" and array.dtype.names is None:  # JAX's bfloat16 and its kin.
+        return Column(array.astype(np.float32))
+    if array.dtype.kind == "M":
+        return _from_datetimes(array)
+    if array.dtype.kind not in "OUST":
+        raise TypeError(f"its type is {array.dtype}")
+    if array.dtype == object and array.size and isinstance(array.flat[0], list | np.ndarray):
+        return _from_sequence(array.tolist())
+    items = array.astype(str) if array.dtype.kind == "S" else array
+    return from_objects(items.ravel().tolist(), array.shape)
+
+
+def _from_datetimes(array: Array) -> Column:
+    distinct, codes = np.unique(array, return_inverse=True)
+    if np.datetime_data(array.dtype)[0] not in ("Y", "M", "W", "D"):
+        exact, distinct = distinct, distinct.astype("datetime64[us]")
+        if ((exact != distinct) & ~np.isnat(exact)).any():
+            raise ValueError("it has times finer than a microsecond")
+    return from_codes(codes.reshape(array.shape), distinct.tolist())
+
+
+def _from_torch(tensor: Any) -> Column:
+    tensor = tensor.detach().cpu()
+    narrow = tensor.is_floating_point() and tensor.element_size() < 4
+    array = (tensor.float() if narrow else tensor).numpy()
+    return Column(array) if array.ndim and array.dtype.kind != "c" else _from_numpy(array)
+
+
+def _from_pandas(data: Any) -> Column:
+    if getattr(data, "ndim", 0) == 2:
+        return side_by_side([_from_pandas(column) for _, column in data.items()])
+    if not hasattr(data, "dtype") or isinstance(data.dtype, np.dtype):
+        return _from_numpy(np.asarray(data))
+    if hasattr(data.dtype, "pyarrow_dtype"):
+        return _from_arrow(getattr(data, "array", data).__arrow_array__())
+    if data.dtype.kind in "fiub" and hasattr(data.dtype, "numpy_dtype"):
+        null = np.asarray(data.isna())
+        values = data.to_numpy(data.dtype.numpy_dtype, na_value=data.dtype.numpy_dtype.type(0))
+        return Column(values, None, null if null.any() else None)
+    codes, names = data.factorize()
+    return from_codes(codes, names.tolist())
+
+
+def _from_polars(data: Any) -> Column:
+    import polars as pl
+
+    if isinstance(data, pl.DataFrame):
+        return side_by_side([_from_polars(column) for column in data])
+    if not isinstance(data, pl.Series):
+        raise TypeError("it is not a Series or a DataFrame")
+    dtype = data.dtype
+    if dtype.is_numeric() or dtype == pl.Boolean:
+        data = data.cast(pl.Float64) if dtype.is_decimal() else data
+        null = data.is_null().to_numpy() if data.null_count() else None
+        return Column(data.fill_null(strategy="zero").to_numpy(), None, null)
+    if dtype.is_nested() and len(data):
+        return _from_numpy(data.to_numpy())
+    names = data.unique().drop_nulls()
+    if dtype in (pl.String, pl.Categorical, pl.Enum):
+        codes = data.cast(pl.String).cast(pl.Enum(names.cast(pl.String))).to_physical()
+    else:
+        codes = data.replace_strict(names, range(len(names)), default=None, return_dtype=pl.Int64)
+    return from_codes(codes.cast(pl.Int64).fill_null(-1).to_numpy(), names.to_list())
+
+
+def _from_arrow(data: Any) -> Column:
+    import pyarrow as pa
+
+    if isinstance(data, pa.Table | pa.RecordBatch):
+        return side_by_side([_from_arrow(column) for column in data.columns])
+    if isinstance(data, pa.Scalar):
+        return _from_sequence(data.as_py())
+    if isinstance(data, pa.ChunkedArray):
+        data = data.chunk(0) if data.num_chunks == 1 else data.combine_chunks()
+    data = getattr(data, "storage", data)
+    kind = data.type
+    if pa.types.is_decimal(kind) or pa.types.is_null(kind):
+        return _from_arrow(data.cast(pa.float64()))
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
+        if not data.null_count:
+            return Column(data.to_numpy(zero_copy_only=False))
+        values = data.fill_null(pa.scalar(0).cast(kind)).to_numpy(zero_copy_only=False)
+        return Column(values, None, data.is_null().to_numpy(zero_copy_only=False))
+    if hasattr(data, "value_lengths"):
+        return _from_arrow_lists(data)
+    coded = data.dictionary_encode()
+    codes = coded.indices.cast(pa.int64()).fill_null(-1).to_numpy()
+    return from_codes(codes, coded.dictionary.to_pylist())
+
+
+def _from_arrow_lists(data: Any) -> Column:
+    widths = data.value_lengths().drop_null().unique().to_pylist() or [1]
+    if len(widths) > 1:
+        raise ValueError(f"its lists have lengths {sorted(widths)[:5]}")
+    if data.null_count:
+        rows = [[None] * widths[0] if row is None else row for row in data.to_pylist()]
+        return _from_sequence(rows)
+    flat = _from_arrow(data.flatten())
+    shape = (len(data), widths[0], *flat.shape[1:])
+    null = None if flat.null is None else flat.null.reshape(shape)
+    return Column(flat.values.reshape(shape), flat.names, null)
+
+
+_CONVERTERS: dict[str, Callable[[Any], Column]] = {
+    "numpy": _from_numpy,
+    "torch": _from_torch,
+    "pandas": _from_pandas,
+    "polars": _from_polars,
+    "pyarrow": _from_arrow,
+}

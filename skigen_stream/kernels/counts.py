@@ -1,0 +1,41 @@
+"""Unweighted counts."""
+
+import numpy as np
+
+from ..arrays import Ints
+from .backend import Kernel
+
+# An outcome's position is 2 * (the class is the truth) + (the class is predicted).
+TRUE_NEGATIVE, FALSE_POSITIVE, FALSE_NEGATIVE, TRUE_POSITIVE = range(4)
+
+# Up to this many (slot, truth, prediction) triples, one count a row beats two.
+MAX_PAIRS = 2**14
+
+
+@Kernel
+def count_at(counts: Ints, cells: Ints) -> None:
+    """Count each row in its cell."""
+    if len(counts) <= len(cells):
+        counts += np.bincount(cells, minlength=len(counts))
+    else:
+        np.add.at(counts, cells, 1)
+
+
+@Kernel
+def count_outcomes(counts: Ints, truth: Ints, pred: Ints, slots: Ints) -> None:
+    """Count hits, misses and false alarms into (slot, class, outcome); true negatives follow."""
+    n_slots, n_classes, _ = counts.shape
+    first = slots * n_classes if len(slots) else 0
+    if n_slots * n_classes**2 <= min(MAX_PAIRS, len(truth)):
+        cells = (truth + first if len(slots) else truth) * n_classes
+        cells += pred
+        pairs = np.bincount(cells, minlength=n_slots * n_classes**2)
+        pairs = pairs.reshape(n_slots, n_classes, n_classes)
+        hits = pairs.diagonal(axis1=1, axis2=2)
+        counts[..., TRUE_POSITIVE] += hits
+        counts[..., FALSE_NEGATIVE] += pairs.sum(axis=2) - hits
+        counts[..., FALSE_POSITIVE] += pairs.sum(axis=1) - hits
+    else:
+        hit = truth == pred
+        count_at.plain(counts.reshape(-1), (first + truth) * 4 + FALSE_NEGATIVE + hit)
+        count_at.plain(counts.reshape(-1), (first + pred)[~hit] * 4 + FALSE_POSITIVE)

@@ -1,0 +1,47 @@
+"""Open-addressing tables of ids. A table's length is a power of two, and -1 marks a free place."""
+
+import numpy as np
+
+from ..arrays import Array, Ints
+from .backend import Kernel
+
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+HALF_WORD = np.uint64(32)
+
+
+def empty_table(min_places: int) -> Array:
+    return np.full(1 << max(min_places - 1, 15).bit_length(), -1, np.int32)
+
+
+def home_places(table: Array, keys: Ints) -> Ints:
+    """Where the search for each row of `keys` starts."""
+    words = keys.view(np.uint64)
+    mixed = words[:, 0] * GOLDEN
+    for column in words.T[1:]:
+        mixed = ((mixed >> HALF_WORD) ^ mixed ^ column) * GOLDEN
+    mixed >>= np.uint64(65 - len(table).bit_length())
+    return mixed.view(np.int64)
+
+
+@Kernel
+def insert_keys(table: Array, keys: Ints, first_id: int) -> None:
+    """Enter distinct, new keys under consecutive ids."""
+    places, ids = home_places(table, keys), np.arange(first_id, first_id + len(keys))
+    while len(ids):
+        free = table[places] < 0
+        table[places[free]] = ids[free]
+        lost = table[places] != ids
+        places, ids = (places[lost] + 1) & (len(table) - 1), ids[lost]
+
+
+@Kernel
+def find_keys(table: Array, known: Ints, keys: Ints) -> tuple[Ints, int]:
+    """The id of each row of `keys` among the rows of `known`, or -1; and how many are -1."""
+    places = home_places(table, keys)
+    ids = table[places].astype(np.int64)
+    rows = np.flatnonzero((ids >= 0) & (known[ids] != keys).any(axis=1))
+    while len(rows):
+        places[rows] = (places[rows] + 1) & (len(table) - 1)
+        ids[rows] = found = table[places[rows]]
+        rows = rows[(found >= 0) & (known[found] != keys[rows]).any(axis=1)]
+    return ids, int(np.count_nonzero(ids < 0))

@@ -1,0 +1,48 @@
+"""What the Numba kernels share: how they are compiled, and their array types."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba import types
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Lets a sum be split across vector lanes. Never for compensated sums, which it would undo.
+VECTORISED = {"reassoc", "nsz", "nnan", "contract"}
+
+FLOAT, INT = types.float64, types.int64
+
+
+def reads(dtype: Any, ndim: int = 1) -> Any:
+    """A contiguous input. Writable arrays match it too, so neither kind recompiles."""
+    return types.Array(dtype, ndim, "C", readonly=True)
+
+
+def writes(dtype: Any, ndim: int = 1) -> Any:
+    return types.Array(dtype, ndim, "C")
+
+
+FLOATS, INTS = reads(FLOAT), reads(INT)
+
+
+def helper(fastmath: set[str] | bool = False) -> Callable[[F], F]:
+    """Compile a function that only kernels call, and that allocates nothing.
+
+    Without the runtime, Numba skips the atomic reference count on each array that is passed.
+    """
+    options = {"error_model": "numpy", "forceinline": True, "_nrt": False}
+    return cast(Callable[[F], F], numba.njit(fastmath=fastmath, **options))
+
+
+def compiled(*arguments: Any) -> Callable[[F], F]:
+    """Compile a kernel for exactly these argument types. It releases the GIL."""
+
+    def compile_now(function: F) -> F:
+        options = {"nogil": True, "error_model": "numpy"}
+        try:
+            return cast(F, numba.njit([arguments], cache=True, **options)(function))
+        except (RuntimeError, OSError):  # Nowhere to write the cache, as in a read-only image.
+            return cast(F, numba.njit([arguments], **options)(function))
+
+    return compile_now

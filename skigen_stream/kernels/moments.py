@@ -1,0 +1,95 @@
+"""Centred moments of a pair of variables x and y; a variance is the case where y is x.
+
+A cell is ten floats: the weight, the mean of x, the mean of y and the sum of products of
+deviations, each followed by its rounding error, then the lowest and the highest x.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from .backend import Kernel
+from .runs import run_sums, spread
+from .sums import two_sum
+
+WEIGHT, MEAN_X, MEAN_Y, PRODUCT, LOWEST, HIGHEST = 0, 2, 4, 6, 8, 9
+EMPTY_CELL = np.array([0.0] * 8 + [np.inf, -np.inf])
+
+
+def combine(cell: Floats, part: tuple[Any, ...]) -> None:
+    """Chan's formula: fold a part of positive weight into a cell, or columns of parts into cells.
+
+    The part is (weight, mean of x, its error, mean of y, its error, product, lowest, highest).
+    """
+    weight, x, x_error, y, y_error, product, lowest, highest = part
+    held = cell[WEIGHT] + cell[WEIGHT + 1]
+    total = held + weight
+    # The mean moves from the heavier side, where the step, and so its error, is the smaller.
+    stay = (held >= weight) * 1.0
+    leave = 1.0 - stay
+    step = (stay * weight - leave * held) / total
+    between = np.maximum(held, weight) / total * np.minimum(held, weight)
+    for field, mean, error in ((MEAN_X, x, x_error), (MEAN_Y, y, y_error)):
+        gap = (mean - cell[field]) + (error - cell[field + 1])
+        between = between * gap
+        moved, dropped = two_sum(stay * cell[field] + leave * mean, gap * step)
+        dropped += stay * cell[field + 1] + leave * error
+        cell[field], cell[field + 1] = two_sum(moved, dropped)
+    for field, value in ((WEIGHT, weight), (PRODUCT, product + between)):
+        cell[field], dropped = two_sum(cell[field], value)
+        cell[field + 1] += dropped
+    cell[LOWEST] = np.minimum(cell[LOWEST], lowest)
+    cell[HIGHEST] = np.maximum(cell[HIGHEST], highest)
+
+
+@Kernel
+def add_moments(
+    state: Floats, x: Floats, y: Floats, weight: Floats, starts: Ints, cells: Ints
+) -> None:
+    """Fold each run of rows into its cell."""
+    total = run_sums(weight, starts) if len(weight) else (starts[1:] - starts[:-1]) * 1.0
+
+    def centre(values: Floats) -> tuple[Floats, Floats, Floats]:
+        mean = run_sums(values * weight if len(weight) else values, starts) / total
+        deviation = values - spread(mean, starts)
+        error = run_sums(deviation * weight if len(weight) else deviation, starts) / total
+        return mean, error, deviation
+
+    mean_x, error_x, products = centred = centre(x)
+    mean_y, error_y, deviation_y = centred if y is x else centre(y)
+    products *= deviation_y
+    if len(weight):
+        products *= weight
+    product = run_sums(products, starts) - total * error_x * error_y
+    extremes = np.minimum.reduceat(x, starts[:-1]), np.maximum.reduceat(x, starts[:-1])
+    _combine_at(state, cells, (total, mean_x, error_x, mean_y, error_y, product, *extremes))
+
+
+def add_cells(state: Floats, parts: Floats, starts: Ints, cells: Ints) -> None:
+    """Fold each run of other, non-empty cells into its cell."""
+    weight = parts[:, WEIGHT] + parts[:, WEIGHT + 1]
+    total = run_sums(weight, starts)
+    is_heaviest = weight == spread(np.maximum.reduceat(weight, starts[:-1]), starts)
+    heaviest = np.maximum.reduceat(np.arange(len(parts)) * is_heaviest, starts[:-1])
+    means, between = [], weight
+    for field in (MEAN_X, MEAN_Y):
+        pivot, error = parts[heaviest, field], parts[heaviest, field + 1]
+        gap = parts[:, field] - spread(pivot, starts)
+        gap += parts[:, field + 1] - spread(error, starts)
+        shift = run_sums(weight * gap, starts) / total
+        means += [pivot, error + shift]
+        between = between * (gap - spread(shift, starts))
+    product = run_sums(parts[:, PRODUCT] + parts[:, PRODUCT + 1] + between, starts)
+    lowest = np.minimum.reduceat(parts[:, LOWEST], starts[:-1])
+    highest = np.maximum.reduceat(parts[:, HIGHEST], starts[:-1])
+    _combine_at(state, cells, (total, *means, product, lowest, highest))
+
+
+def _combine_at(state: Floats, cells: Ints, parts: tuple[Floats, ...]) -> None:
+    if len(cells) == 1:  # Scalar arithmetic is ten times quicker than one-element arrays.
+        combine(state[cells[0]], tuple(part[0] for part in parts))
+    else:
+        columns = state[cells].T.copy()
+        combine(columns, parts)
+        state[cells] = columns.T

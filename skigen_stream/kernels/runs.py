@@ -1,0 +1,35 @@
+"""Sorting rows into runs, one for each cell, so that every sum is over a contiguous stretch."""
+
+import numpy as np
+
+from ..arrays import Array, Ints
+from .backend import Kernel
+
+
+@Kernel
+def partition(cells: Ints, n_cells: int) -> tuple[Ints, Ints, Ints]:
+    """The stable order that sorts `cells`, where each run starts (and the last ends), its cell."""
+    # NumPy sorts 8-bit and 16-bit integers by radix.
+    order = np.argsort(cells.astype(np.min_scalar_type(n_cells)), kind="stable")
+    ordered = cells[order]
+    starts = run_starts(ordered)
+    return order, starts, ordered[starts[:-1]]
+
+
+def run_starts(*columns: Array) -> Ints:
+    """Where any of the equally long columns changes, with 0 before and the length after."""
+    edges = np.zeros(len(columns[0]) + 1, bool)
+    edges[0] = edges[-1] = True
+    for column in columns:
+        edges[1:-1] |= column[1:] != column[:-1]
+    return np.flatnonzero(edges)
+
+
+def run_sums(values: Array, starts: Ints) -> Array:
+    """The pairwise sum of each run. No run may be empty."""
+    return np.add.reduceat(values, starts[:-1])
+
+
+def spread(per_run: Array, starts: Ints) -> Array:
+    """Each run's value, ready to be combined with the rows."""
+    return per_run if len(per_run) == 1 else np.repeat(per_run, np.diff(starts))

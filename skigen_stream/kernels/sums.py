@@ -1,0 +1,47 @@
+"""Compensated sums. A running sum is a pair: its value, and what rounding has dropped."""
+
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from .backend import Kernel
+from .runs import partition, run_sums
+
+
+def two_sum(a: Any, b: Any) -> tuple[Any, Any]:
+    """`a + b` rounded, and the exact rounding error. For floats or arrays."""
+    total = a + b
+    part = total - a
+    return total, (a - (total - part)) + (b - part)
+
+
+def add_to_cells(sums: Floats, cells: Ints, values: Floats) -> None:
+    """Add to the running sums of distinct cells."""
+    pairs = sums[cells]
+    pairs[..., 0], dropped = two_sum(pairs[..., 0], values)
+    pairs[..., 1] += dropped
+    sums[cells] = pairs
+
+
+@Kernel
+def add_at(sums: Floats, cells: Ints, values: Floats) -> None:
+    """Add each value to the running sum of its cell."""
+    order, starts, distinct = partition.plain(cells, len(sums))
+    add_to_cells(sums, distinct, run_sums(values[order], starts))
+
+
+@Kernel
+def add_errors(
+    sums: Floats, truth: Floats, pred: Floats, weight: Floats, starts: Ints, cells: Ints
+) -> None:
+    """Add each run's count, weight, absolute error and squared error to its cell."""
+    error = truth - pred
+    np.abs(error, out=error)
+    weighted = error * weight if len(weight) else error
+    totals = np.empty((len(cells), 4))
+    totals[:, 0] = starts[1:] - starts[:-1]
+    totals[:, 1] = run_sums(weight, starts) if len(weight) else totals[:, 0]
+    totals[:, 2] = run_sums(weighted, starts)
+    totals[:, 3] = run_sums(np.multiply(weighted, error, out=error), starts)
+    add_to_cells(sums, cells, totals)

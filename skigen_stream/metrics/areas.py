@@ -1,0 +1,182 @@
+"""Areas under the ROC and precision-recall curves."""
+
+import math
+from itertools import combinations
+from statistics import NormalDist
+from typing import Any, Literal
+
+import numpy as np
+
+from .. import settings as checks
+from ..arrays import Floats
+from ..errors import ApproximationWarning, InputError, warn
+from ..inputs.rows import Layout, Schema
+from ..settings import setting, with_settings
+from ..statistics.base import Statistic
+from ..statistics.histogram import Bins, ScoreHistogram
+from .binned import UNDEFINED, AreaMetric, Estimate, descending_shares
+from .class_base import UNSTATED
+
+
+@with_settings
+class RocAuc(AreaMetric):
+    """The area under the ROC curve: how often a positive outranks a negative, ties counting half.
+
+    multi_class: "ovr" ranks each class against the rest, "ovo" against each other class.
+    max_fpr: the standardised area up to this false positive rate.
+
+    >>> RocAuc().update([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).compute()
+    0.75
+    """
+
+    multi_class: Literal["raise", "ovr", "ovo"] = setting(
+        default="raise", check=checks.one_of("raise", "ovr", "ovo")
+    )
+    max_fpr: float | None = setting(
+        default=None,
+        check=checks.allowing(checks.number("above 0, up to 1", lambda rate: 0 < rate <= 1), None),
+    )
+
+    _undefined_when = "a class without both positives and negatives"
+    _when_undefined = math.nan
+
+    @property
+    def needs(self) -> tuple[Statistic, ...]:
+        return (
+            (ScoreHistogram(self.max_bins, "pairs"),)
+            if self.multi_class == "ovo"
+            else super().needs
+        )
+
+    def confidence_interval(self, level: float = 0.95) -> tuple[float, float]:
+        """`(low, high)` by DeLong's method, for unweighted binary scores."""
+        level = checks.checked("level", level, checks.confidence_level)
+        summary = self._summary()
+        if summary is not None and (
+            summary.schema.positive is None
+            or summary.statistics[0].weighted
+            or self.max_fpr not in (None, 1)
+        ):
+            raise InputError(
+                "DeLong's interval is for the whole AUC of binary scores without weights. "
+                "Use ConfidenceInterval(RocAuc(...)) for the rest."
+            )
+        bins = None if summary is None else next(iter(summary.statistics[0]))
+        if bins is None or min(bins.positive.sum(), bins.negative.sum()) < 2:
+            warn("DeLong's interval needs at least two positives and two negatives.")
+            return math.nan, math.nan
+        area = self._area(bins)
+        error = _delong_standard_error(bins, area.value)
+        if area.high - area.value > 0.1 * error:
+            warn(
+                "The bins are too coarse for DeLong's interval. Raise max_bins.",
+                ApproximationWarning,
+            )
+        margin = NormalDist().inv_cdf((1 + level) / 2) * error
+        return max(float(area.value) - margin, 0.0), min(float(area.value) + margin, 1.0)
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        if self.multi_class == "ovo" and self.average not in ("macro", "weighted"):
+            raise InputError(f'average is {self.average!r}. "ovo" takes "macro" or "weighted".')
+
+    def _reader(self) -> Any:
+        # Two named columns give the same area whichever is positive, so none needs naming.
+        if self.multi_class != "raise" and self.max_fpr is None and self._lacks_positive():
+            return self._reader_of(self._reads, pos_label=(self.labels or ())[1])
+        return super()._reader()
+
+    def _lacks_positive(self) -> bool:
+        return (
+            self.pos_label is UNSTATED
+            and len(self.labels or ()) == 2
+            and 1 not in (self.labels or ())
+        )
+
+    def _check_schema(self, schema: Schema) -> None:
+        if not (schema.width == 2 and self._lacks_positive()):
+            super()._check_schema(schema)
+        if schema.layout is Layout.CLASSES and schema.width > 2 and self.multi_class == "raise":
+            raise InputError(f'There are {schema.width} classes. Pass multi_class="ovr" or "ovo".')
+
+    def _area(self, bins: Bins) -> Estimate:
+        if not (bins.positive.any() and bins.negative.any()):
+            return UNDEFINED
+        positive, found = descending_shares(bins.positive)
+        limit = self.max_fpr or 1.0
+        if limit == 1.0:
+            width = bins.negative[::-1] / bins.negative.sum()
+            slope = positive / 2
+        else:
+            negative, passed = descending_shares(bins.negative)
+            width = np.clip(limit - passed, 0.0, negative)
+            slope = positive / 2 * np.where(negative > 0, width / negative, 0.0)
+        # Within a bin of several scores, the positives may all come first, or all last.
+        unordered = width * (bins.low < bins.high)[::-1]
+        area = (width * (found + slope)).sum()
+        areas = np.array(
+            [area, area - (unordered * slope).sum(), area + (unordered * (positive - slope)).sum()]
+        )
+        chance = limit**2 / 2
+        return Estimate(
+            *np.minimum(
+                areas if limit == 1.0 else (1 + (areas - chance) / (limit - chance)) / 2, 1.0
+            )
+        )
+
+    def _by_class(
+        self, schema: Schema, areas: Floats, support: Floats
+    ) -> tuple[list[Any], Floats, Floats]:
+        if self.multi_class != "ovo" or schema.layout is not Layout.CLASSES:
+            return super()._by_class(schema, areas, support)
+        positions = sorted(map(schema.vocabulary.position, self._pooled_classes(schema)))
+        pairs = list(combinations(positions, 2))
+        a, b = np.array(pairs, np.int64).reshape(-1, 2).T
+        forth, back = a * (schema.width - 1) + b - 1, b * (schema.width - 1) + a
+        return (
+            pairs,
+            (areas[..., forth] + areas[..., back]) / 2,
+            support[:, forth] + support[:, back],
+        )
+
+
+def _delong_standard_error(bins: Bins, area: float) -> float:
+    positive, above = descending_shares(bins.positive)
+    negative, passed = descending_shares(bins.negative)
+    of_positives = (positive * (1 - passed - negative / 2 - area) ** 2).sum()
+    of_negatives = (negative * (above + positive / 2 - area) ** 2).sum()
+    return math.sqrt(
+        of_positives / (bins.positive.sum() - 1) + of_negatives / (bins.negative.sum() - 1)
+    )
+
+
+class AveragePrecision(AreaMetric):
+    """The mean, over the positives, of the precision at each one's score.
+
+    >>> AveragePrecision().update([0, 1, 0, 1], [0.1, 0.2, 0.3, 0.4]).compute() == (1 + 2 / 3) / 2
+    True
+    """
+
+    _undefined_when = "a class with no positives"
+    _when_undefined = 0.0
+
+    def _area(self, bins: Bins) -> Estimate:
+        if not bins.positive.any():
+            return UNDEFINED
+        hits, alarms = bins.positive[::-1], bins.negative[::-1]
+        found, false = np.cumsum(hits), np.cumsum(alarms)
+        shares = np.tile(hits * (found / (found + false)), (3, 1))
+        at = np.flatnonzero((bins.low < bins.high)[::-1] & (hits > 0))
+        before = [np.where(at > 0, reached[at - 1], 0.0) for reached in (found, false)]
+        shares[:, at] = _unordered_shares(hits[at], alarms[at], *before)
+        return Estimate(*np.minimum(shares.sum(axis=1) / found[-1], 1.0))
+
+
+def _unordered_shares(p: Floats, q: Floats, a: Floats, b: Floats) -> Floats:
+    """For bins of p positives and q negatives in unknown order, below a and b of them."""
+    high = p * ((a + p) / (a + b + p))
+    low = p - np.where(b + q > 0, (b + q) * np.log1p(p / (a + b + q)), 0.0)
+    # As if evenly mixed. Treating the bin as one tie would be biased.
+    mix, above = p / (p + q), a + b
+    mixed = mix * (p + np.where(above > 0, (a - mix * above) * np.log1p((p + q) / above), 0.0))
+    return np.array([np.clip(mixed, low, high), low, high])

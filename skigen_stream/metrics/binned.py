@@ -1,0 +1,161 @@
+"""The family of metrics that rank scores through the score histogram."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from .. import settings as checks
+from ..arrays import Array, Bools, Floats
+from ..errors import ApproximationWarning, InputError
+from ..inputs.rows import Layout, Schema
+from ..inputs.score_readers import RankingReader
+from ..inputs.vocabulary import Label
+from ..settings import setting, with_settings
+from ..state.summary import Summary
+from ..statistics.base import Block, Statistic
+from ..statistics.histogram import Bins, MaxBins, ScoreHistogram, exact_bins
+from ..statistics.sums import SampleMeans
+from ..values import Note, Values
+from .base import Bounded, any_in_slot
+from .class_base import average_classes, check_average_over, fill_undefined, optional_labels
+from .label_base import ZeroDivision, mean_of_samples
+from .score_base import ScoreMetric
+
+Average: TypeAlias = Literal["micro", "macro", "weighted", "samples"] | None
+
+LOOSE_BOUND = 1e-3
+_ROUNDING = 2e-13
+
+check_max_bins = checks.allowing(checks.whole_number(2), "auto", None)
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+UNDEFINED = Estimate(np.nan, np.nan, np.nan)
+
+
+@with_settings
+class RankingMetric(ScoreMetric):
+    """max_bins: results are exact up to this many distinct scores. None keeps them all.
+
+    The default is 65,536 a class, and less (down to 256) from 33 classes on.
+    """
+
+    max_bins: MaxBins = setting(default="auto", check=check_max_bins)
+
+    _reads = RankingReader
+
+    @property
+    def needs(self) -> tuple[Statistic, ...]:
+        return (ScoreHistogram(self.max_bins),)
+
+
+def with_bounds(values: Values, low: Floats, high: Floats, estimate: Floats) -> Values:
+    """Add bounds, padded for rounding, and a note for the slots where they are loose."""
+    loose = any_in_slot(np.maximum(estimate - low, high - estimate) > LOOSE_BOUND)
+    text = f"may be off by more than {LOOSE_BOUND:g}: see bounds(), or raise max_bins"
+    values.notes.append(Note(loose, text, ApproximationWarning))
+    padded = high + _ROUNDING * np.maximum(high, 1.0)
+    values.bounds = (
+        np.maximum(low - _ROUNDING * np.maximum(low, 1.0), 0.0),
+        np.where(high <= 1.0, np.minimum(padded, 1.0), padded),
+    )
+    return values
+
+
+@with_settings
+class AreaMetric(RankingMetric, Bounded):
+    """An area under a curve, for each class against the rest.
+
+    average: "macro", "weighted", "micro", "samples" (multilabel only), or None for every class.
+    average_over: the classes to average.
+    zero_division: the value where it is undefined; NaN leaves such classes out of the average.
+    """
+
+    average: Average = setting(
+        default="macro", check=checks.one_of("micro", "macro", "weighted", "samples", None)
+    )
+    average_over: Sequence[Label] | None = setting(default=None, check=optional_labels)
+    zero_division: ZeroDivision = setting(default="warn", check=checks.zero_division)
+
+    _when_undefined: ClassVar[float]
+
+    def _area(self, bins: Bins) -> Estimate:
+        raise NotImplementedError
+
+    @property
+    def needs(self) -> tuple[Statistic, ...]:
+        if self.average == "samples":
+            return (SampleMeans(self._of_samples),)
+        if self.average == "micro":
+            return (ScoreHistogram(self.max_bins, "pooled", self._pooled_classes),)
+        return super().needs
+
+    def _pooled_classes(self, schema: Schema) -> tuple[Label, ...]:
+        return tuple(self.average_over or (n for n in schema.classes if self._is_class(n, schema)))
+
+    def _check_settings(self) -> None:
+        check_average_over(self)
+
+    def _check_schema(self, schema: Schema) -> None:
+        super()._check_schema(schema)
+        check_average_over(self, schema)
+        if self.average == "samples" and schema.layout is not Layout.MULTILABEL:
+            raise InputError('average="samples" is for multilabel data. Use "micro" or "macro".')
+        if self.average_over is not None and schema.positive is not None:
+            raise InputError("average_over does not apply to binary scores. Use pos_label.")
+
+    def _evaluate(self, summary: Summary) -> Values:
+        (histogram,) = summary.statistics
+        if self.average == "samples":
+            values = mean_of_samples(
+                histogram, self.zero_division, self._when_undefined, self._undefined_when
+            )
+            return with_bounds(values, values.data, values.data, values.data)
+        table = np.array([(*self._area(bins), bins.positive.sum()) for bins in histogram])
+        table = table.T.reshape(4, -1, histogram.width)
+        if histogram.width == 1:
+            return self._averaged(table[:3], table[3], None)
+        names, areas, support = self._by_class(summary.schema, table[:3], table[3])
+        return self._averaged(areas, support, names if self.average is None else None)
+
+    def _by_class(
+        self, schema: Schema, areas: Floats, support: Floats
+    ) -> tuple[list[Any], Floats, Floats]:
+        names = list(self._pooled_classes(schema))
+        columns = [schema.vocabulary.position(name) for name in names]
+        return names, areas[..., columns], support[:, columns]
+
+    def _averaged(self, areas: Floats, support: Floats, names: list[Any] | None) -> Values:
+        included: Bools = np.ones(support.shape, bool)
+        areas, notes = fill_undefined(
+            areas, included, self.zero_division, self._when_undefined, self._undefined_when
+        )
+        average = None if names is not None else self.average or "macro"
+        value, low, high = average_classes(areas, support, included, average)
+        return with_bounds(Values(value, names, notes=notes), low, high, value)
+
+    def _share_of_rows(self, summary: Summary) -> Array | float:
+        if summary.schema.positive is None:
+            return 1.0
+        sides = np.array([(b.positive.sum(), b.negative.sum()) for b in summary.statistics[0]])
+        share: Array = sides.min(axis=1) / sides.sum(axis=1)
+        return share
+
+    def _of_samples(self, block: Block) -> Floats:
+        rows, wanted = block.rows, set(self._pooled_classes(block.rows.schema))
+        kept = np.ones(rows.truth.shape, bool) if rows.keep is None else rows.keep
+        kept = kept & [name in wanted for name in rows.schema.classes]
+        samples = exact_bins(np.nonzero(kept)[0], rows.pred[kept], rows.truth[kept], len(kept))
+        return np.array([self._area(bins).value for bins in samples])
+
+
+def descending_shares(weights: Floats) -> tuple[Floats, Floats]:
+    """Each bin's share of the weight, and the share above it, from the highest scores down."""
+    reached = np.cumsum(weights[::-1])
+    return weights[::-1] / reached[-1], np.concatenate([[0.0], reached[:-1]]) / reached[-1]

@@ -1,0 +1,90 @@
+"""Whether predicted probabilities come true as often as they say."""
+
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from .. import settings as checks
+from ..arrays import Floats
+from ..inputs.column import object_array
+from ..inputs.rows import Schema
+from ..inputs.score_readers import ConfidenceReader
+from ..settings import setting, with_settings
+from ..state.summary import Summary
+from ..statistics.base import Statistic
+from ..statistics.sums import CalibrationBins
+from ..values import Values
+from .score_base import ScoreMetric
+
+_check_n_bins = checks.whole_number(1, 100_000)
+
+
+class CalibrationPoints(NamedTuple):
+    prob_true: Floats
+    prob_pred: Floats
+
+
+@with_settings
+class _Calibration(ScoreMetric):
+    n_bins: int = setting(default=5, check=_check_n_bins)
+
+    _reads = ConfidenceReader
+
+    @property
+    def needs(self) -> tuple[Statistic, ...]:
+        return (CalibrationBins(self.n_bins),)
+
+    def _check_schema(self, schema: Schema) -> None:
+        super()._check_schema(schema)
+        self._refuse_multilabel(schema)
+
+
+class CalibrationCurve(_Calibration):
+    """For each occupied one of `n_bins` even bins: the share that came true, and the mean probability.
+
+    With more than two classes, the probability is that of the best class.
+
+    >>> CalibrationCurve(n_bins=2).update([0, 1, 1], [0.25, 0.25, 0.75]).compute()
+    CalibrationPoints(prob_true=array([0.5, 1. ]), prob_pred=array([0.25, 0.75]))
+    """
+
+    higher_is_better = None
+    _has_interval = False
+
+    def _evaluate(self, summary: Summary) -> Values:
+        (bins,) = summary.statistics
+        points = zip(
+            bins.observed / bins.weight, bins.expected / bins.weight, bins.weight > 0, strict=True
+        )
+        return Values(
+            object_array([CalibrationPoints(true[at], pred[at]) for true, pred, at in points])
+        )
+
+    def _without_rows(self) -> Any:
+        return CalibrationPoints(*np.full((2, 1), np.nan))
+
+
+@with_settings
+class ExpectedCalibrationError(_Calibration):
+    """How far the calibration curve is from the diagonal, each bin weighted by its rows.
+
+    `norm` takes the mean gap ("l1"), the root mean squared gap ("l2") or the largest ("max").
+
+    >>> ExpectedCalibrationError().update([0, 1], [0.75, 0.75]).compute()
+    0.25
+    """
+
+    n_bins: int = setting(default=15, check=_check_n_bins)
+    norm: Literal["l1", "l2", "max"] = setting(default="l1", check=checks.one_of("l1", "l2", "max"))
+
+    higher_is_better = False
+
+    def _evaluate(self, summary: Summary) -> Values:
+        (bins,) = summary.statistics
+        gaps = np.where(bins.weight > 0, np.abs(bins.observed - bins.expected) / bins.weight, 0.0)
+        if self.norm == "max":
+            return Values(gaps.max(axis=1))
+        power = 1 if self.norm == "l1" else 2
+        return Values(
+            ((gaps**power * bins.weight).sum(axis=1) / bins.weight.sum(axis=1)) ** (1 / power)
+        )

@@ -1,0 +1,110 @@
+"""What label metrics and score metrics share: the classes, and averaging over them."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .. import settings as checks
+from ..arrays import Array, Bools, Floats
+from ..description import UnstatedLabel
+from ..errors import InputError
+from ..inputs.rows import Layout, Schema
+from ..inputs.vocabulary import Label
+from ..settings import setting, with_settings
+from ..values import Note
+from .base import Metric, any_in_slot, averaged
+
+UNSTATED = UnstatedLabel(1)
+
+optional_labels = checks.allowing(checks.label_list, None)
+
+
+def _positive_label(value: Any) -> Label:
+    return UNSTATED if value is None or isinstance(value, UnstatedLabel) else checks.label(value)
+
+
+@with_settings
+class ClassMetric(Metric):
+    """Settings of every classification metric.
+
+    labels: fixes the classes and their order; column i of class scores is `labels[i]`.
+    pos_label: the class that binary scores belong to. Needed unless labels are 0/1, -1/1 or bools.
+    from_logits: scores are logits.
+    class_axis: the axis of class scores that runs over the classes; by default the last.
+    """
+
+    labels: Sequence[Label] | None = setting(default=None, check=optional_labels)
+    pos_label: Label | None = setting(default=UNSTATED, check=_positive_label)
+    from_logits: bool = setting(default=False, check=checks.flag)
+    class_axis: int | None = setting(
+        default=None, check=checks.allowing(checks.whole_number(-32, 32), None)
+    )
+
+    _limits = (0.0, 1.0)
+
+    def _check_schema(self, schema: Schema) -> None:
+        if schema.positive is not None:
+            self._require_positive_class(schema.vocabulary.labels.tolist())
+
+    def _require_positive_class(self, labels: list[Label]) -> None:
+        seen = set(labels)
+        if self.pos_label is UNSTATED and not (seen <= {0, 1} or seen <= {-1, 1}):
+            raise InputError(
+                f"The labels are {labels!r:.80}, and which is positive is never guessed. "
+                "Pass pos_label."
+            )
+
+    def _refuse_multilabel(self, schema: Schema) -> None:
+        if schema.layout is Layout.MULTILABEL:
+            raise InputError(
+                f"{type(self).__name__} does not take multilabel data ({schema.width} columns). "
+                "To make every element a sample, pass flatten=True."
+            )
+
+    def _is_class(self, label: Label, schema: Schema) -> bool:
+        """The ignored label is no class. The names of multilabel columns are not labels."""
+        return label != self.ignore_index or schema.layout is Layout.MULTILABEL
+
+
+def check_average_over(metric: Any, schema: Schema | None = None) -> None:
+    """The classes to average must be able to occur."""
+    if metric.average_over is None:
+        return
+    if metric.average == "binary":
+        raise InputError('average_over needs an average other than "binary", such as "macro".')
+    fixed = metric.labels
+    if schema is not None and schema.vocabulary.size:
+        fixed = schema.classes if schema.width > 1 else fixed
+        if schema.vocabulary.is_text != isinstance(metric.average_over[0], str):
+            fixed = schema.classes
+    if fixed is not None and (strays := set(metric.average_over) - set(fixed)):
+        raise InputError(f"average_over has {sorted(strays)!r:.80}. Pick from {list(fixed)!r:.80}.")
+
+
+def fill_undefined(
+    values: Floats, included: Bools, zero_division: Any, default: float, reason: str
+) -> tuple[Floats, list[Note]]:
+    """Replace NaN as `zero_division` says. With "warn", that is by `default`, and noted."""
+    undefined = np.isnan(values)
+    filled = np.where(undefined, default if zero_division == "warn" else zero_division, values)
+    if zero_division != "warn":
+        return filled, []
+    where = any_in_slot(undefined.reshape(-1, *included.shape)[0] & included)
+    return filled, [undefined_note(where, default, reason)]
+
+
+def undefined_note(where: Bools, default: float, reason: str) -> Note:
+    outcome = (
+        "is NaN, and left out of averages" if math.isnan(default) else f"counts as {default:g}"
+    )
+    return Note(where, f"is undefined for {reason}, so it {outcome}. Set zero_division to choose")
+
+
+def average_classes(values: Floats, support: Array, included: Bools, average: str | None) -> Floats:
+    """Average along the last axis, leaving out the classes that are NaN."""
+    if average is None:
+        return values
+    weights = support if average == "weighted" else np.ones(values.shape)
+    return averaged(values, weights, included & ~np.isnan(values))

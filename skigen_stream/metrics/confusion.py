@@ -1,0 +1,71 @@
+"""The confusion matrix."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from .. import settings as checks
+from ..arrays import Array
+from ..inputs.column import object_array
+from ..inputs.rows import Layout, Schema
+from ..inputs.vocabulary import Label
+from ..settings import setting, with_settings
+from ..state.summary import Summary
+from ..statistics.counts import ConfusionCounts
+from ..values import Values
+from .label_base import LabelMetric
+
+_SUMMED_AXES = {"true": (-1,), "pred": (-2,), "all": (-2, -1)}
+
+
+@with_settings
+class ConfusionMatrix(LabelMetric):
+    """Rows are true classes and columns predicted ones; `classes` names both.
+
+    Multilabel data gives `[[TN, FP], [FN, TP]]` for each label. `normalize` divides by the sum
+    of each row ("true"), each column ("pred") or everything ("all").
+
+    >>> ConfusionMatrix().update(["a", "b", "b"], ["a", "a", "b"]).compute()
+    array([[1, 0],
+           [1, 1]])
+    """
+
+    normalize: Literal["true", "pred", "all"] | None = setting(
+        default=None, check=checks.one_of(None, "true", "pred", "all")
+    )
+
+    needs = (ConfusionCounts(),)
+    higher_is_better = None
+    _has_interval = False
+
+    @property
+    def classes(self) -> list[Label]:
+        """The label of each row and column."""
+        summary = self._summary()
+        if summary is None:
+            return list(self.labels or ())
+        return self._arranged(summary.statistics[0].totals[0], summary.schema)[0]
+
+    def _evaluate(self, summary: Summary) -> Values:
+        totals = summary.statistics[0].totals
+        return Values(object_array([self._matrix(own, summary.schema) for own in totals]))
+
+    def _matrix(self, counts: Array, schema: Schema) -> Array:
+        matrix = self._arranged(counts, schema)[1]
+        if self.normalize is None:
+            return matrix
+        sums = matrix.sum(axis=_SUMMED_AXES[self.normalize], keepdims=True)
+        return np.where(sums > 0, matrix / sums, 0.0)
+
+    def _arranged(self, counts: Array, schema: Schema) -> tuple[list[Label], Array]:
+        """The classes that occur, or that `labels` names, and their matrix."""
+        if schema.layout is Layout.MULTILABEL:
+            return schema.classes, counts.copy()
+        position = {name: at for at, name in enumerate(schema.classes)}
+        occurs = counts.any(axis=0) | counts.any(axis=1) | (self.labels is not None)
+        names = [name for name in self._class_order(schema) if occurs[position[name]]]
+        order = np.array([position[name] for name in names], np.int64)
+        return names, counts[np.ix_(order, order)]
+
+    def _without_rows(self) -> Any:
+        return np.full((len(self.labels or [None]),) * 2, np.nan)

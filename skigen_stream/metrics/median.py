@@ -1,0 +1,55 @@
+"""The median absolute error, from the score histogram."""
+
+import numpy as np
+
+from ..errors import ApproximationWarning
+from ..settings import setting, with_settings
+from ..state.summary import Summary
+from ..statistics.base import Statistic
+from ..statistics.histogram import Bins, MaxBins, ScoreHistogram
+from ..values import Note, Values
+from .base import Bounded, any_in_slot
+from .binned import LOOSE_BOUND, check_max_bins
+from .regression_base import ErrorMetric
+
+# A cumulative weight this close to the quantile, as a share of all weight, is a tie.
+_TIE = 1e-12
+
+
+@with_settings
+class MedianAbsoluteError(ErrorMetric, Bounded):
+    """The median of `|y_true - y_pred|`: exact up to `max_bins` distinct errors, then bounded.
+
+    >>> MedianAbsoluteError().update([0, 0, 0], [1, 2, 90]).compute()
+    2.0
+    """
+
+    max_bins: MaxBins = setting(default="auto", check=check_max_bins)
+
+    @property
+    def needs(self) -> tuple[Statistic, ...]:
+        return (ScoreHistogram(self.max_bins, "errors"),)
+
+    def _evaluate(self, summary: Summary) -> Values:
+        (histogram,) = summary.statistics
+        by_output = np.array([quantile(bins, 0.5) for bins in histogram]).T
+        value, low, high = self._over_outputs(by_output.reshape(3, -1, histogram.width), summary)
+        loose = any_in_slot(np.maximum(value - low, high - value) > LOOSE_BOUND * value)
+        text = f"may be off by more than {LOOSE_BOUND:.1%}: see bounds(), or raise max_bins"
+        notes = [Note(loose, text, ApproximationWarning)]
+        padded = low * (1 - 1e-14), high * (1 + 1e-14)
+        return self._noting_undefined(
+            Values(value, self._output_names(summary), None, notes, padded)
+        )
+
+
+def quantile(bins: Bins, share: float) -> tuple[float, float, float]:
+    """An estimate, and bounds, from the bins of the two ranks on either side of `share`."""
+    if not len(bins.low):
+        return np.nan, np.nan, np.nan
+    reached = np.cumsum(bins.positive)
+    wanted, slack = share * reached[-1], _TIE * reached[-1]
+    at = np.minimum(np.searchsorted(reached, [wanted - slack, wanted + slack]), len(reached) - 1)
+    low, high = bins.low[at], bins.high[at]
+    within = np.clip(1 - (reached[at] - wanted) / bins.positive[at], 0.0, 1.0)
+    return (low + within * (high - low)).mean(), low.mean(), high.mean()

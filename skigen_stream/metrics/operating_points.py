@@ -1,0 +1,158 @@
+"""The threshold that best meets a goal, and what it achieves."""
+
+import math
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from .. import settings as checks
+from ..arrays import Bools, Floats
+from ..errors import InputError
+from ..inputs.column import object_array
+from ..inputs.label_reader import logit
+from ..inputs.rows import Schema
+from ..inputs.score_readers import sigmoid
+from ..settings import setting, with_settings
+from ..state.summary import Summary
+from ..statistics.counts import Outcomes
+from ..statistics.histogram import Bins
+from ..values import Note, Values
+from .base import Bounded
+from .binned import RankingMetric, with_bounds
+from .labels import check_beta, f_beta
+
+
+class OperatingPoint(NamedTuple):
+    """Predicting positive where `score >= threshold` gives exactly `value`."""
+
+    value: float
+    threshold: float
+
+
+class _OperatingPointMetric(RankingMetric, Bounded):
+    """Among equally good thresholds it takes the highest. With `from_logits` that is a probability."""
+
+    _has_interval = False
+    _undefined_when = "there are no positives"
+
+    def _objective(self, counts: Outcomes) -> Floats:
+        """What to maximise; NaN where a threshold does not qualify."""
+        raise NotImplementedError
+
+    def _check_schema(self, schema: Schema) -> None:
+        super()._check_schema(schema)
+        if schema.positive is None:
+            raise InputError(
+                f"{type(self).__name__} is for binary scores, and these are {schema}. "
+                "Pass one class's column, with y_true == that class."
+            )
+
+    def _evaluate(self, summary: Summary) -> Values:
+        value, threshold, best = np.array([self._best(bins) for bins in summary.statistics[0]]).T
+        value, best = (value, best) if self.higher_is_better else (0.0 - value, 0.0 - best)
+        points = object_array(list(map(OperatingPoint, value.tolist(), threshold.tolist())))
+        values = Values(
+            points, notes=[Note(np.isnan(value), f"is undefined: {self._undefined_when}")]
+        )
+        return with_bounds(values, np.minimum(value, best), np.maximum(value, best), value)
+
+    def _best(self, bins: Bins) -> tuple[float, float, float]:
+        """The best value and its threshold, and the most that finer bins could have given."""
+        tp, fp = (np.append(0.0, np.cumsum(side[::-1])) for side in (bins.positive, bins.negative))
+        values = self._objective(Outcomes(tp, fp, tp[-1] - tp, fp[-1] - fp))
+        if np.isnan(values).all():
+            return math.nan, math.nan, math.nan
+        inside = np.flatnonzero((bins.low < bins.high)[::-1])
+        hits, alarms = tp[inside + 1], fp[inside]
+        hoped = self._objective(Outcomes(hits, alarms, tp[-1] - hits, fp[-1] - alarms))
+        thresholds, usable = self._thresholds(bins)
+        if np.isnan(values[usable]).all():
+            return math.nan, math.nan, math.nan
+        at = np.nanargmax(np.where(usable, values, np.nan))
+        return values[at], thresholds[at], np.nanmax(np.concatenate([values, hoped]))
+
+    def _thresholds(self, bins: Bins) -> tuple[Floats, Bools]:
+        """For 0, 1, 2... bins from the top predicted positive: a threshold, and whether it works."""
+        lowest_in = np.append(np.inf, bins.low[::-1])
+        if not self.from_logits:
+            return lowest_in, np.ones(len(lowest_in), bool)
+        # Midway, so that it cuts the same however the sigmoid is rounded. Where the sigmoid has
+        # saturated, no probability lies between two logits.
+        highest_out = np.append(bins.high[::-1], -np.inf)
+        middle = (sigmoid(lowest_in) + sigmoid(highest_out)) / 2
+        middle[0], middle[-1] = 1.0, 0.0
+        cut = np.array(list(map(logit, middle.tolist())))
+        return middle, (cut <= lowest_in) & ((highest_out < cut) | (highest_out == -np.inf))
+
+    def _without_rows(self) -> Any:
+        return OperatingPoint(math.nan, math.nan)
+
+
+@with_settings
+class RecallAtPrecision(_OperatingPointMetric):
+    """The highest recall with at least `min_precision`; 0, predicting nothing, if none has it.
+
+    >>> RecallAtPrecision(0.9).update([0, 1, 0, 1], [0.1, 0.2, 0.3, 0.4]).compute()
+    OperatingPoint(value=0.5, threshold=0.4)
+    """
+
+    min_precision: float = setting(check=checks.fraction, kw_only=False)
+
+    def _objective(self, counts: Outcomes) -> Floats:
+        too_imprecise = counts.tp / counts.predicted < self.min_precision
+        return np.where(too_imprecise, np.nan, counts.tp / counts.support)
+
+
+@with_settings
+class PrecisionAtRecall(_OperatingPointMetric):
+    """The highest precision with at least `min_recall`.
+
+    >>> PrecisionAtRecall(1.0).update([1, 0, 0, 1], [0.1, 0.2, 0.3, 0.4]).compute()
+    OperatingPoint(value=0.5, threshold=0.1)
+    """
+
+    min_recall: float = setting(check=checks.fraction, kw_only=False)
+
+    def _objective(self, counts: Outcomes) -> Floats:
+        enough = counts.tp / counts.support >= self.min_recall
+        return np.where(enough, counts.tp / counts.predicted, np.nan)
+
+
+@with_settings
+class BestThreshold(_OperatingPointMetric):
+    """The threshold with the best F-beta, Youden's J (recall + specificity - 1), or mean cost.
+
+    >>> BestThreshold().update([0, 1, 0, 1], [0.1, 0.2, 0.3, 0.4]).compute()
+    OperatingPoint(value=0.8, threshold=0.2)
+    """
+
+    criterion: Literal["f_beta", "youden", "cost"] = setting(
+        default="f_beta", check=checks.one_of("f_beta", "youden", "cost"), kw_only=False
+    )
+    beta: float = setting(default=1.0, check=check_beta)
+    false_positive_cost: float = setting(default=1.0, check=checks.non_negative)
+    false_negative_cost: float = setting(default=1.0, check=checks.non_negative)
+
+    _undefined_when = "it needs positives, and for Youden's J negatives too"
+
+    @property
+    def higher_is_better(self) -> bool:
+        return self.criterion != "cost"
+
+    def _check_settings(self) -> None:
+        if self.criterion != "cost" and (self.false_positive_cost, self.false_negative_cost) != (
+            1,
+            1,
+        ):
+            raise InputError('Costs are only used with criterion="cost". Pass that too.')
+        if self.criterion != "f_beta" and self.beta != 1:
+            raise InputError('beta is only used with criterion="f_beta". Leave one of them out.')
+
+    def _objective(self, counts: Outcomes) -> Floats:
+        if self.criterion == "f_beta":
+            return np.where(counts.support > 0, f_beta(counts, self.beta), np.nan)
+        negatives = counts.tn + counts.fp
+        if self.criterion == "youden":
+            return counts.tp / counts.support + counts.tn / negatives - 1
+        cost = self.false_positive_cost * counts.fp + self.false_negative_cost * counts.fn
+        return -cost / (counts.support + negatives)

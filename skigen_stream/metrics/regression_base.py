@@ -1,0 +1,119 @@
+"""The family of regression metrics: a value for each output, then `multioutput`."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+from .. import settings as checks
+from ..arrays import Array, Floats
+from ..errors import InputError
+from ..inputs.number_readers import NumberReader
+from ..inputs.reader import Reader
+from ..inputs.rows import Schema
+from ..settings import setting, with_settings
+from ..state.summary import Summary
+from ..statistics.moments import Moments
+from ..values import Values
+from .base import Metric, averaged
+
+# Sums of squared deviations below this have lost digits to underflow.
+SMALLEST_SPREAD = 1e-290
+
+_AVERAGES = ("uniform_average", "raw_values")
+
+
+def _output_weights(value: Any) -> tuple[float, ...]:
+    checks.require(not isinstance(value, str), "a list of weights")
+    weights = tuple(map(checks.non_negative, checks.items(value)))
+    checks.require(any(weights), "a list of weights that are not all 0")
+    return weights
+
+
+@with_settings
+class RegressionMetric(Metric):
+    """A regression metric: declare `needs`, and a `formula` that gives a value a (slot, output).
+
+    multioutput: "uniform_average", "raw_values", or a weight for each output.
+    """
+
+    multioutput: str | Sequence[float] = setting(
+        default="uniform_average", check=checks.allowing(_output_weights, *_AVERAGES)
+    )
+
+    @property
+    def higher_is_better(self) -> bool | None:
+        return False
+
+    def formula(self, *statistics: Any, **unused: Any) -> Floats:
+        raise NotImplementedError
+
+    def _reader(self) -> Reader:
+        return self._reader_of(NumberReader)
+
+    def _check_schema(self, schema: Schema) -> None:
+        if not isinstance(self.multioutput, str) and len(self.multioutput) != schema.width:
+            raise InputError(
+                f"multioutput has {len(self.multioutput)} weights, but there are {schema.width} "
+                "outputs. Give one weight an output."
+            )
+
+    def _evaluate(self, summary: Summary) -> Values:
+        data = self._over_outputs(self.formula(*summary.statistics), summary)
+        return self._noting_undefined(Values(data, self._output_names(summary)))
+
+    def _output_names(self, summary: Summary) -> list[int] | None:
+        return list(range(summary.schema.width)) if self.multioutput == "raw_values" else None
+
+    def _over_outputs(self, by_output: Floats, summary: Summary) -> Floats:
+        if self.multioutput == "raw_values":
+            return np.array(by_output, np.float64)
+        if summary.schema.width == 1:
+            return np.array(by_output[..., 0], np.float64)
+        weights = np.broadcast_to(self._weights(summary), by_output.shape)
+        return averaged(by_output, weights, np.ones(by_output.shape, bool))
+
+    def _weights(self, summary: Summary) -> Array:
+        return np.array(1.0 if isinstance(self.multioutput, str) else self.multioutput)
+
+
+class ErrorMetric(RegressionMetric):
+    """A regression metric that is never negative."""
+
+    _limits = (0.0, math.inf)
+    _undefined_when = "an output has no rows, or the numbers pass the range of float64"
+
+
+@with_settings
+class ExplainedShare(RegressionMetric):
+    """One minus a share of the truth's variance. The truth's `Moments` come first in `needs`.
+
+    multioutput: may also be "variance_weighted".
+    force_finite: for a constant truth, give 1 if the predictions are perfect and else 0.
+    """
+
+    multioutput: Literal["uniform_average", "raw_values", "variance_weighted"] | Sequence[float] = (
+        setting(
+            default="uniform_average",
+            check=checks.allowing(_output_weights, *_AVERAGES, "variance_weighted"),
+        )
+    )
+    force_finite: bool = setting(default=True, check=checks.flag)
+
+    _limits = (-math.inf, 1.0)
+
+    @property
+    def higher_is_better(self) -> bool | None:
+        return True
+
+    def _explained(self, unexplained: Floats, truth: Moments) -> Floats:
+        share = np.where(truth.spread < SMALLEST_SPREAD, np.nan, 1.0 - unexplained / truth.spread)
+        perfect, imperfect = (1.0, 0.0) if self.force_finite else (np.nan, -np.inf)
+        return np.where(truth.constant, np.where(unexplained == 0, perfect, imperfect), share)
+
+    def _weights(self, summary: Summary) -> Array:
+        if self.multioutput != "variance_weighted":
+            return super()._weights(summary)
+        spread: Floats = summary.statistics[0].spread
+        return spread

@@ -1,0 +1,130 @@
+"""The classification report."""
+
+import html
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+
+from .. import settings as checks
+from ..inputs.column import object_array
+from ..inputs.vocabulary import Label
+from ..settings import setting, with_settings
+from ..state.summary import Summary
+from ..statistics.counts import ClassCounts, Outcomes
+from ..text import printable
+from ..values import Note, Values
+from .class_base import average_classes, fill_undefined
+from .label_base import LabelMetric, ZeroDivision
+from .labels import F1Score, Precision, Recall, Specificity
+
+_RATIOS = {
+    metric.name: metric.formula for metric in (Precision(), Recall(), F1Score(), Specificity())
+}
+_COLUMNS = (*_RATIOS, "support")
+
+Row = dict[str, float]
+
+
+class Report(dict[Label, Row]):
+    """`{class: {"precision", "recall", "f1_score", "specificity", "support"}}`.
+
+    `averages` has the same for "micro avg", "macro avg" and "weighted avg".
+    """
+
+    def __init__(self, rows: Mapping[Label, Row], averages: Mapping[str, Row], digits: int) -> None:
+        super().__init__(rows)
+        self.averages, self._digits = dict(averages), digits
+
+    def to_dict(self) -> dict[Label, Row]:
+        """The classes, then the averages."""
+        return {**self, **{name + "." * (name in self): row for name, row in self.averages.items()}}
+
+    def _cells(self) -> list[list[str]]:
+        def shown(column: str, value: float) -> str:
+            whole = column == "support" and value.is_integer()
+            return f"{value:,.{0 if whole else self._digits}f}"
+
+        body = [
+            [printable(name), *(shown(column, row[column]) for column in _COLUMNS)]
+            for name, row in (*self.items(), *self.averages.items())
+        ]
+        return [["", *_COLUMNS], *body]
+
+    def __repr__(self) -> str:
+        cells = self._cells()
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        lines = ["  ".join(map(str.rjust, row, widths)) for row in cells]
+        return "\n".join([*lines[: len(self) + 1], "", *lines[len(self) + 1 :]]).rstrip()
+
+    def _repr_html_(self) -> str:
+        def row(cells: list[str], tag: str) -> str:
+            first, *others = map(html.escape, cells)
+            return (
+                f"<tr><th>{first}</th>"
+                + "".join(f"<{tag}>{cell}</{tag}>" for cell in others)
+                + "</tr>"
+            )
+
+        head, *body = self._cells()
+        rows = "".join(row(cells, "td") for cells in body)
+        return f"<table><thead>{row(head, 'th')}</thead><tbody>{rows}</tbody></table>"
+
+
+@with_settings
+class ClassificationReport(LabelMetric):
+    """Precision, recall, F1, specificity and support for each class. It prints as a table.
+
+    >>> report = ClassificationReport().update(["a", "b", "b"], ["a", "a", "b"]).compute()
+    >>> report["b"]["recall"], report.averages["macro avg"]["precision"]
+    (0.5, 0.75)
+    """
+
+    zero_division: ZeroDivision = setting(default="warn", check=checks.zero_division)
+    digits: int = setting(default=2, check=checks.whole_number(0, 17))
+
+    needs = (ClassCounts(),)
+    higher_is_better = None
+    _has_interval = False
+
+    def __str__(self) -> str:
+        return repr(self.compute()) if self.n_samples else repr(self)
+
+    def _repr_html_(self) -> str | None:
+        return self.compute()._repr_html_() if self.n_samples else None
+
+    def _evaluate(self, summary: Summary) -> Values:
+        classes = self._classes(summary.statistics[0])
+        counts, present = classes.outcomes, classes.present
+        parts = attrs.astuple(counts, recurse=False)
+        pooled = Outcomes(*((part * present).sum(axis=1, keepdims=True) for part in parts))
+        by_class, notes = self._ratios(counts, present)
+        micro, _ = self._ratios(pooled, np.ones(pooled.tp.shape, bool))
+        averages = {"micro avg": micro[..., 0]} | {
+            f"{name} avg": average_classes(by_class, counts.support, present, name)
+            for name in ("macro", "weighted")
+        }
+
+        def report(slot: int) -> Report:
+            table = np.vstack([by_class[:, slot], counts.support[slot]]).T.tolist()
+            rows = {
+                n: _row(own)
+                for n, own, met in zip(classes.names, table, present[slot], strict=True)
+                if met
+            }
+            total = pooled.support.item(slot)
+            means = {name: _row([*own[:, slot].tolist(), total]) for name, own in averages.items()}
+            return Report(rows, means, self.digits)
+
+        return Values(object_array([report(slot) for slot in range(len(present))]), notes=notes)
+
+    def _ratios(self, counts: Outcomes, present: Any) -> tuple[Any, list[Note]]:
+        ratios = np.stack([formula(counts) for formula in _RATIOS.values()], axis=1)
+        included = np.broadcast_to(present[:, None], ratios.shape)
+        filled, notes = fill_undefined(ratios, included, self.zero_division, 0.0, "some class")
+        return filled.swapaxes(0, 1), notes
+
+
+def _row(values: list[float]) -> Row:
+    return dict(zip(_COLUMNS, values, strict=True))

@@ -1,0 +1,21 @@
+"""The family of metrics that read scores."""
+
+from typing import ClassVar
+
+from .. import settings as checks
+from ..inputs.reader import Reader
+from ..inputs.score_readers import ScoreReader
+from ..settings import setting, with_settings
+from .class_base import ClassMetric
+
+
+@with_settings
+class ScoreMetric(ClassMetric):
+    """optional: read only `y_score` or class scores; without them, a set leaves this metric out."""
+
+    optional: bool = setting(default=False, check=checks.flag)
+
+    _reads: ClassVar[type[ScoreReader]]
+
+    def _reader(self) -> Reader:
+        return self._reader_of(self._reads)

@@ -1,0 +1,114 @@
+"""The usual metrics of each task, with their shared settings given once."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from .composition.metric_set import MetricSet
+from .description import with_shared_settings
+from .inputs.vocabulary import Label
+from .metrics.areas import AveragePrecision, RocAuc
+from .metrics.class_base import UNSTATED
+from .metrics.label_base import Average, ZeroDivision
+from .metrics.labels import (
+    Accuracy,
+    BalancedAccuracy,
+    CohenKappa,
+    F1Score,
+    MatthewsCorrcoef,
+    Precision,
+    Recall,
+    Specificity,
+)
+from .metrics.probabilities import BrierScore, LogLoss
+from .metrics.regression import (
+    ExplainedVariance,
+    MeanAbsoluteError,
+    MeanSquaredError,
+    R2Score,
+    RootMeanSquaredError,
+)
+from .statistics.histogram import MaxBins
+
+
+def regression_metrics(
+    *,
+    multioutput: str | Sequence[float] = "uniform_average",
+    flatten: bool = False,
+    ignore_index: float | None = None,
+    nan_policy: Literal["raise", "omit"] = "raise",
+) -> MetricSet:
+    """MSE, RMSE, MAE, R2 and explained variance.
+
+    >>> regression_metrics().update([1, 2, 3], [1, 2, 4]).compute()["r2_score"]
+    0.5
+    """
+    shared = dict(locals())
+    kinds = MeanSquaredError, RootMeanSquaredError, MeanAbsoluteError, R2Score, ExplainedVariance
+    return MetricSet([with_shared_settings(kind, shared) for kind in kinds])
+
+
+def binary_metrics(
+    *,
+    threshold: float | None = None,
+    pos_label: Label | None = UNSTATED,
+    from_logits: bool = False,
+    labels: Sequence[Label] | None = None,
+    zero_division: ZeroDivision = "warn",
+    max_bins: MaxBins = "auto",
+    class_axis: int | None = None,
+    flatten: bool = False,
+    ignore_index: Label | None = None,
+    nan_policy: Literal["raise", "omit"] = "raise",
+) -> MetricSet:
+    """Accuracy, precision, recall, F1, specificity, balanced accuracy and MCC; with scores, also
+    ROC AUC, average precision, log loss and the Brier score.
+
+    Predicted labels: no setting, and `update(y_true, labels)`. The score metrics are left out.
+    Scores: `threshold=0.5`, and `update(y_true, scores)`. For logits add `from_logits=True`.
+    Both: no setting, and `update(y_true, labels, y_score=scores)`.
+
+    >>> binary_metrics(threshold=0.5).update([0, 1, 1], [0.2, 0.4, 0.9]).compute()["roc_auc"]
+    1.0
+    """
+    shared: dict[str, Any] = {**locals(), "optional": threshold is None}
+    of_labels = (
+        Accuracy,
+        Precision,
+        Recall,
+        F1Score,
+        Specificity,
+        BalancedAccuracy,
+        MatthewsCorrcoef,
+    )
+    of_scores = RocAuc, AveragePrecision, LogLoss, BrierScore
+    return MetricSet([with_shared_settings(kind, shared) for kind in (*of_labels, *of_scores)])
+
+
+def multiclass_metrics(
+    *,
+    average: Average = "macro",
+    labels: Sequence[Label] | None = None,
+    from_logits: bool = False,
+    zero_division: ZeroDivision = "warn",
+    max_bins: MaxBins = "auto",
+    class_axis: int | None = None,
+    flatten: bool = False,
+    ignore_index: Label | None = None,
+    nan_policy: Literal["raise", "omit"] = "raise",
+) -> MetricSet:
+    """Accuracy, precision, recall, F1, balanced accuracy, MCC and kappa; with scores, also log
+    loss and one-vs-rest ROC AUC.
+
+    Predicted labels: no setting, and `update(y_true, labels)`. The score metrics are left out.
+    Class scores: `update(y_true, scores)`, with `from_logits=True` unless they are probabilities,
+    and `labels` unless column i is class i.
+    Both: `update(y_true, labels, y_score=scores)`.
+
+    The AUC keeps a histogram a class. For a vocabulary of many thousands, build your own set.
+
+    >>> multiclass_metrics().update([0, 1, 2, 2], [0, 2, 2, 1]).compute()["f1_score"]
+    0.5
+    """
+    shared: dict[str, Any] = {**locals(), "optional": True, "multi_class": "ovr"}
+    of_labels = Accuracy, Precision, Recall, F1Score, BalancedAccuracy, MatthewsCorrcoef, CohenKappa
+    return MetricSet([with_shared_settings(kind, shared) for kind in (*of_labels, LogLoss, RocAuc)])

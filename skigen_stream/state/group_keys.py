@@ -1,0 +1,178 @@
+"""Group keys of any kind as int64 tokens, and as JSON."""
+
+import datetime as dt
+import decimal
+import hashlib
+import json
+import numbers
+from itertools import repeat
+from typing import Any
+
+import attrs
+import numpy as np
+
+from ..arrays import ArrayLike, Ints
+from ..errors import InputError
+from ..inputs.column import Column, from_objects
+from ..inputs.convert import to_column
+from ..inputs.selection import Selection
+
+# An integer is its own token. Other keys are numbered from the bottom of the range.
+_FIRST_TOKEN = -(2**63)
+_FIRST_INTEGER = _FIRST_TOKEN + 2**32
+_LAST_INTEGER = 2**63 - 1
+
+
+@attrs.define(eq=False)
+class Additions:
+    """What a `KeyBook` will learn if the batch or merge goes through."""
+
+    tokens: dict[Any, int] = attrs.Factory(dict)
+    has_integers: bool = False
+
+
+class KeyBook:
+    """The tokens of one column of keys."""
+
+    def __init__(self) -> None:
+        self.tokens: dict[Any, int] = {}
+        self.has_integers = False  # Until then, the tokens 0 and 1 came from bools.
+
+    def learn(self, additions: Additions) -> None:
+        self.tokens.update(additions.tokens)
+        self.has_integers |= additions.has_integers
+
+    def read(self, column: Column, additions: Additions) -> Ints:
+        """The token of each element of a vector."""
+        values = column.values
+        if column.null is not None:
+            tokens = np.full(len(values), self._token(None, additions))
+            if not column.null.all():
+                given = Column(values[~column.null], column.names)
+                tokens[~column.null] = self.read(given, additions)
+            return tokens
+        if column.names is not None:
+            used = np.flatnonzero(np.bincount(values))
+            by_code = np.zeros(used[-1] + 1, np.int64)
+            by_code[used] = self.tokens_of(
+                list(map(column.names.__getitem__, used.tolist())), additions
+            )
+            return by_code[values]
+        if np.can_cast(values.dtype, np.int64) and int(values.min()) >= _FIRST_INTEGER:
+            additions.has_integers |= values.dtype != bool
+            return np.ascontiguousarray(values, np.int64)
+        distinct, codes = np.unique(values, return_inverse=True)
+        return self.tokens_of(distinct.tolist(), additions)[codes]
+
+    def tokens_of(self, keys: list[Any], additions: Additions) -> Ints:
+        tokens = np.fromiter(map(self.tokens.get, keys, repeat(0)), np.int64, len(keys))
+        for position in np.flatnonzero(tokens == 0).tolist():
+            tokens[position] = self._token(keys[position], additions)
+        return tokens
+
+    def translate(self, other: "KeyBook", tokens: Ints, additions: Additions) -> Ints:
+        """Our tokens for another book's."""
+        is_named, tokens = tokens < _FIRST_INTEGER, tokens.copy()
+        tokens[is_named] = self.tokens_of(other.keys_of(tokens[is_named]), additions)
+        additions.has_integers |= other.has_integers
+        return tokens
+
+    def keys_of(self, tokens: Ints) -> list[Any]:
+        named, number = list(self.tokens), int if self.has_integers else bool
+        return [
+            named[token - _FIRST_TOKEN] if token < _FIRST_INTEGER else number(token)
+            for token in tokens.tolist()
+        ]
+
+    def holds(self, tokens: Ints) -> bool:
+        named = tokens < _FIRST_TOKEN + len(self.tokens)
+        lowest, highest = (_FIRST_INTEGER, _LAST_INTEGER) if self.has_integers else (0, 1)
+        return bool((named | (tokens >= lowest) & (tokens <= highest)).all())
+
+    def _token(self, key: Any, additions: Additions) -> int:
+        key = normalised(key)
+        if isinstance(key, int) and _FIRST_INTEGER <= key <= _LAST_INTEGER:
+            additions.has_integers |= not isinstance(key, bool)
+            return key
+        if key in self.tokens:
+            return self.tokens[key]
+        return additions.tokens.setdefault(
+            key, _FIRST_TOKEN + len(self.tokens) + len(additions.tokens)
+        )
+
+
+def read_keys(data: ArrayLike, selection: Selection, argument: str) -> Column:
+    """The key of each kept sample."""
+    if isinstance(data, list | tuple) and any(isinstance(key, tuple) for key in data):
+        column = from_objects(data, (len(data),))
+    else:
+        column = to_column(data, argument)
+    column = selection.spread(column, argument)
+    nulls = [selection.take(marks) for marks in (column.null, column.masked) if marks is not None]
+    null = np.logical_or.reduce(nulls)
+    return Column(
+        selection.take(column.values), column.names, null if nulls and null.any() else None
+    )
+
+
+def normalised(key: Any) -> Any:
+    """The plain Python value that stands for the key in results and in saved state."""
+    if isinstance(key, np.datetime64):
+        key = to_column(key, "A key").objects()[0]
+    elif isinstance(key, np.generic):
+        key = key.item()
+    if key is None or key != key:
+        return None
+    if isinstance(key, bool):
+        return key
+    if isinstance(key, str):
+        return str.__str__(key)
+    if isinstance(key, numbers.Real | decimal.Decimal):
+        return int(key) if abs(key) != np.inf and key == int(key) else float(key)  # type: ignore[arg-type]
+    if isinstance(key, tuple):
+        return tuple(map(normalised, key))
+    if isinstance(key, dt.datetime):
+        zone = None if key.utcoffset() is None else dt.UTC
+        plain = key.astimezone(zone) if zone else key
+        return dt.datetime.combine(plain.date(), plain.time(), zone)
+    if isinstance(key, dt.date):
+        return dt.date(key.year, key.month, key.day)
+    raise InputError(
+        f"{key!r:.80} ({type(key).__name__}) cannot be a key. Use numbers, strings, bools, "
+        "dates, or tuples of them; for anything else, pass its text."
+    )
+
+
+def key_to_json(key: Any) -> Any:
+    if isinstance(key, tuple):
+        return list(map(key_to_json, key))
+    if isinstance(key, dt.date):
+        return {type(key).__name__: key.isoformat()}
+    return key
+
+
+def key_from_json(saved: Any) -> Any:
+    if isinstance(saved, list):
+        return tuple(map(key_from_json, saved))
+    if isinstance(saved, dict):
+        ((kind, text),) = saved.items()
+        return {"date": dt.date, "datetime": dt.datetime}[kind].fromisoformat(text)
+    return saved
+
+
+def stable_hash(key: Any) -> int:
+    """The same in every process and release. An integer is its own hash."""
+    key = normalised(key)
+    if isinstance(key, int) and _FIRST_TOKEN <= key <= _LAST_INTEGER:
+        return key
+    digest = hashlib.blake2b(json.dumps(key_to_json(key)).encode(), digest_size=8).digest()
+    return int.from_bytes(digest, "little", signed=True)
+
+
+def sort_order(key: Any) -> Any:
+    """Orders keys of mixed kinds, with None last."""
+    if isinstance(key, tuple):
+        return 4, tuple(map(sort_order, key))
+    if isinstance(key, dt.date):
+        return 3, key.isoformat()
+    return (5, 0) if key is None else (2 if isinstance(key, str) else 1, key)

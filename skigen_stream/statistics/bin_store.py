@@ -1,0 +1,109 @@
+"""Many score histograms in one set of arrays, quick to add to."""
+
+import numpy as np
+
+from ..arrays import NO_INTS, Array, Floats, Ints
+from ..kernels.bins import HIGH, LOW, NEGATIVE, POSITIVE, absorb_scores, merge_bins, table_keys
+from ..kernels.hashing import empty_table, insert_keys
+from ..kernels.sums import add_at
+
+_MIN_WAITING = 8192
+
+
+class BinStore:
+    """The bins of `kernels.bins`, and two devices that never change what they come to.
+
+    Scores wait, so that one merge serves many. And once most scores fall in bins that exist, a
+    hash table finds those bins directly.
+    """
+
+    def __init__(self, n_cells: int, max_bins: int) -> None:
+        self.max_bins = max_bins
+        self.levels: Ints = np.zeros(n_cells, np.int64)
+        self.starts: Ints = np.zeros(n_cells + 1, np.int64)
+        self.bins: Floats = np.zeros((0, 4))
+        self._waiting: list[tuple[Ints, Floats]] = []
+        self._n_waiting = self._n_since_merge = 0
+        self._is_saturated = False
+        self._table: Array | None = None
+        self._absorbed_weights: Floats | None = None
+
+    @property
+    def nbytes(self) -> int:
+        extras = (self._table, self._absorbed_weights, self.levels, self.starts, self.bins)
+        return self._n_waiting * 40 + sum(array.nbytes for array in extras if array is not None)
+
+    def add_scores(self, cells: Ints, scores: Floats, sides: Ints, weight: Floats | None) -> None:
+        """`sides` is 1 for a positive and 0 for a negative. `cells` is empty if there is one."""
+        self._n_since_merge += len(scores)
+        # Building the table is not worth it for a few rows between two reads.
+        if self._table is not None or (self._is_saturated and len(scores) * 64 > len(self.bins)):
+            left = self._absorb(cells, scores, sides, weight)
+            cells, scores, sides = cells[left] if len(cells) else cells, scores[left], sides[left]
+            weight = None if weight is None else weight[left]
+        if not len(scores):
+            return
+        extra = np.empty((len(scores), 4))
+        extra[:, LOW] = extra[:, HIGH] = scores + 0.0
+        extra[:, POSITIVE] = sides if weight is None else sides * weight
+        extra[:, NEGATIVE] = (1.0 if weight is None else weight) - extra[:, POSITIVE]
+        self.add_bins(cells if len(cells) else np.zeros(len(scores), np.int64), extra)
+
+    def add_bins(self, cells: Ints, bins: Floats) -> None:
+        self._waiting.append((cells, bins))
+        self._n_waiting += len(cells)
+        patience = len(self.bins) // 8 if self._is_saturated else len(self.bins)
+        if self._n_waiting >= max(patience, len(self.levels), _MIN_WAITING):
+            self.settle()
+
+    def settle(self) -> None:
+        """Bring `starts`, `bins` and `levels` up to date."""
+        if self._absorbed_weights is not None:
+            self.bins[:, NEGATIVE:] += self._absorbed_weights.sum(axis=1).reshape(-1, 2)
+            self._absorbed_weights = None
+        if not self._waiting:
+            return
+        cells, extra = self._waiting[0]
+        if len(self._waiting) > 1:
+            cells, extra = (np.concatenate(parts) for parts in zip(*self._waiting, strict=True))
+        levels, n_before = self.levels.copy(), len(self.bins)
+        merged = merge_bins.run(self.starts, self.bins, levels, cells, extra, self.max_bins)
+        (self.starts, self.bins), self.levels = merged, levels
+        self._is_saturated = 2 * (len(self.bins) - n_before) < self._n_since_merge
+        self._waiting, self._n_waiting, self._n_since_merge, self._table = [], 0, 0, None
+
+    def merge(self, other: "BinStore", sources: Ints, targets: Ints) -> None:
+        other.settle()
+        self.settle()
+        sizes = np.diff(other.starts)[sources]
+        if not sizes.any():
+            return
+        firsts = other.starts[sources] - (np.cumsum(sizes) - sizes)
+        bins = other.bins.take(np.repeat(firsts, sizes) + np.arange(sizes.sum()), axis=0)
+        np.maximum.at(self.levels, targets, other.levels[sources])
+        if len(self.bins) or (np.diff(targets) <= 0).any():
+            self.add_bins(np.repeat(targets, sizes), bins)
+            self.settle()
+        else:  # Nothing meets, so the bins stay as they are.
+            self.starts[targets + 1] = sizes
+            self.starts, self.bins = np.cumsum(self.starts), bins
+
+    def _absorb(self, cells: Ints, scores: Floats, sides: Ints, weight: Floats | None) -> Ints:
+        """Add the scores whose bins exist, and return the positions of the others."""
+        if self._table is None:
+            owners = np.repeat(np.arange(len(self.levels)), np.diff(self.starts))
+            self._table = empty_table(2 * len(self.bins))
+            insert_keys.run(
+                self._table, table_keys(self.bins[:, LOW].copy(), owners, self.levels), 0
+            )
+        counted = sides if weight is None else NO_INTS
+        found = absorb_scores.run(
+            self._table, self.starts, self.bins, self.levels, cells, scores, counted
+        )
+        if weight is not None:
+            if self._absorbed_weights is None:
+                self._absorbed_weights = np.zeros((2 * len(self.bins), 2))
+            add_at.run(
+                self._absorbed_weights, 2 * np.maximum(found, 0) + sides, weight * (found >= 0)
+            )
+        return np.flatnonzero(found < 0)

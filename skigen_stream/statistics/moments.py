@@ -1,0 +1,88 @@
+"""Means and centred second moments, accurate at any offset."""
+
+from typing import Literal, Self, TypeAlias
+
+import attrs
+import numpy as np
+
+from ..archive import require
+from ..arrays import Array, Bools, Floats, Ints
+from ..kernels import moments
+from ..kernels.moments import EMPTY_CELL, HIGHEST, LOWEST, MEAN_X, MEAN_Y, PRODUCT, WEIGHT
+from ..kernels.runs import partition
+from .base import Block, ReadArray, Runs, Statistic, column_moves
+
+Variable: TypeAlias = Literal["truth", "pred", "error"]
+
+_SAVED = {"weight": WEIGHT, "mean_x": MEAN_X, "mean_y": MEAN_Y, "product": PRODUCT, "range": LOWEST}
+
+
+@attrs.define(slots=False, unsafe_hash=True)
+class Moments(Statistic):
+    """Of `x` with itself, or with `y`. Each property is an array of (slot, output)."""
+
+    kind = "moments"
+
+    x: Variable = "truth"
+    y: Variable | None = None
+
+    @property
+    def weight(self) -> Floats:
+        return self._pair(WEIGHT)
+
+    @property
+    def mean(self) -> Floats:
+        return self._pair(MEAN_X)
+
+    @property
+    def spread(self) -> Floats:
+        """The weighted sum of squared deviations, or of their products. Exactly 0 for constant x."""
+        return np.where(self.constant, 0.0, self._pair(PRODUCT))
+
+    @property
+    def lowest(self) -> Floats:
+        return self.cells[..., LOWEST]
+
+    @property
+    def highest(self) -> Floats:
+        return self.cells[..., HIGHEST]
+
+    @property
+    def constant(self) -> Bools:
+        return np.equal(self.lowest, self.highest)
+
+    def _pair(self, field: int) -> Floats:
+        return self.cells[..., field] + self.cells[..., field + 1]
+
+    def allocate(self) -> None:
+        self.cells: Floats = np.empty((self.n_slots, self.schema.width, len(EMPTY_CELL)))
+        self.cells[...] = EMPTY_CELL
+
+    def add(self, block: Block) -> None:
+        runs = block.runs
+        x = _variable(runs, self.x)
+        y = x if self.y is None else _variable(runs, self.y)
+        moments.add_moments.run(self._flat(), x, y, runs.weight, runs.starts, runs.cells)
+
+    def merge(self, other: Self, sources: Ints, targets: Ints) -> None:
+        sources, targets = column_moves(sources, targets, self.schema.width)
+        filled = other._flat()[sources, WEIGHT] > 0
+        if filled.any():
+            order, starts, cells = partition.plain(targets[filled], len(self._flat()))
+            moments.add_cells(self._flat(), other._flat()[sources[filled][order]], starts, cells)
+
+    def _flat(self) -> Floats:
+        return self.cells.reshape(-1, len(EMPTY_CELL))
+
+    def to_arrays(self, n_slots: int) -> dict[str, Array]:
+        return {name: self.cells[:n_slots, :, at : at + 2] for name, at in _SAVED.items()}
+
+    def load(self, read: ReadArray, n_slots: int) -> None:
+        shape = (n_slots, self.schema.width, 2)
+        self.cells = np.concatenate([read(name, np.float64, shape) for name in _SAVED], axis=2)
+        require((self.weight >= 0).all(), "it has a negative weight")
+
+
+def _variable(runs: Runs, variable: Variable) -> Floats:
+    values: Floats = runs.truth - runs.pred if variable == "error" else getattr(runs, variable)
+    return values

@@ -1,0 +1,183 @@
+"""Statistics that are compensated sums."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import attrs
+import numpy as np
+
+from ..archive import require
+from ..arrays import Array, Floats, Ints
+from ..kernels.runs import run_sums
+from ..kernels.sums import add_at, add_errors, add_to_cells, two_sum
+from .base import Block, ReadArray, Statistic, sum_by_target
+
+
+class Sums(Statistic):
+    """Running sums in an array of (slot, *shape, field, value and rounding error)."""
+
+    def slot_shape(self) -> tuple[int, ...]:
+        raise NotImplementedError
+
+    def field(self, position: int) -> Floats:
+        return self.sums[..., position, 0] + self.sums[..., position, 1]
+
+    def allocate(self) -> None:
+        self.sums: Floats = np.zeros((self.n_slots, *self.slot_shape(), 2))
+
+    @property
+    def by_cell(self) -> Floats:
+        return self.sums.reshape(-1, *self.sums.shape[-2:])
+
+    def add_fields(self, cells: Ints, fields: list[Floats], weights: Floats | None) -> None:
+        """Add each row's fields, weighted, to its cell."""
+        for position, values in enumerate(fields):
+            values = np.asarray(values if weights is None else values * weights, np.float64)
+            add_at.run(self.sums.reshape(-1, 2), cells * len(fields) + position, values)
+
+    def merge(self, other: Self, sources: Ints, targets: Ints) -> None:
+        add_pairs(self.sums, *sum_by_target(other.sums, sources, targets))
+
+    def to_arrays(self, n_slots: int) -> dict[str, Array]:
+        return {"sums": self.sums[:n_slots]}
+
+    def load(self, read: ReadArray, n_slots: int) -> None:
+        self.sums = read("sums", np.float64, (n_slots, *self.sums.shape[1:]))
+        require(not (self.sums[..., 0, 0] < 0).any(), "it has a negative weight")
+
+
+def add_pairs(sums: Floats, place: Any, pairs: Floats) -> None:
+    """Add running sums to running sums, at distinct places."""
+    held = sums[place]
+    held[..., 0], dropped = two_sum(held[..., 0], pairs[..., 0])
+    held[..., 1] += dropped + pairs[..., 1]
+    sums[place] = held
+
+
+class Errors(Sums):
+    """Totals of `y_true - y_pred`, each an array of (slot, output)."""
+
+    kind = "errors"
+
+    @property
+    def count(self) -> Floats:
+        return self.field(0)
+
+    @property
+    def weight(self) -> Floats:
+        return self.field(1)
+
+    @property
+    def absolute(self) -> Floats:
+        return self.field(2)
+
+    @property
+    def squared(self) -> Floats:
+        return self.field(3)
+
+    def slot_shape(self) -> tuple[int, ...]:
+        return self.schema.width, 4
+
+    def add(self, block: Block) -> None:
+        add_errors.run(self.by_cell, *block.runs)
+
+
+def prediction(truth: Array, pred: Array) -> Array:
+    """The term for readers that have already reduced a sample to its loss."""
+    return pred
+
+
+@attrs.define(slots=False, unsafe_hash=True)
+class MeanOf(Sums):
+    """The weighted mean of `term(y_true, y_pred, *arguments)`, for each (slot, output)."""
+
+    kind = "mean"
+
+    term: Callable[..., Array] = prediction
+    arguments: tuple[Any, ...] = ()
+    by_output: bool = attrs.field(default=True, kw_only=True)
+
+    @property
+    def weight(self) -> Floats:
+        return self.field(0)
+
+    @property
+    def total(self) -> Floats:
+        return self.field(1)
+
+    @property
+    def mean(self) -> Floats:
+        return self.total / self.weight
+
+    def slot_shape(self) -> tuple[int, ...]:
+        return (self.schema.width, 2) if self.by_output else (2,)
+
+    def add(self, block: Block) -> None:
+        truth, pred, weight, starts, cells = block.runs
+        terms = np.asarray(self.term(truth, pred, *self.arguments), np.float64)
+        totals = np.empty((len(cells), 2))
+        totals[:, 0] = run_sums(weight, starts) if len(weight) else starts[1:] - starts[:-1]
+        totals[:, 1] = run_sums(terms * weight if len(weight) else terms, starts)
+        add_to_cells(self.by_cell, cells, totals)
+
+
+@attrs.define(slots=False, unsafe_hash=True)
+class SampleMeans(Sums):
+    """For multilabel rows: the total of a value a sample, which is NaN where it is undefined."""
+
+    kind = "sample_means"
+
+    of_samples: Callable[[Block], Floats]
+
+    def mean(self, fill: float) -> Floats:
+        """With `fill` for the undefined samples; NaN leaves them out."""
+        defined, total, undefined = map(self.field, range(3))
+        return (
+            total / defined
+            if np.isnan(fill)
+            else (total + fill * undefined) / (defined + undefined)
+        )
+
+    @property
+    def undefined(self) -> Floats:
+        return self.field(2)
+
+    def slot_shape(self) -> tuple[int, ...]:
+        return (3,)
+
+    def add(self, block: Block) -> None:
+        values = self.of_samples(block)
+        undefined = np.isnan(values)
+        fields = [1.0 - undefined, np.where(undefined, 0.0, values), 1.0 * undefined]
+        cells = block.cells(np.zeros(len(values), np.int64), 1)
+        self.add_fields(cells, fields, block.sample_weights)
+
+
+@attrs.define(slots=False, unsafe_hash=True)
+class CalibrationBins(Sums):
+    """Weight, probability and outcome in even bins of [0, 1], each closed on the right."""
+
+    kind = "calibration_bins"
+
+    n_bins: int
+
+    @property
+    def weight(self) -> Floats:
+        return self.field(0)
+
+    @property
+    def expected(self) -> Floats:
+        return self.field(1)
+
+    @property
+    def observed(self) -> Floats:
+        return self.field(2)
+
+    def slot_shape(self) -> tuple[int, ...]:
+        return self.n_bins, 3
+
+    def add(self, block: Block) -> None:
+        rows = block.rows
+        bins = np.searchsorted(np.linspace(0.0, 1.0, self.n_bins + 1)[1:-1], rows.pred)
+        fields = [np.ones(len(bins)), rows.pred, rows.truth]
+        self.add_fields(block.cells(bins, self.n_bins), fields, rows.weight)
