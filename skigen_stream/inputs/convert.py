@@ -36,7 +36,7 @@ def take_rows(data: ArrayLike, start: int, stop: int) -> ArrayLike:
         return {name: take_rows(column, start, stop) for name, column in data.items()}
     if not is_sliceable(data):
         return data
-    return (data.iloc if library_of(data) == "pandas" else data)[start:stop]
+    return getattr(data, "iloc", data)[start:stop]
 
 
 def is_sliceable(data: ArrayLike) -> bool:

@@ -151,7 +151,9 @@ class AreaMetric(RankingMetric, Bounded):
         rows, wanted = block.rows, set(self._pooled_classes(block.rows.schema))
         kept = np.ones(rows.truth.shape, bool) if rows.keep is None else rows.keep
         kept = kept & [name in wanted for name in rows.schema.classes]
-        samples = exact_bins(np.nonzero(kept)[0], rows.pred[kept], rows.truth[kept], len(kept))
+        samples = exact_bins(
+            np.flatnonzero(kept) // kept.shape[1], rows.pred[kept], rows.truth[kept], len(kept)
+        )
         return np.array([self._area(bins).value for bins in samples])
 
 

@@ -1,7 +1,7 @@
 """Means of your own losses."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any
 
 from .. import settings as checks
 from ..arrays import ArrayLike
@@ -24,15 +24,11 @@ class _MeanOfLosses(Metric):
 
 
 class Mean(_MeanOfLosses):
-    """The weighted mean of values of any shape, such as a running loss.
+    """The weighted mean of values of any shape, such as a running loss: `update(values)`.
 
     >>> Mean().update(0.5, sample_weight=30).update(1.0, sample_weight=10).compute()
     0.625
     """
-
-    def update(self, values: ArrayLike, y_pred: None = None, **keywords: ArrayLike) -> Self:  # type: ignore[override]
-        """Add values. The keywords are those of every accumulator's `update`."""
-        return super().update(values, y_pred, **keywords)
 
     def _reader(self) -> Reader:
         return self._reader_of(ValueReader)

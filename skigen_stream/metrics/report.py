@@ -20,7 +20,10 @@ from .label_base import LabelMetric, ZeroDivision
 from .labels import F1Score, Precision, Recall, Specificity
 
 _RATIOS = {
-    metric.name: metric.formula for metric in (Precision(), Recall(), F1Score(), Specificity())
+    "precision": Precision,
+    "recall": Recall,
+    "f1_score": F1Score,
+    "specificity": Specificity,
 }
 _COLUMNS = (*_RATIOS, "support")
 
@@ -120,7 +123,7 @@ class ClassificationReport(LabelMetric):
         return Values(object_array([report(slot) for slot in range(len(present))]), notes=notes)
 
     def _ratios(self, counts: Outcomes, present: Any) -> tuple[Any, list[Note]]:
-        ratios = np.stack([formula(counts) for formula in _RATIOS.values()], axis=1)
+        ratios = np.stack([kind().formula(counts) for kind in _RATIOS.values()], axis=1)
         included = np.broadcast_to(present[:, None], ratios.shape)
         filled, notes = fill_undefined(ratios, included, self.zero_division, 0.0, "some class")
         return filled.swapaxes(0, 1), notes

@@ -1,0 +1,54 @@
+import importlib.util
+import os
+
+import pytest
+from hypothesis import HealthCheck, Phase, settings
+
+from skigen_stream.kernels.backend import backend as chosen_backend
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=int(os.environ.get("EXAMPLES", "4")),
+    suppress_health_check=list(HealthCheck),
+    phases=[Phase.explicit, Phase.generate],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(params=["numpy", "numba"])
+def backend(request):
+    """Runs a test on each set of kernels."""
+    if request.param == "numba" and importlib.util.find_spec("numba") is None:
+        pytest.skip("Numba is not installed")
+    chosen_backend.select(request.param)
+    yield request.param
+    chosen_backend.select("numpy")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--no-skips", action="store_true", help="fail a test that is skipped for want of a package"
+    )
+
+
+def _forbid_skip(report, config):
+    if (
+        report.skipped
+        and config.getoption("--no-skips")
+        and "shared data" not in str(report.longrepr)
+    ):
+        report.outcome = "failed"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    return _forbid_skip((yield), item.config)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return _forbid_skip((yield), collector.config)

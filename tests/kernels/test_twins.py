@@ -1,0 +1,149 @@
+"""Each Numba kernel equals its NumPy twin, in what it returns and in what it changes."""
+
+import copy
+
+import numpy as np
+import pytest
+
+from skigen_stream.arrays import NO_FLOATS, NO_INTS
+from skigen_stream.kernels import bins, hashing, moments
+from skigen_stream.kernels.backend import backend
+from skigen_stream.kernels.key_table import distinct_rows
+
+pytest.importorskip("numba")
+
+N = 5000
+ODD_SCORES = [0.0, 0.5, 1.0, -1.0, 5e-324, -5e-324, 1e308, -1e308, 1 - 2**-53, 1 + 2**-52]
+
+
+def scores(rng):
+    mixed = [
+        rng.random(N),
+        rng.normal(size=N) * 9,
+        0.3 + rng.random(N) * 1e-9,
+        rng.choice(ODD_SCORES, N),
+    ]
+    return np.choose(rng.integers(0, rng.integers(1, 5), N), mixed)
+
+
+def runs(rng):
+    weight = rng.lognormal(size=N) if rng.random() < 0.5 else NO_FLOATS
+    return (
+        rng.normal(size=N),
+        rng.normal(size=N),
+        weight,
+        np.array([0, 1, 40, N]),
+        np.array([4, 0, 2]),
+    )
+
+
+def merge_arguments(rng, n_cells):
+    own, weights = scores(rng), rng.integers(1, 3, (N, 2))
+    empty = np.zeros(n_cells + 1, int), np.zeros((0, 4)), np.zeros(n_cells, int)
+    return (
+        *empty,
+        rng.integers(0, n_cells, N),
+        np.column_stack([own, own, weights]),
+        int(rng.choice([2, 50, 9000])),
+    )
+
+
+def histogram(rng):
+    arguments = merge_arguments(rng, rng.integers(1, 4))
+    return *bins.merge_bins.plain(*arguments), arguments[2], arguments[-1]
+
+
+def merge_bins(rng):
+    starts, held, levels, limit = histogram(rng)
+    return starts, held, levels, *merge_arguments(rng, len(levels))[3:5], limit
+
+
+def absorb_scores(rng):
+    starts, held, levels, _ = histogram(rng)
+    table, owners = (
+        hashing.empty_table(2 * len(held)),
+        np.repeat(np.arange(len(levels)), np.diff(starts)),
+    )
+    hashing.insert_keys.plain(table, bins.table_keys(held[:, 0].copy(), owners, levels), 0)
+    cells = rng.integers(0, len(levels), N) if len(levels) > 1 else NO_INTS
+    return table, starts, held, levels, cells, scores(rng), rng.integers(0, 2, N)
+
+
+def find_keys(rng, insert=hashing.insert_keys.plain):
+    keys = rng.integers(-40, 40, (N, rng.integers(1, 3))) * 3600
+    known, table = distinct_rows(keys[:60]), hashing.empty_table(64)
+    insert(table, known, 0)
+    return table, known, keys
+
+
+def count_outcomes(rng):
+    n_classes, slots = rng.choice([3, 200]), rng.integers(0, 2, N * rng.integers(2))
+    return np.zeros((2, n_classes, 4), int), *rng.integers(0, n_classes, (2, N)), slots
+
+
+ARGUMENTS = {
+    "all_within": lambda rng: (
+        rng.random(N),
+        np.append(rng.random(N - 1), rng.choice([0, np.nan, -3])),
+        2.0,
+    ),
+    "all_below": lambda rng: (
+        rng.integers(0, 5, N),
+        np.append(np.ones(N - 1, int), rng.choice([0, -1, 5])),
+        5,
+    ),
+    "partition": lambda rng: (rng.integers(0, 300, N), 70_000),
+    "add_at": lambda rng: (np.zeros((9, 2)), rng.integers(0, 8, N), rng.random(N)),
+    "add_errors": lambda rng: (np.zeros((5, 4, 2)), *runs(rng)),
+    "add_moments": lambda rng: (np.tile(moments.EMPTY_CELL, (5, 1)), *runs(rng)),
+    "count_at": lambda rng: (np.zeros(rng.choice([9, 9000]), int), rng.integers(0, 9, N)),
+    "count_outcomes": count_outcomes,
+    "find_keys": find_keys,
+    "merge_bins": merge_bins,
+    "absorb_scores": absorb_scores,
+}
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    [k for k in backend.kernels if k is not hashing.insert_keys],
+    ids=lambda k: k.plain.__name__,
+)
+def test_twins_agree(kernel):
+    for seed in range(12):
+        outcomes = []
+        for form in (kernel.plain, kernel.compiled()):
+            arguments = copy.deepcopy(ARGUMENTS[kernel.plain.__name__](np.random.default_rng(seed)))
+            result = form(*arguments)
+            outcomes.append(
+                [
+                    *arguments,
+                    *(
+                        result
+                        if isinstance(result, tuple)
+                        else [result or 0]
+                        if np.ndim(result) == 0
+                        else [result]
+                    ),
+                ]
+            )
+        for plain, compiled in zip(*outcomes, strict=True):
+            np.testing.assert_allclose(
+                compiled, plain, rtol=1e-13, atol=1e-11 * ("add" in kernel.plain.__name__)
+            )
+
+
+def test_tables_filled_by_either_twin_find_the_same_keys():
+    for seed in range(12):
+        plain, compiled = (
+            hashing.find_keys.plain(*find_keys(np.random.default_rng(seed), insert))[0]
+            for insert in (hashing.insert_keys.plain, hashing.insert_keys.compiled())
+        )
+        assert (plain[:60] >= 0).all()
+        assert (plain == compiled).all()
+
+
+def test_score_keys_keep_the_order_of_scores():
+    ordered = np.sort(np.concatenate([scores(np.random.default_rng(seed)) for seed in range(9)]))
+    keys = bins.score_keys(ordered)
+    assert (keys[:-1] <= keys[1:]).all()

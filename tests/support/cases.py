@@ -1,0 +1,170 @@
+"""A case for every exported accumulator, found unasked, and more for its settings and tasks."""
+
+import dataclasses
+import inspect
+
+import attrs
+import numpy as np
+
+import skigen_stream as ss
+from skigen_stream.metrics.base import Metric
+from skigen_stream.metrics.class_base import ClassMetric
+from support import data
+
+
+def cubed_error(truth, pred):
+    return abs(truth - pred) ** 3
+
+
+REQUIRED = {
+    "n_features": 2,
+    "beta": 2.0,
+    "min_precision": 0.7071,
+    "min_recall": 0.7071,
+    "fn": cubed_error,
+    "size": 3,
+    "metric": ss.F1Score(),
+    "metrics": [ss.F1Score(), ss.Accuracy(), ss.RocAuc(), ss.AveragePrecision()],
+}
+
+
+@dataclasses.dataclass
+class Case:
+    kind: type
+    task: object
+    settings: dict
+
+    def build(self):
+        return self.kind(**self.settings)
+
+    def rows(self, rng, weighted, n=200):
+        rows, shown = self.task(rng, n), repr(self.build())
+        if weighted:
+            rows["sample_weight"] = rng.lognormal(size=n)
+        if "Grouped" in shown:
+            rows["groups"] = {"shop": rng.choice(["a", "b", None], n), "day": rng.integers(0, 2, n)}
+        if "Windowed" in shown:
+            rows["step"] = rng.choice([-2, 0, 3, 4, 5], n)
+        if "ConfidenceInterval" in shown:
+            rows["units"] = rng.integers(0, 90, n)
+        return rows
+
+    def __str__(self):
+        return f"{self.build()!r:.110}-{self.task.__name__}".split(" at 0x")[0]
+
+
+def case(kind, task=None, **settings):
+    required = [f.alias for f in attrs.fields(kind) if f.default is attrs.NOTHING]
+    is_regression = issubclass(kind, Metric) and not issubclass(kind, ClassMetric)
+    usual = data.values if kind is ss.Mean else data.regression if is_regression else data.binary
+    return Case(kind, task or usual, {name: REQUIRED[name] for name in required} | settings)
+
+
+EXPORTED = [
+    kind
+    for kind in map(vars(ss).get, ss.__all__)
+    if inspect.isclass(kind) and issubclass(kind, ss.Accumulator) and kind is not ss.Accumulator
+]
+
+RATIOS = ss.Precision, ss.Recall, ss.F1Score, ss.Specificity, ss.FBetaScore, ss.JaccardScore
+OF_OUTPUTS = (
+    ss.MeanSquaredError, ss.RootMeanSquaredError, ss.MeanAbsoluteError, ss.R2Score, ss.AdjustedR2Score,
+    ss.ExplainedVariance, ss.MeanAbsolutePercentageError, ss.RootMeanSquaredLogError, ss.MedianAbsoluteError,
+)  # fmt: skip
+AVERAGES = "micro", "macro", "weighted", None
+
+CASES = [
+    *map(case, EXPORTED),
+    *(case(kind, data.outputs) for kind in OF_OUTPUTS),
+    *(
+        case(ss.R2Score, data.outputs, multioutput=m)
+        for m in ("raw_values", "variance_weighted", [1, 0, 3])
+    ),
+    case(ss.MedianAbsoluteError, data.outputs, multioutput="raw_values"),
+    case(ss.MeanPinballLoss, alpha=0.9),
+    *(case(ss.MeanTweedieDeviance, power=power) for power in (-1, 1, 1.5, 2, 3)),
+    *(case(kind, data.named, average=a) for kind in (ss.F1Score, ss.Specificity) for a in AVERAGES),
+    *(
+        case(kind, data.multilabel, average=a)
+        for kind in (ss.Precision, ss.Specificity)
+        for a in AVERAGES
+    ),
+    *(case(kind, data.multilabel, average="samples") for kind in RATIOS),
+    *(case(kind, data.multiclass, average="macro") for kind in RATIOS),
+    *(
+        case(kind, task)
+        for kind in (ss.Accuracy, ss.HammingLoss, ss.ConfusionMatrix, ss.ClassificationReport)
+        for task in (data.named, data.multilabel)
+    ),
+    *(case(kind, data.named) for kind in (ss.BalancedAccuracy, ss.MatthewsCorrcoef, ss.CohenKappa)),
+    case(ss.Accuracy, normalize=False),
+    case(ss.BalancedAccuracy, data.multiclass, adjusted=True),
+    *(case(ss.CohenKappa, data.named, weights=weights) for weights in ("linear", "quadratic")),
+    *(case(ss.ConfusionMatrix, data.named, normalize=n) for n in ("true", "pred", "all")),
+    case(ss.ConfusionMatrix, data.named, labels=["yak", "emu", "ant", "newt", "cat"]),
+    *(
+        case(kind, data.multiclass)
+        for kind in (ss.TopKAccuracy, ss.LogLoss, ss.Perplexity, ss.BrierScore)
+    ),
+    *(
+        case(kind, data.multiclass)
+        for kind in (ss.CalibrationCurve, ss.RocCurve, ss.AveragePrecision)
+    ),
+    *(case(ss.ExpectedCalibrationError, data.multiclass, norm=n) for n in ("l1", "l2", "max")),
+    case(ss.TopKAccuracy, k=1),
+    case(ss.LogLoss, normalize=False),
+    case(ss.BrierScore, scale_by_half=False),
+    case(ss.RocAuc, max_fpr=0.3),
+    case(ss.RocAuc, data.multilabel, max_fpr=0.3),
+    *(case(ss.RocAuc, data.multiclass, multi_class="ovr", average=a) for a in AVERAGES),
+    *(
+        case(ss.RocAuc, data.multiclass, multi_class="ovo", average=a)
+        for a in ("macro", "weighted")
+    ),
+    *(
+        case(kind, data.multilabel, average=a)
+        for kind in (ss.RocAuc, ss.AveragePrecision)
+        for a in AVERAGES
+    ),
+    case(ss.AveragePrecision, data.multilabel, average="samples"),
+    case(ss.RocCurve, drop_intermediate=False),
+    case(ss.PrecisionRecallCurve, data.multilabel),
+    case(ss.PrecisionRecallCurve, drop_intermediate=True),
+    case(ss.BestThreshold, beta=0.5),
+    case(ss.BestThreshold, criterion="youden"),
+    case(ss.BestThreshold, criterion="cost", false_negative_cost=3),
+]
+
+# With few bins these are approximate, so only the laws of splitting and saving apply.
+COARSE_CASES = [
+    case(ss.RocCurve, max_bins=5),
+    case(ss.RocAuc, data.multiclass, multi_class="ovo", max_bins=7),
+    case(ss.AveragePrecision, data.multiclass, max_bins=2),
+    case(ss.MedianAbsoluteError, max_bins=9),
+]
+
+_OF_LABELS = ss.MetricSet([ss.F1Score(average=None), ss.Accuracy()])
+NESTED_CASES = [
+    case(ss.Grouped, data.regression, metric=ss.regression_metrics()),
+    case(ss.Grouped, data.named, metric=ss.ConfusionMatrix()),
+    case(ss.Grouped, data.multiclass, metric=ss.multiclass_metrics(max_bins=8)),
+    case(ss.Windowed, data.outputs, metric=ss.Grouped(ss.R2Score(multioutput="raw_values"))),
+    case(ss.Grouped, data.named, metric=ss.Windowed(ss.ConfidenceInterval(_OF_LABELS), 2)),
+    case(ss.ConfidenceInterval, data.regression, metric=ss.Grouped(ss.MedianAbsoluteError())),
+    case(ss.ConfidenceInterval, metric=ss.Windowed(ss.binary_metrics(), 3)),
+    case(
+        ss.MetricSet,
+        metrics={
+            "all": ss.RocAuc(),
+            "by": ss.Grouped(ss.RocAuc()),
+            "recent": ss.Windowed(ss.MetricSet([ss.Recall(), ss.RocCurve()]), 1),
+        },
+    ),
+]
+
+ALL_CASES = CASES + COARSE_CASES + NESTED_CASES
+METRIC_CASES = [own for own in CASES if issubclass(own.kind, Metric)]
+
+
+def rng_of(seed):
+    return np.random.default_rng(seed)

@@ -1,0 +1,70 @@
+"""Seeded rows for each task, as the keywords of `update`."""
+
+import numpy as np
+
+
+def regression(rng, n):
+    truth = rng.lognormal(size=n)
+    return {"y_true": truth, "y_pred": truth * rng.lognormal(sigma=0.4, size=n)}
+
+
+def outputs(rng, n):
+    return regression(rng, (n, 3))
+
+
+def values(rng, n):
+    return {"y_true": rng.normal(size=n)}
+
+
+def binary(rng, n):
+    score = rng.integers(1, 40, n) / 40
+    return {
+        "y_true": (rng.random(n) < score).astype(int),
+        "y_pred": (score > 0.5).astype(int),
+        "y_score": score,
+    }
+
+
+def multiclass(rng, n):
+    score = rng.dirichlet(np.ones(4), n)
+    truth = (rng.random((n, 1)) > score.cumsum(axis=1)[:, :-1]).sum(axis=1)
+    return {"y_true": truth, "y_pred": score.argmax(axis=1), "y_score": score}
+
+
+def named(rng, n):
+    rows, names = multiclass(rng, n), np.array(["newt", "cat", "yak", "ant"])
+    return {"y_true": names[rows["y_true"]], "y_pred": names[rows["y_pred"]]}
+
+
+def multilabel(rng, n):
+    return binary(rng, (n, 3))
+
+
+def take(rows, which):
+    return {
+        name: take(column, which) if isinstance(column, dict) else column[which]
+        for name, column in rows.items()
+    }
+
+
+def shards(rows, rng, n_shards):
+    """The rows shuffled and cut unevenly. Some shards may be empty."""
+    n = len(rows["y_true"])
+    cuts = np.sort(rng.integers(0, n + 1, n_shards - 1))
+    return [take(rows, part) for part in np.split(rng.permutation(n), cuts)]
+
+
+def merged_at_random(accumulators, rng):
+    pool = list(accumulators)
+    while len(pool) > 1:
+        other = pool.pop(rng.integers(len(pool)))
+        pool[rng.integers(len(pool))].merge(other)
+    return pool[0]
+
+
+def streamed(template, rows, rng, n_workers=3, n_batches=8):
+    """Batches dealt to workers at random, then merged in a random tree."""
+    workers = [template.copy() for _ in range(n_workers)]
+    for shard in shards(rows, rng, n_batches):
+        workers[rng.integers(n_workers)].update(**shard)
+    return merged_at_random(workers, rng)
