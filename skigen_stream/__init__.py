@@ -66,6 +66,8 @@ from .metrics.regression import (
     RootMeanSquaredLogError,
 )
 from .metrics.report import ClassificationReport
+from .plots import plot
+from .tables import evaluate
 from .presets import binary_metrics, multiclass_metrics, regression_metrics
 from .values import Interval
 
@@ -133,6 +135,8 @@ __all__ = [
     "f1_score",
     "from_bytes",
     "load",
+    "plot",
+    "evaluate",
     "mean_absolute_error",
     "mean_squared_error",
     "merge",

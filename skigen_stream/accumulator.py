@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, BinaryIO, Self, TypeVar
 
 import attrs
+import numpy as np
 
-from . import archive, description
+from . import archive, description, device
 from .arrays import ArrayLike
 from .errors import InputError, MergeError, StateError
 from .files import FilePath, replacing
@@ -55,7 +56,11 @@ class Accumulator:
         Score metrics read `y_score` if it is given. `mask` keeps what is True. `groups`, `step`
         and `units` are for `Grouped`, `Windowed` and `ConfidenceInterval`.
         """
-        self._state.update(Batch(y_true, y_pred, y_score, sample_weight, mask, groups, step, units))
+        batch = Batch(y_true, y_pred, y_score, sample_weight, mask, groups, step, units)
+        if type(y_true) is type(y_pred) is np.ndarray and y_score is None:
+            self._state.update(batch)
+        else:
+            device.update(self._state, batch)
         return self
 
     def update_and_compute(
@@ -72,7 +77,8 @@ class Accumulator:
     ) -> Any:
         """Add a batch, and return the value of that batch alone."""
         batch = Batch(y_true, y_pred, y_score, sample_weight, mask, groups, step, units)
-        return self._with_state(self._state.update_apart(batch)).compute()
+        part = self._state.update_apart(lambda state: device.update(state, batch))
+        return self._with_state(part).compute()
 
     def merge(self, other: "Accumulator") -> Self:
         """Add the rows of another accumulator with the same settings, which stays as it is."""
@@ -149,7 +155,7 @@ class Accumulator:
         shown = []
         for field in sorted(attrs.fields(type(self)), key=lambda field: field.kw_only):
             value = getattr(self, field.name)
-            if field.alias == "name" and value == self._default_name:
+            if field.alias == "name" and value == self._default_name():
                 continue
             if field.default is attrs.NOTHING or description.describe(
                 value
@@ -162,9 +168,9 @@ class Accumulator:
         """Its key in a `MetricSet` that is given a list."""
         return None
 
-    @property
-    def _default_name(self) -> str:
-        words = re.sub(r"(?<!^)(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])", "_", type(self).__name__)
+    @classmethod
+    def _default_name(cls) -> str:
+        words = re.sub(r"(?<!^)(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])", "_", cls.__name__)
         return words.lower()
 
     def _check_settings(self) -> None:

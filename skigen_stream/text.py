@@ -1,8 +1,18 @@
-"""Users' text on its way to a terminal or a picture."""
+"""Users' text on its way to a terminal, a page or a picture."""
 
+import html
 from typing import Any
 
 
 def printable(value: Any) -> str:
     """The value as text, with control characters spelled out so that they do nothing."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value))
+
+
+def html_table(cells: list[list[str]]) -> str:
+    """The first row is the header."""
+    head, *body = (
+        "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row) + "</tr>"
+        for row, tag in zip(cells, ["th"] + ["td"] * (len(cells) - 1), strict=True)
+    )
+    return f"<table><thead>{head}</thead><tbody>{''.join(body)}</tbody></table>"

@@ -6,6 +6,9 @@ from hypothesis import HealthCheck, Phase, settings
 
 from skigen_stream.kernels.backend import backend as chosen_backend
 
+# Ray reads these when it is first imported. They keep it on loopback, and from reporting usage.
+os.environ.update(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0")
+
 settings.register_profile(
     "seeded",
     derandomize=True,

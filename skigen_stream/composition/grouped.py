@@ -14,7 +14,7 @@ from ..state.channel import Channel
 from ..state.group_keys import normalised
 from ..state.slot_index import Axes
 from ..state.summary import ALL, Context, Readout, sorted_keys
-from .columns import group_names, to_columns
+from .columns import group_names, to_table
 from .members import Wrapper
 
 
@@ -79,7 +79,7 @@ class Grouped(Wrapper):
 
     def to_columns(self) -> dict[str, list[Any]]:
         """The keys, "rows", and a column for each flat value; pandas and Polars take it as it is."""
-        return to_columns(self, by_step=False)
+        return to_table(self, by_step=False).to_columns()
 
     def _place(self, axes: Axes) -> list[Leaf]:
         return self._place_with(axes, max_groups=self.max_groups)

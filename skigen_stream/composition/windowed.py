@@ -7,7 +7,7 @@ from ..results import Leaf, evaluate_all, warn_of
 from ..settings import setting, with_settings
 from ..state.slot_index import Axes
 from ..state.summary import Context
-from .columns import to_columns
+from .columns import to_table
 from .members import Wrapper
 
 
@@ -35,7 +35,7 @@ class Windowed(Wrapper):
 
     def to_columns(self) -> dict[str, list[Any]]:
         """The step, any group keys, "rows", and a column for each flat value."""
-        return to_columns(self, by_step=True)
+        return to_table(self, by_step=True).to_columns()
 
     def _place(self, axes: Axes) -> list[Leaf]:
         return self._place_with(axes, window=self.size)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import ArrayLike
 from ..errors import InputError
-from .class_scores import ClassScores
+from .class_scores import ClassScores, ReducedScores
 from .column import Column
 from .convert import element_count, is_sliceable, take_rows, to_column
 
@@ -17,8 +17,8 @@ BLOCK_SAMPLES = 2**17
 BLOCK_SCORES = 2**19
 WHOLE_BLOCKS = 2
 
-_SCORED = ("y_true", "y_pred", "y_score")
-_ARGUMENTS = (*_SCORED, "sample_weight", "mask", "groups", "step", "units")
+SCORED = ("y_true", "y_pred", "y_score")
+ARGUMENTS = (*SCORED, "sample_weight", "mask", "groups", "step", "units")
 
 
 @attrs.define(eq=False)
@@ -44,6 +44,8 @@ class Batch:
         return column
 
     def class_scores(self, argument: str, axis: int) -> ClassScores:
+        if isinstance(given := getattr(self, argument), ReducedScores):
+            return given
         if (argument, axis) not in self._converted:
             self._converted[argument, axis] = ClassScores.of(self.column(argument), axis, argument)
         scores: ClassScores = self._converted[argument, axis]
@@ -66,12 +68,12 @@ class Batch:
         if type(truth) is type(pred) is np.ndarray and self.y_score is None:
             samples, scores = truth.size, pred.size
         else:
-            samples, *others = (element_count(getattr(self, name), name) for name in _SCORED)
+            samples, *others = (element_count(getattr(self, name), name) for name in SCORED)
             scores = max(others)
         if samples <= WHOLE_BLOCKS * BLOCK_SAMPLES and scores <= WHOLE_BLOCKS * BLOCK_SCORES:
             return 1
         n_rows = len(truth) if is_sliceable(truth) else 1
-        for name in _ARGUMENTS:
+        for name in ARGUMENTS:
             given = getattr(self, name)
             for data in given.values() if isinstance(given, dict) else [given]:
                 if is_sliceable(data) and len(data) != n_rows:
@@ -85,5 +87,5 @@ class Batch:
         n_rows = len(self.y_true)
         for block in wanted:
             start, stop = n_rows * block // n_blocks, n_rows * (block + 1) // n_blocks
-            parts = {name: take_rows(getattr(self, name), start, stop) for name in _ARGUMENTS}
+            parts = {name: take_rows(getattr(self, name), start, stop) for name in ARGUMENTS}
             yield Batch(**parts, first_row=self.first_row + start)

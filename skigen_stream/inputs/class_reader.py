@@ -8,7 +8,7 @@ from ..errors import InputError
 from .batch import Batch
 from .class_scores import ClassScores
 from .column import Column
-from .reader import Reader, require_layout, shape_mismatch, squeezed
+from .reader import Reader, require_layout, squeezed
 from .rows import NO_LABELS, Layout, Schema
 from .selection import Selection
 from .vocabulary import Label, Vocabulary, mixed_labels, read_labels, unknown_labels
@@ -35,13 +35,10 @@ class ClassReader(Reader):
     def select_scores(self, batch: Batch, argument: str) -> tuple[Selection, ClassScores | None]:
         """The selection, and the kept class scores unless `argument` has one value a sample."""
         truth, pred = batch.column("y_true"), batch.column(argument)
-        shape = truth.shape if len(pred.shape) > len(truth.shape) else squeezed(truth.shape)
-        if len(pred.shape) != len(shape) + 1 or not shape[0]:
+        axis = class_axis_of(truth.shape, pred.shape, self.class_axis)
+        if axis is None or not truth.shape[0]:
             return self.select_same_shape(batch, argument), None
-        axis = -1 if self.class_axis is None else self.class_axis
-        axis += len(pred.shape) * (axis < 0)
-        if axis < 1 or axis > len(shape) or pred.shape[:axis] + pred.shape[axis + 1 :] != shape:
-            raise shape_mismatch(truth.shape, argument, pred.shape)
+        shape = pred.shape[:axis] + pred.shape[axis + 1 :]
         if not pred.shape[axis]:
             raise InputError(f"{argument} has shape {pred.shape}. It needs a column a class.")
         masked = None if pred.masked is None else pred.masked.any(axis=axis)
@@ -166,6 +163,14 @@ class ClassReader(Reader):
             selection.refuse(
                 off, argument, "rows that do not sum to 1", scores.total, LOGITS_REMEDY
             )
+
+
+def class_axis_of(truth: tuple[int, ...], pred: tuple[int, ...], stated: int | None) -> int | None:
+    """The axis that `pred` has beyond the truth's; None if the shapes are not those of class scores."""
+    axis = -1 if stated is None else stated
+    axis += len(pred) * (axis < 0)
+    rest = pred[:axis] + pred[axis + 1 :]
+    return axis if 0 < axis < len(pred) and rest in (truth, squeezed(truth)) else None
 
 
 def read_indicators(column: Column, selection: Selection, argument: str) -> Ints:

@@ -102,3 +102,40 @@ class ClassScores:
 def _row_sums(values: Floats) -> Floats:
     sums: Floats = values.sum(axis=1)
     return sums
+
+
+class ReducedScores(ClassScores):
+    """Class scores that stayed on a device, of which only `fields`, in the truth's shape, came.
+
+    It also stands in the batch for the scores themselves, so it has their shape, and slices.
+    """
+
+    def __init__(self, shape: tuple[int, ...], n_classes: int, fields: dict[str, Array]) -> None:
+        self.shape, self.n_classes, self.fields = shape, n_classes, fields
+        # These take the place of the cached properties.
+        vars(self).update({name: own.reshape(-1) for name, own in fields.items()})
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, rows: slice) -> "ReducedScores":
+        shape = (len(range(len(self))[rows]), *self.shape[1:])
+        return ReducedScores(
+            shape, self.n_classes, {n: own[rows] for n, own in self.fields.items()}
+        )
+
+    def __array__(self, dtype: object = None, copy: object = None) -> Array:
+        return np.broadcast_to(0.0, self.shape)
+
+    def take(self, samples: Ints) -> "ReducedScores":
+        fields = {name: own.reshape(-1)[samples] for name, own in self.fields.items()}
+        return ReducedScores((len(samples), self.n_classes), self.n_classes, fields)
+
+    def of_class(self, truth: Ints) -> Floats:
+        return self.fields["own"].reshape(-1)
+
+    def rank(self, truth: Ints) -> Ints:
+        return self.fields["ahead"].reshape(-1)
+
+    def squared_distance(self, truth: Ints, from_logits: bool) -> Floats:
+        return self.fields["distance"].reshape(-1)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Array, ArrayLike
 from ..errors import InputError
+from .class_scores import ReducedScores
 from .column import Column, from_codes, from_objects, side_by_side
 
 
@@ -51,6 +52,8 @@ def element_count(data: ArrayLike, argument: str) -> int:
     """How many numbers an input holds, from its first row alone."""
     if not is_sliceable(data):
         return 1
+    if isinstance(data, ReducedScores):
+        return math.prod(data.shape) // data.n_classes
     if library_of(data) in ("numpy", "torch"):
         return math.prod(data.shape)
     return len(data) * to_column(take_rows(data, 0, 1), argument).values.size

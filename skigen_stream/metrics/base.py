@@ -51,7 +51,7 @@ class Metric(Accumulator):
     _has_interval: ClassVar[bool] = True
 
     def __attrs_post_init__(self) -> None:
-        vars(self)["name"] = self.name or self._default_name
+        vars(self)["name"] = self.name or self._default_name()
         super().__attrs_post_init__()
 
     @property

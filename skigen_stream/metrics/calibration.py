@@ -25,7 +25,7 @@ class CalibrationPoints(NamedTuple):
 
 
 @with_settings
-class _Calibration(ScoreMetric):
+class CalibrationMetric(ScoreMetric):
     n_bins: int = setting(default=5, check=_check_n_bins)
 
     _reads = ConfidenceReader
@@ -39,7 +39,7 @@ class _Calibration(ScoreMetric):
         self._refuse_multilabel(schema)
 
 
-class CalibrationCurve(_Calibration):
+class CalibrationCurve(CalibrationMetric):
     """For each occupied one of `n_bins` even bins: the share that came true, and the mean probability.
 
     With more than two classes, the probability is that of the best class.
@@ -65,7 +65,7 @@ class CalibrationCurve(_Calibration):
 
 
 @with_settings
-class ExpectedCalibrationError(_Calibration):
+class ExpectedCalibrationError(CalibrationMetric):
     """How far the calibration curve is from the diagonal, each bin weighted by its rows.
 
     `norm` takes the mean gap ("l1"), the root mean squared gap ("l2") or the largest ("max").

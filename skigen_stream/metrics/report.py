@@ -1,6 +1,5 @@
 """The classification report."""
 
-import html
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,7 +12,7 @@ from ..inputs.vocabulary import Label
 from ..settings import setting, with_settings
 from ..state.summary import Summary
 from ..statistics.counts import ClassCounts, Outcomes
-from ..text import printable
+from ..text import html_table, printable
 from ..values import Note, Values
 from .class_base import average_classes, fill_undefined
 from .label_base import LabelMetric, ZeroDivision
@@ -62,17 +61,7 @@ class Report(dict[Label, Row]):
         return "\n".join([*lines[: len(self) + 1], "", *lines[len(self) + 1 :]]).rstrip()
 
     def _repr_html_(self) -> str:
-        def row(cells: list[str], tag: str) -> str:
-            first, *others = map(html.escape, cells)
-            return (
-                f"<tr><th>{first}</th>"
-                + "".join(f"<{tag}>{cell}</{tag}>" for cell in others)
-                + "</tr>"
-            )
-
-        head, *body = self._cells()
-        rows = "".join(row(cells, "td") for cells in body)
-        return f"<table><thead>{row(head, 'th')}</thead><tbody>{rows}</tbody></table>"
+        return html_table(self._cells())
 
 
 @with_settings

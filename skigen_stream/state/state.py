@@ -78,7 +78,7 @@ class State:
 
     def update(self, batch: Batch) -> None:
         if self.is_view or not batch.groups is batch.step is batch.units is None:
-            self._check_usable(batch)
+            self.check_usable(batch)
         n_blocks = batch.n_blocks()
         with self.lock:
             if n_blocks > 1:
@@ -88,12 +88,12 @@ class State:
             if self._is_wrapped:
                 self._finish_update()
 
-    def update_apart(self, batch: Batch) -> "State":
-        """Update, and return a state with this batch alone."""
-        self._check_usable(batch)
+    def update_apart(self, update: Callable[["State"], None]) -> "State":
+        """Make an update, and return a state with that update alone."""
+        self.require_writable()
         with self.lock:
             part = self.scratch()
-            part.update(batch)
+            update(part)
             self.absorb(part)
             self._warn_if_large()
         return part
@@ -141,7 +141,7 @@ class State:
             twins[channel] = channel.successor(recipe)
         return State([Binding(twins[channel], positions) for channel, positions in self.bindings])
 
-    def _check_usable(self, batch: Batch) -> None:
+    def check_usable(self, batch: Batch) -> None:
         self.require_writable()
         for argument, axis, wrapper in (
             ("groups", "max_groups", "Grouped"),

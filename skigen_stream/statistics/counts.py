@@ -49,6 +49,10 @@ class Tally(Statistic):
         else:
             add_at.run(self._weights().reshape(-1, 2), cells, weights)
 
+    def weights_to_counts(self) -> None:
+        """For rows whose weights only said how often each occurred."""
+        self.counts, self.weights = self.totals.astype(np.int64), None
+
     def _weights(self) -> Floats:
         if self.weights is None:
             self.weights = np.zeros((*self.counts.shape, 2))

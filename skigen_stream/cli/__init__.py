@@ -1,0 +1,15 @@
+"""The `skigen-stream` command."""
+
+import sys
+
+from ..extras import needing_extra
+
+
+def main() -> None:
+    try:
+        with needing_extra("cli"):
+            from .commands import app
+    except ModuleNotFoundError as error:
+        print(f"skigen-stream: {error}", file=sys.stderr)
+        sys.exit(2)
+    app(prog_name="skigen-stream")

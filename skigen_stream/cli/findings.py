@@ -1,0 +1,126 @@
+"""What the command has to show, whatever the medium."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import attrs
+import numpy as np
+
+from ..accumulator import Accumulator
+from ..composition.columns import Table, to_table
+from ..composition.grouped import Grouped
+from ..composition.unwrap import plain_metrics
+from ..composition.windowed import Windowed
+from ..metrics.base import Bounded, Metric
+from ..metrics.confusion import ConfusionMatrix
+from ..text import printable
+
+Cells = list[list[str]]
+
+# Bounds that are only padded for rounding are not worth showing.
+_EXACT = 1e-11
+
+
+@attrs.define(slots=False)
+class Findings:
+    accumulator: Accumulator
+    n_read: int | None = None
+    group_name: str | None = None
+
+    @cached_property
+    def flat(self) -> dict[str, float]:
+        return self.accumulator.compute_flat()
+
+    @cached_property
+    def whole(self) -> Accumulator:
+        """All groups together."""
+        return (
+            self.accumulator._pooled()
+            if isinstance(self.accumulator, Grouped)
+            else self.accumulator
+        )
+
+    @cached_property
+    def overall(self) -> dict[str, float]:
+        return self.flat if self.whole is self.accumulator else self.whole.compute_flat()
+
+    @cached_property
+    def metrics(self) -> dict[str, Metric]:
+        return dict(plain_metrics(self.whole))
+
+    @cached_property
+    def slices(self) -> Table | None:
+        if not isinstance(self.accumulator, Grouped | Windowed):
+            return None
+        table = to_table(self.accumulator, isinstance(self.accumulator, Windowed))
+        if self.group_name is None:
+            return table
+        return attrs.evolve(table, groups={self.group_name: table.groups["group"]})
+
+    def row_counts(self) -> str:
+        kept = self.accumulator.n_samples
+        if self.n_read is None:
+            return f"{kept:,} rows"
+        return f"{self.n_read:,} rows read, {max(self.n_read - kept, 0):,} dropped"
+
+    def overall_cells(self) -> Cells:
+        """A header, and a row for each value."""
+        series = Table(None, {}, [0], {key: [v] for key, v in self.overall.items()}).series()
+        rows = [
+            [printable(n), _number(v[0, 0]), _interval(*v[1:, 0]), self._bound(n)]
+            for n, v in series.items()
+        ]
+        head = ["metric", "value", "confidence interval", "error bound"]
+        used = [at for at in range(4) if at < 2 or any(row[at] for row in rows)]
+        return [[row[at] for at in used] for row in (head, *rows)]
+
+    def slice_cells(self, limit: int | None = None) -> Cells:
+        """A header, and a row for each group or step."""
+        table = self.slices
+        if table is None:
+            return []
+        keys = attrs.evolve(table, values={}).to_columns()
+        columns = [[printable(name), *map(printable, own[:limit])] for name, own in keys.items()]
+        for name, values in table.series().items():
+            cells = (
+                f"{_number(v, 4)} {_interval(low, high)}".strip()
+                for v, low, high in values.T[:limit]
+            )
+            columns.append([printable(name), *cells])
+        return [list(row) for row in zip(*columns, strict=True)]
+
+    def matrices(self) -> dict[str, Cells]:
+        """The confusion matrices that are small enough to print."""
+        found = {}
+        for key, metric in self.metrics.items():
+            if (
+                isinstance(metric, ConfusionMatrix)
+                and metric.n_samples
+                and (matrix := metric.compute()).ndim == 2
+                and len(matrix) <= 30
+            ):
+                names = list(map(printable, metric.classes))
+                rows = [
+                    [name, *(f"{count:,.10g}" for count in row)]
+                    for name, row in zip(names, matrix.tolist(), strict=True)
+                ]
+                found[key] = [["true \\ predicted", *names], *rows]
+        return found
+
+    def _bound(self, name: str) -> str:
+        key = name if name in self.metrics else name.rpartition("/")[0]
+        metric = self.metrics.get(key)
+        if not isinstance(metric, Bounded) or name.endswith("/threshold"):
+            return ""
+        low, high = metric.bounds()
+        width = float(np.max(np.nan_to_num(high - low)))
+        return f"±{width:.1e}" if width > _EXACT * max(np.max(np.nan_to_num(high)), 1) else ""
+
+
+def _number(value: Any, digits: int = 6) -> str:
+    return "undefined" if math.isnan(value) else f"{value:#.{digits}g}".rstrip(".")
+
+
+def _interval(low: float, high: float) -> str:
+    return "" if math.isnan(low) else f"[{_number(low, 4)}, {_number(high, 4)}]"

@@ -1,0 +1,201 @@
+"""From the options of `evaluate` to an accumulator and the columns that feed it."""
+
+import enum
+import json
+from contextlib import closing
+from typing import Any
+
+import attrs
+
+from .. import presets
+from ..accumulator import Accumulator
+from ..composition.confidence_interval import ConfidenceInterval
+from ..composition.grouped import Grouped
+from ..composition.metric_set import MetricSet
+from ..description import with_shared_settings
+from ..errors import InputError
+from ..inputs.convert import to_column
+from ..metrics.base import Metric
+from ..metrics.calibration import CalibrationCurve
+from ..metrics.class_base import ClassMetric
+from ..metrics.confusion import ConfusionMatrix
+from ..metrics.losses import Mean, MeanLoss
+from ..metrics.score_base import ScoreMetric
+from ..tables.columns import ColumnNames, TextOptions
+from ..tables.feeding import chunks_of
+from ..tables.parsing import key_of
+from .messages import say
+
+
+class Task(enum.StrEnum):
+    regression = "regression"
+    binary = "binary"
+    multiclass = "multiclass"
+
+
+@attrs.frozen(kw_only=True)
+class Job:
+    files: list[str]
+    task: Task
+    true: list[str]
+    pred: list[str]
+    score: list[str]
+    weight: str | None
+    by: list[str]
+    metric: list[str]
+    pos_label: str | None
+    labels: str | None
+    threshold: float | None
+    from_logits: bool
+    nan_policy: str
+    ci: bool
+    text: TextOptions
+
+    def __attrs_post_init__(self) -> None:
+        of_classes = {
+            "--score": self.score,
+            "--labels": self.labels,
+            "--from-logits": self.from_logits,
+        }
+        of_binary = {"--pos-label": self.pos_label, "--threshold": self.threshold is not None}
+        unused = {Task.regression: of_classes | of_binary, Task.multiclass: of_binary}.get(
+            self.task, {}
+        )
+        for flag, value in unused.items():
+            if value:
+                raise InputError(f"{flag} does not apply to --task {self.task}. Leave it out.")
+        if not self.pred and not self.score:
+            raise InputError(
+                "Name the predictions: --pred for values or labels, --score for scores."
+            )
+        if self.task is not Task.regression and max(len(self.true), len(self.pred)) > 1:
+            raise InputError("Only --task regression takes several --true or --pred columns.")
+        if self.pred and self.score and self.threshold is not None:
+            raise InputError("--threshold makes labels from --score, so leave out --pred.")
+
+    @property
+    def columns(self) -> ColumnNames:
+        true, pred, score, by = (
+            own[0] if len(own) == 1 else own or None
+            for own in (self.true, self.pred, self.score, self.by)
+        )
+        return ColumnNames(true or [], pred, score, self.weight, by)
+
+    def accumulator(self, with_pictures: bool) -> Accumulator:
+        shared = self._shared_settings()
+        has_scores = bool(self.score) or self.threshold is not None
+        members = (
+            self._chosen(shared, has_scores) if self.metric else self._preset(shared, has_scores)
+        )
+        if with_pictures and self.task is not Task.regression:
+            members.setdefault("confusion_matrix", with_shared_settings(ConfusionMatrix, shared))
+            if has_scores and not self.metric:
+                members["calibration_curve"] = with_shared_settings(
+                    CalibrationCurve, shared | {"n_bins": 10}
+                )
+        if self.ci:
+            members = {
+                key: ConfidenceInterval(m) if m._has_interval else m for key, m in members.items()
+            }
+        return Grouped(MetricSet(members)) if self.by else MetricSet(members)
+
+    def _shared_settings(self) -> dict[str, Any]:
+        shared: dict[str, Any] = {"nan_policy": self.nan_policy}
+        if self.task is Task.regression:
+            return shared
+        shared |= {"from_logits": self.from_logits, **self._labels()}
+        if self.task is Task.multiclass:
+            return shared | {"average": "macro", "multi_class": "ovr"}
+        if self.threshold is None and not self.pred:
+            say("note", "Scores of 0.5 or more count as positive. Pass --threshold to change that.")
+            return shared | {"threshold": 0.5}
+        return shared | {"threshold": self.threshold}
+
+    def _labels(self) -> dict[str, Any]:
+        """--labels and --pos-label, as numbers or as text, whichever the files have."""
+        words = [word.strip() for word in self.labels.split(",")] if self.labels else []
+        if not words and len(self.score) < 2 and self.pos_label is None:
+            return {}
+        is_text = self._truth_is_text()
+        if not words and len(self.score) > 1 and (is_text or all(map(str.isdigit, self.score))):
+            words = self.score
+        stated = [*words, *([] if self.pos_label is None else [self.pos_label.strip()])]
+        numbers = [int(word) if word.isdecimal() else key_of(word) for word in stated]
+        labels = numbers if not is_text and all(isinstance(n, int) for n in numbers) else stated
+        return {
+            "labels": labels[: len(words)] or None,
+            "pos_label": None if self.pos_label is None else labels[-1],
+        }
+
+    def _truth_is_text(self) -> bool:
+        with closing(chunks_of(self.files, self.columns, self.text)) as chunks:
+            chunk = next(chunks, None)
+        if chunk is None or self.text.text_labels:
+            return self.text.text_labels
+        column = to_column(chunk.columns[self.true[0]][:1000], "--true")
+        if self.true[0] not in chunk.origin.text_columns:
+            return column.names is not None
+        words = [str(word).strip() for word in column.objects() if word]
+        return 2 * sum(
+            not w.isdecimal() and isinstance(key_of(w), str) and w != "NA" for w in words
+        ) > len(words)
+
+    def _preset(self, shared: dict[str, Any], has_scores: bool) -> dict[str, Any]:
+        preset = getattr(presets, f"{self.task}_metrics")
+        unknown = {"multi_class", "pos_label"} if self.task is Task.multiclass else set()
+        members = preset(
+            **{key: value for key, value in shared.items() if key not in unknown}
+        )._members
+        return {
+            key: m for key, m in members.items() if has_scores or not isinstance(m, ScoreMetric)
+        }
+
+    def _chosen(self, shared: dict[str, Any], has_scores: bool) -> dict[str, Any]:
+        kinds = {
+            name: kind
+            for name, kind in _metric_classes().items()
+            if issubclass(kind, ClassMetric) != (self.task is Task.regression)
+        }
+        members: dict[str, Any] = {}
+        stems = [text.partition(":")[0] for text in dict.fromkeys(self.metric)]
+        for text, stem in zip(dict.fromkeys(self.metric), stems, strict=True):
+            if stem not in kinds:
+                raise InputError(
+                    f"--task {self.task} has no metric {stem!r}. It has {', '.join(sorted(kinds))}."
+                )
+            if issubclass(kinds[stem], ScoreMetric) and not has_scores:
+                raise InputError(f"{stem} needs scores. Name their column with --score.")
+            own = _own_settings(text, kinds[stem])
+            key = own.get("name") or (text if stems.count(stem) > 1 else stem)
+            if key in members:
+                raise InputError(f"Two metrics are named {key!r}. Give each its own name.")
+            members[key] = with_shared_settings(kinds[stem], shared | own)
+        return members
+
+
+def _metric_classes() -> dict[str, type]:
+    import skigen_stream
+
+    exported = (getattr(skigen_stream, name) for name in skigen_stream.__all__)
+    metrics = [kind for kind in exported if isinstance(kind, type) and issubclass(kind, Metric)]
+    return {kind._default_name(): kind for kind in metrics if kind not in (Mean, MeanLoss)}
+
+
+def _own_settings(text: str, kind: type) -> dict[str, Any]:
+    """The settings in `name:key=value,key=value`."""
+    stem, _, listed = text.partition(":")
+    fields, settings = attrs.fields_dict(kind), {}
+    for key, _, value in (item.partition("=") for item in listed.split(",") if item):
+        if key not in fields:
+            raise InputError(f"{stem} has no setting {key!r}. It has {', '.join(fields)}.")
+        spelled = {"none": "null", "nan": "NaN", "true": "true", "false": "false"}.get(
+            value.lower(), value
+        )
+        try:
+            settings[key] = json.loads(spelled)
+        except ValueError:
+            settings[key] = value
+    for key, field in fields.items():
+        if field.default is attrs.NOTHING and key not in settings:
+            raise InputError(f"{stem} needs a setting. Pass --metric {stem}:{key}=VALUE.")
+    return settings

@@ -1,0 +1,86 @@
+"""Findings as one self-contained HTML page."""
+
+import base64
+import io
+from collections.abc import Sequence
+from html import escape
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from ..plots.panels import panels_of
+from ..plots.style import STYLE, Panel
+from ..text import html_table, printable
+from .findings import Cells, Findings
+
+_MAX_GROUPS = 1000
+_PAGE = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<title>Evaluation report</title>
+<style>
+body {{ font: 15px/1.5 system-ui, sans-serif; color: #1c2530; background: white; max-width: 76em; margin: 2em auto; padding: 0 1em }}
+h2 {{ margin-top: 1.6em; border-bottom: 1px solid #d5dbe1 }}
+p {{ color: #55616e; overflow-wrap: anywhere }}
+.table {{ overflow-x: auto }}
+table {{ border-collapse: collapse; font-variant-numeric: tabular-nums }}
+th, td {{ padding: .25em .8em; text-align: right; white-space: nowrap }}
+th:first-child, td:first-child {{ text-align: left }}
+tbody tr:nth-child(odd) {{ background: #f2f5f8 }}
+img {{ max-width: 100%; vertical-align: top; margin: .6em .6em 0 0 }}
+</style>
+<h1>Evaluation report</h1>
+{body}
+</html>
+"""
+
+
+def render(findings: Findings, sources: Sequence[str]) -> str:
+    listed = ", ".join(sources[:5]) + f" and {len(sources) - 5:,} more" * (len(sources) > 5)
+    parts = [
+        _paragraph(f"{listed}: {findings.row_counts()}"),
+        "<h2>Metrics</h2>",
+        _table(findings.overall_cells()),
+    ]
+    kinds = [
+        *panels_of(findings.whole, "roc"),
+        *panels_of(findings.whole, "precision_recall"),
+        *panels_of(findings.whole, "scores"),
+    ]
+    others = [p for m in findings.metrics.values() if not panels_of(m, "roc") for p in panels_of(m)]
+    if kinds or others:
+        parts += ["<h2>Curves and confusion</h2>", *map(_picture, kinds + others)]
+    if findings.slices is not None:
+        cells, count = findings.slice_cells(_MAX_GROUPS), len(findings.slices.rows)
+        parts += [
+            f"<h2>By {'group' if findings.slices.steps is None else 'step'}</h2>",
+            _table(cells),
+        ]
+        if count > _MAX_GROUPS:
+            parts.append(
+                _paragraph(
+                    f"These are the first {_MAX_GROUPS:,} of {count:,}; --format csv gives all."
+                )
+            )
+        parts += map(_picture, panels_of(findings.accumulator))
+    return _PAGE.format(body="\n".join(parts))
+
+
+def _paragraph(text: str) -> str:
+    return f"<p>{escape(printable(text))}</p>"
+
+
+def _table(cells: Cells) -> str:
+    return f'<div class="table">{html_table(cells)}</div>'
+
+
+def _picture(panel: Panel) -> str:
+    """A PNG: its size does not grow with the points of a curve, and labels in it cannot be markup."""
+    with matplotlib.rc_context(STYLE):
+        figure = Figure((panel.width, panel.height), layout="constrained")
+        panel.draw(axes := figure.add_subplot())
+        figure.savefig(image := io.BytesIO(), format="png", dpi=130, metadata={"Software": None})
+    data = base64.b64encode(image.getvalue()).decode()
+    return f'<img alt="{escape(axes.get_title())}" width="{panel.width * 72:.0f}" src="data:image/png;base64,{data}">'

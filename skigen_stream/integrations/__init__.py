@@ -1,0 +1,1 @@
+"""One thin module for each engine. Import the one you need; each has its own extra."""

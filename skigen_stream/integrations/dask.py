@@ -1,0 +1,62 @@
+"""Dask DataFrames and Arrays."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..errors import InputError
+from ..extras import needing_extra
+from ..tables.columns import ColumnNames, Name, Names
+from ._partitions import FAN_IN, A, Plan
+
+with needing_extra("dask"):
+    import dask
+    import dask.array
+
+__all__ = ["accumulate"]
+
+
+def accumulate(
+    metric: A,
+    data: Any,
+    *,
+    y_true: Names,
+    y_pred: Names | None = None,
+    y_score: Names | None = None,
+    sample_weight: Names | None = None,
+    groups: Names | None = None,
+    step: Name | None = None,
+    units: Name | None = None,
+) -> A:
+    """A new accumulator with the settings of `metric` and all the rows of `data`.
+
+    `data` is a DataFrame; a dict of Arrays, which the keywords name; or a 2-D Array, whose
+    columns they number.
+    """
+    plan = Plan(metric, ColumnNames(y_true, y_pred, y_score, sample_weight, groups, step, units))
+    # One node of the graph, so that the plan is sent once and not with every task.
+    shared = dask.delayed(plan, traverse=False)
+    states = [dask.delayed(Plan.state_of)(shared, part) for part in _partitions(data, plan)]
+    while len(states) > 1:
+        groups_of_states = (states[at : at + FAN_IN] for at in range(0, len(states), FAN_IN))
+        states = [dask.delayed(Plan.merged)(shared, own) for own in groups_of_states]
+    return plan.total_of(dask.compute(*states))
+
+
+def _partitions(data: Any, plan: Plan[Any]) -> list[Any]:
+    if isinstance(data, dask.array.Array) and data.ndim == 2:
+        data = {at: data[:, at] for at in plan.columns_among(range(data.shape[1]))}
+    if hasattr(data, "columns") and dask.is_dask_collection(data):
+        return list(data[plan.columns_among(data.columns)].to_delayed())
+    if not isinstance(data, Mapping):
+        raise InputError(
+            f"data is a {type(data).__name__}. Pass a Dask DataFrame or a dict of Arrays."
+        )
+    arrays = {name: dask.array.asarray(data[name]) for name in plan.columns_among(data)}
+    lengths = {name: array.shape[0] for name, array in arrays.items()}
+    if len({str(length) for length in lengths.values()}) > 1:
+        raise InputError(f"The arrays have unequal lengths: {lengths}.")
+    rows = max(arrays.values(), key=lambda array: (array.ndim, array.npartitions)).chunks[0]
+    blocks = [
+        array.rechunk((rows, *array.shape[1:])).to_delayed().ravel() for array in arrays.values()
+    ]
+    return [dict(zip(arrays, parts, strict=True)) for parts in zip(*blocks, strict=True)]

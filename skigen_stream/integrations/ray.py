@@ -1,0 +1,53 @@
+"""Ray Datasets."""
+
+from typing import Any
+
+from ..extras import needing_extra
+from ..tables.columns import ColumnNames, Name, Names
+from ._partitions import FAN_IN, A, Plan, unwrapping_our_errors
+
+with needing_extra("ray"):
+    import pyarrow as pa
+
+__all__ = ["accumulate"]
+
+
+def accumulate(
+    metric: A,
+    data: Any,
+    *,
+    y_true: Names,
+    y_pred: Names | None = None,
+    y_score: Names | None = None,
+    sample_weight: Names | None = None,
+    groups: Names | None = None,
+    step: Name | None = None,
+    units: Name | None = None,
+) -> A:
+    """A new accumulator with the settings of `metric` and all the rows of a Dataset."""
+    plan = Plan(metric, ColumnNames(y_true, y_pred, y_score, sample_weight, groups, step, units))
+
+    def accumulate_block(block: Any) -> Any:
+        return _as_table(plan.state_of(block))
+
+    def merge_states(states: Any) -> Any:
+        return _as_table(plan.merged(state.as_py() for state in states["state"]))
+
+    with unwrapping_our_errors():
+        if (header := data.columns()) is None:
+            return plan.total_of([])
+        blocks = data.select_columns(plan.columns_among(header))
+        # Materialised in the object store, or Ray would fuse the rounds and merge nothing.
+        states = blocks.map_batches(
+            accumulate_block, batch_size=None, batch_format="pyarrow"
+        ).materialize()
+        while states.count() > FAN_IN:
+            states = states.map_batches(
+                merge_states, batch_size=FAN_IN, batch_format="pyarrow"
+            ).materialize()
+        batches = states.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0)
+        return plan.total_of(state.as_py() for batch in batches for state in batch["state"])
+
+
+def _as_table(state: bytes) -> Any:
+    return pa.table({"state": pa.array([state], pa.large_binary())})

@@ -1,0 +1,92 @@
+"""Decides which pictures an accumulator has, and lays them out."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+
+from ..accumulator import Accumulator
+from ..composition.unwrap import plain_metrics
+from ..errors import InputError
+from ..metrics.areas import RocAuc
+from ..metrics.base import Metric
+from ..metrics.binned import RankingMetric
+from ..metrics.calibration import CalibrationMetric
+from ..metrics.confusion import ConfusionMatrix
+from ..metrics.curves import RocCurve
+from . import curves, slices
+from .matrix import draw_confusion_matrix
+from .style import STYLE, Panel
+
+_RANKING_KINDS = {
+    "roc": curves.draw_roc,
+    "precision_recall": curves.draw_precision_recall,
+    "scores": curves.draw_scores,
+}
+
+
+def draw(accumulator: Accumulator, ax: Axes | None, kind: str | None) -> Axes:
+    if kind not in (None, *_RANKING_KINDS):
+        raise InputError(f"kind is {kind!r}. It must be one of {list(_RANKING_KINDS)}, or None.")
+    if not isinstance(accumulator, Accumulator) or not accumulator.n_samples:
+        raise InputError("There is nothing to plot. Pass an accumulator that has rows.")
+    panels = panels_of(accumulator, kind)
+    if not panels:
+        raise InputError(
+            f"This {type(accumulator).__name__} has no such picture. Plot a ranking metric, a "
+            "calibration metric, a ConfusionMatrix, or numbers in Grouped or Windowed."
+        )
+    if ax is not None and len(panels) > 1:
+        raise InputError(
+            f"There are {len(panels)} pictures and one ax. Leave out ax, or plot a single metric."
+        )
+    with matplotlib.rc_context(STYLE):
+        axes = _new_axes(panels) if ax is None else [ax]
+        for panel, own in zip(panels, axes, strict=True):
+            panel.draw(own)
+    return axes[0]
+
+
+def panels_of(accumulator: Accumulator, kind: str | None = None) -> list[Panel]:
+    leaves = [leaf.request.axes for leaf in accumulator._leaves]
+    by_step = all(axes.window is not None for axes in leaves)
+    if kind is None and (by_step or all(axes.max_groups is not None for axes in leaves)):
+        if panels := slices.panels(accumulator, by_step):
+            return panels
+    found = {
+        name: panel
+        for _, own in plain_metrics(accumulator)
+        for name, panel in _of_metric(own, kind)
+    }
+    return list(found.values())
+
+
+def _of_metric(metric: Metric, kind: str | None) -> Iterator[tuple[Any, Panel]]:
+    """Its picture, under a key that is equal for metrics that would draw the same."""
+    summary = metric._summary()
+    if summary is None:
+        return
+    n_classes = summary.schema.n_classes
+    if isinstance(metric, RankingMetric) and getattr(metric, "average", None) != "samples":
+        kind = kind or ("roc" if isinstance(metric, RocAuc | RocCurve) else "precision_recall")
+        height = max(4.2, 0.2 * min(n_classes, curves.MAX_ROWS) + 1) if kind == "scores" else 4.2
+        key = kind, metric._reader(), metric.needs
+        yield key, Panel(partial(_RANKING_KINDS[kind], metric, summary), 5.0, height)
+    elif isinstance(metric, CalibrationMetric) and kind is None:
+        yield metric.needs, Panel(partial(curves.draw_calibration, summary), 5.0, 4.2)
+    elif isinstance(metric, ConfusionMatrix) and kind is None:
+        side = min(max(4.2, 0.25 * n_classes + 1), 9)
+        yield metric.name, Panel(partial(draw_confusion_matrix, metric), side + 0.8, side)
+
+
+def _new_axes(panels: list[Panel]) -> list[Axes]:
+    from matplotlib import pyplot
+
+    n_columns = min(len(panels), 2 if len(panels) == 4 else 3)
+    n_rows = math.ceil(len(panels) / n_columns)
+    size = n_columns * max(p.width for p in panels), n_rows * max(p.height for p in panels)
+    figure = pyplot.figure(figsize=size, layout="constrained")
+    return [figure.add_subplot(n_rows, n_columns, at + 1) for at in range(len(panels))]

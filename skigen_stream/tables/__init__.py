@@ -1,0 +1,47 @@
+"""Streams the named columns of files and data frames through an accumulator."""
+
+from typing import Any, TypeVar
+
+from ..accumulator import Accumulator
+from .columns import ColumnNames, Name, Names, TextOptions
+
+A = TypeVar("A", bound=Accumulator)
+
+
+def evaluate(
+    metric: A,
+    source: Any,
+    *,
+    y_true: Names,
+    y_pred: Names | None = None,
+    y_score: Names | None = None,
+    sample_weight: Names | None = None,
+    groups: Names | None = None,
+    step: Name | None = None,
+    units: Name | None = None,
+    progress: bool = False,
+    encoding: str = "utf-8",
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    text_labels: bool = False,
+) -> A:
+    """A new accumulator with the settings of `metric` and the rows of `source`.
+
+    `source` is a path, glob or folder, or a list of them; a pandas, Polars or Arrow table or
+    stream, or a dict of columns; or an iterable of such batches. The keywords up to `units` name
+    its columns. A list of names, or a column of lists, gives class scores or several outputs.
+
+    The last four are for text files. `text_labels` keeps labels such as 1 and 1.0 as text.
+
+    >>> from skigen_stream import MeanAbsoluteError
+    >>> evaluate(MeanAbsoluteError(), {"y": [1, 2], "p": [1, 5]}, y_true="y", y_pred="p").compute()
+    1.5
+    """
+    from .feeding import feed
+    from .progress import progress_bar
+
+    names = ColumnNames(y_true, y_pred, y_score, sample_weight, groups, step, units)
+    with progress_bar(progress) as report:
+        return feed(
+            metric, source, names, TextOptions(encoding, delimiter, decimal, text_labels), report
+        )[0]

@@ -1,0 +1,100 @@
+"""Which columns play which part, and finding them in a header."""
+
+import codecs
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import attrs
+import numpy as np
+
+from ..errors import InputError
+from ..inputs.column import side_by_side
+from ..inputs.convert import to_column
+
+Name: TypeAlias = str | int
+Names: TypeAlias = Name | Sequence[Name]
+
+
+class ColumnNames(NamedTuple):
+    """For each argument of `update`, its column or columns."""
+
+    y_true: Names
+    y_pred: Names | None = None
+    y_score: Names | None = None
+    sample_weight: Names | None = None
+    groups: Names | None = None
+    step: Name | None = None
+    units: Name | None = None
+
+    def given(self) -> Iterator[tuple[str, list[Name]]]:
+        for argument, names in self._asdict().items():
+            listed = list(names) if isinstance(names, list | tuple) else [names]
+            if names is not None and not (listed and all(isinstance(n, str | int) for n in listed)):
+                raise InputError(
+                    f"{argument} is {names!r:.60}. Pass a column's name, or a list of names."
+                )
+            if names is not None:
+                yield argument, listed
+
+    def distinct(self) -> list[Name]:
+        return list(dict.fromkeys(name for _, names in self.given() for name in names))
+
+    def joined(self, argument: str, columns: Mapping[Name, Any]) -> Any:
+        """One argument's columns, in the form that `update` takes."""
+        if argument == "groups" and isinstance(self.groups, list | tuple):
+            return {str(name): column for name, column in columns.items()}
+        if len(columns) == 1:
+            return next(iter(columns.values()))
+        table = side_by_side(
+            [to_column(column, f"Column {name!r}") for name, column in columns.items()]
+        )
+        return table.filled() if table.names is None else np.asarray(table.objects())
+
+
+@attrs.frozen
+class TextOptions:
+    encoding: str = "utf-8"
+    delimiter: str | None = attrs.field(
+        default=None, converter=lambda d: "\t" if d in ("\\t", "tab") else d
+    )
+    decimal: str | None = None
+    text_labels: bool = False
+
+    def __attrs_post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f'decimal is {self.decimal!r}. It must be "." or ",".')
+        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
+            raise InputError(f"delimiter is {self.delimiter!r}. It must be one character.")
+        try:
+            "".encode(codecs.lookup(self.encoding).name)
+        except LookupError:
+            raise InputError(
+                f"encoding is {self.encoding!r}. Use a name such as cp1252 or utf-16."
+            ) from None
+
+
+def folded(name: Any) -> str:
+    """A header as it is compared: letter case, and spaces against underscores, do not count."""
+    words = unicodedata.normalize("NFC", str(name)).replace("_", " ").casefold().split()
+    return " ".join(words)
+
+
+def find_columns(wanted: Sequence[Name], present: Sequence[Any]) -> dict[Name, int]:
+    """The position of each wanted column. An exact match comes before a loose one."""
+    positions: dict[Any, list[int]] = {}
+    for at, name in enumerate(present):
+        for key in (name, (folded(name),)):
+            positions.setdefault(key, []).append(at)
+    found = {}
+    for name in wanted:
+        matches = positions.get(name) or positions.get((folded(name),), [])
+        if not matches:
+            listed = ", ".join(f"{own!r:.60}" for own in present[:60]) + ", ..." * (
+                len(present) > 60
+            )
+            raise InputError(f"There is no column {name!r}. The columns are {listed or 'none'}.")
+        if len(matches) > 1:
+            raise InputError(f"{len(matches)} columns are named {name!r}. Rename all but one.")
+        found[name] = matches[0]
+    return found

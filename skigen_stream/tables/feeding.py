@@ -1,0 +1,129 @@
+"""Feeds chunks to an accumulator, and says where in the source a refused value is."""
+
+import bisect
+from collections.abc import Callable, Generator
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from ..accumulator import Accumulator, blank_copy
+from ..errors import BadValueError, InputError
+from ..extras import needing_extra
+from ..inputs.convert import take_rows, to_column
+from .chunk import Chunk
+from .columns import ColumnNames, TextOptions
+from .frames import frame_chunks
+from .paths import expand, is_paths
+
+if TYPE_CHECKING:
+    from .parsing import Parser
+
+A = TypeVar("A", bound=Accumulator)
+
+
+def feed(
+    metric: A,
+    source: Any,
+    names: ColumnNames,
+    options: TextOptions = TextOptions(),  # noqa: B008
+    report: Callable[[int, float | None], None] = lambda rows, share: None,
+) -> tuple[A, int]:
+    """A new accumulator with the source's rows, and how many rows were read."""
+    filled, n_read, parser = blank_copy(metric), 0, None
+    if is_paths(source):
+        require_step(filled, names)
+    counts_updates = filled._state.has_axis("window") and names.step is None
+    with closing(chunks_of(source, names, options, counts_updates)) as chunks:
+        for chunk in chunks:
+            if chunk.origin.text_columns and parser is None:
+                from .parsing import Parser
+
+                parser = Parser(filled, names, options)
+            if chunk.n_rows or counts_updates:
+                _feed_chunk(filled, chunk, names, parser)
+            n_read += chunk.n_rows
+            report(n_read, chunk.share_read)
+    return filled, n_read
+
+
+def require_step(metric: Accumulator, names: ColumnNames) -> None:
+    if metric._state.has_axis("window") and names.step is None:
+        raise InputError("Windowed needs step= here, since the batches are not of your making.")
+
+
+def chunks_of(
+    source: Any, names: ColumnNames, options: TextOptions, whole: bool = False
+) -> Generator[Chunk, None, None]:
+    if not is_paths(source):
+        yield from frame_chunks(source, names.distinct(), whole)
+        return
+    with needing_extra("files"):
+        from .files import file_chunks
+
+        yield from file_chunks(expand(source), names.distinct(), options)
+
+
+def _feed_chunk(
+    metric: Accumulator, chunk: Chunk, names: ColumnNames, parser: "Parser | None"
+) -> None:
+    arguments: dict[str, Any] = {}
+    try:
+        if parser is not None:
+            parser.start(chunk)
+        for argument, own in names.given():
+            columns = {name: chunk.columns[name] for name in own}
+            if len(columns) < len(own):
+                raise InputError(f"{argument} names a column twice: {own}.")
+            for at, name in enumerate(own):
+                if parser is not None and name in chunk.origin.text_columns:
+                    columns[name] = parser.parse(argument, columns[name], at)
+            arguments[argument] = names.joined(argument, columns)
+        metric.update(**arguments)
+    except BadValueError as error:
+        raise InputError(_locate(error, chunk, names, arguments)) from None
+    except InputError as error:
+        row = (
+            _first_refused_row(metric, arguments, chunk.n_rows)
+            if len(arguments) == len([*names.given()])
+            else None
+        )
+        if not row:
+            raise InputError(f"{chunk.origin.name}: {error}") from None
+        shown = [name for a, own in names.given() if a in ("y_true", "y_pred") for name in own[:1]]
+        cells = ", ".join(f"column {name!r} has {_cell(chunk, name, row)!r:.80}" for name in shown)
+        raise InputError(
+            f"{chunk.origin.place(chunk.first_row + row)}, where {cells}: {error}"
+        ) from None
+
+
+def _locate(
+    error: BadValueError, chunk: Chunk, names: ColumnNames, arguments: dict[str, Any]
+) -> str:
+    own = dict(names.given()).get(error.argument, [])
+    if len(own) > 1 and error.column is not None:
+        own = [own[error.column]]
+    elif len(own) > 1 and error.value != error.value:
+        cells = arguments[error.argument][error.row]
+        own = [name for name, cell in zip(own, cells, strict=True) if cell != cell][:1] or own
+    is_raw = len(own) == 1 and own[0] in chunk.origin.text_columns
+    value = _cell(chunk, own[0], error.row) if is_raw else error.value
+    columns = (
+        f"column{'s' * (len(own) > 1)} {', '.join(map(repr, own)):.200}" if own else error.argument
+    )
+    return f"{chunk.origin.place(chunk.first_row + error.row)}, {columns}: {error.problem} ({value!r:.80}). {error.remedy}"
+
+
+def _cell(chunk: Chunk, name: Any, row: int) -> Any:
+    return to_column(take_rows(chunk.columns[name], row, row + 1), name).objects().tolist()[0]
+
+
+def _first_refused_row(metric: Accumulator, arguments: dict[str, Any], n_rows: int) -> int | None:
+    """For faults of the whole, such as one class too many: the row that first shows it."""
+
+    def is_refused_through(row: int) -> bool:
+        with suppress(InputError):
+            metric._with_state(metric._state.scratch()).update(**take_rows(arguments, 0, row + 1))
+            return False
+        return True
+
+    row = bisect.bisect_left(range(n_rows), True, key=is_refused_through)
+    return row if row < n_rows else None

@@ -1,0 +1,58 @@
+"""Chunks from tables and streams in memory."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from ..errors import InputError
+from ..inputs.convert import library_of, take_rows
+from .chunk import CHUNK_ROWS, Chunk, Origin
+from .columns import Name, find_columns
+
+
+def frame_chunks(source: Any, wanted: Sequence[Name], whole: bool) -> Iterator[Chunk]:
+    """With `whole`, each table of the source is one chunk."""
+    for number, table in enumerate(_tables(source, wanted)):
+        origin = Origin("The table" if table is source else f"Batch {number + 1}")
+        header = _header(table)
+        columns = {name: table[header[at]] for name, at in find_columns(wanted, header).items()}
+        lengths = {name: len(column) for name, column in columns.items()}
+        if len(set(lengths.values())) > 1:
+            raise InputError(f"{origin.name} has columns of unequal lengths: {lengths}.")
+        n_rows = max(lengths.values())
+        size = max(n_rows, 1) if whole else CHUNK_ROWS
+        for start in range(0, max(n_rows, whole), size):
+            stop = min(start + size, n_rows)
+            share = stop / max(n_rows, 1) if table is source else None
+            yield Chunk(origin, take_rows(columns, start, stop), start, stop - start, share)
+
+
+def _tables(source: Any, wanted: Sequence[Name]) -> Iterator[Any]:
+    library = library_of(source)
+    if library == "polars" and hasattr(source, "collect_batches"):
+        yield from source.select(_needed(wanted, source.collect_schema().names())).collect_batches()
+    elif library == "pyarrow" and hasattr(source, "scanner"):
+        yield from source.to_batches(columns=_needed(wanted, source.schema.names))
+    elif isinstance(source, Mapping) or (library and hasattr(source, "columns")):
+        yield source
+    elif hasattr(source, "__arrow_c_stream__") and library in ("", "pyarrow"):
+        import pyarrow as pa
+
+        yield from pa.RecordBatchReader.from_stream(source)
+    elif isinstance(source, Iterable) and not library and not isinstance(source, str | bytes):
+        for batch in source:
+            yield from _tables(batch, wanted)
+    else:
+        raise InputError(
+            f"A {type(source).__name__} is not a source of columns. Pass a path, a pandas, Polars "
+            "or Arrow table, a dict of columns, or an iterable of tables."
+        )
+
+
+def _needed(wanted: Sequence[Name], header: list[str]) -> list[str]:
+    return list(dict.fromkeys(header[at] for at in find_columns(wanted, header).values()))
+
+
+def _header(table: Any) -> list[Any]:
+    if isinstance(table, Mapping):
+        return list(table)
+    return list(table.column_names if library_of(table) == "pyarrow" else table.columns)

@@ -1,0 +1,218 @@
+"""Gives the text of a file's columns the type that their part calls for."""
+
+import re
+import unicodedata
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..accumulator import Accumulator
+from ..arrays import Bools
+from ..errors import BadValueError, warn
+from ..inputs.column import object_array
+from ..inputs.label_reader import LabelReader
+from ..inputs.number_readers import LossReader, NumberReader, ValueReader
+from ..inputs.score_readers import ScoreReader
+from .chunk import Chunk, Origin
+from .columns import ColumnNames, TextOptions
+from .numerals import NULL_WORDS, Numerals, matches
+
+_WHOLE = re.compile(r"([+-]?[0-9]{1,18})(?:[.,]0*)?")
+_TRUTHS = {"true": True, "false": False}
+
+
+class Parser:
+    """A value's type depends on the value and the settings alone, never on a sample of the file."""
+
+    def __init__(self, metric: Accumulator, names: ColumnNames, options: TextOptions) -> None:
+        self._names, self._options = names, options
+        self._numeric = _numeric_arguments(metric, names)
+        stated: set[Any] = set()
+        for leaf in metric._leaves:
+            stated |= {
+                getattr(leaf.metric, "pos_label", None),
+                *(getattr(leaf.metric, "labels", None) or ()),
+            }
+        self._stated_labels = {label for label in stated if isinstance(label, str)}
+        self._ignored = {leaf.metric.ignore_index for leaf in metric._leaves}
+        self._keeps_text = options.text_labels or bool(self._stated_labels)
+        self._labels_are_text: bool | None = None
+        self._origin: Origin | None = None
+        self._spellings: dict[tuple[bool, str], str] = {}
+        self._has_warned = False
+
+    def start(self, chunk: Chunk) -> None:
+        if chunk.origin is not self._origin:
+            self._origin = chunk.origin
+            self._numerals = Numerals(self._options.decimal, chunk.origin.delimiter)
+        parts = [
+            (a, n)
+            for a, names in self._names.given()
+            for n in names
+            if a not in ("groups", "units")
+        ]
+        if self._numerals.mark is None:
+            columns = [
+                chunk.columns[name] for _, name in parts if name in chunk.origin.text_columns
+            ]
+            self._numerals.observe([_items(c).flatten() if _holds_lists(c) else c for c in columns])
+
+    def parse(self, argument: str, text: Any, column: int) -> Any:
+        """`column` is its position among the argument's columns, for errors."""
+        if argument in ("groups", "units"):
+            return self._keys(argument, text)
+        if _holds_lists(text):
+            return self._lists(argument, text, column)
+        if argument not in self._numeric:
+            return self._labels(argument, text, column)
+        numbers, unreadable = self._numerals.parse(text)
+        if unreadable.any():
+            row = int(unreadable.argmax())
+            value = text[row].as_py()
+            raise BadValueError(
+                argument,
+                "a value that is not a number",
+                value,
+                row,
+                column,
+                self._numerals.remedy(value),
+            )
+        return numbers
+
+    def _lists(self, argument: str, text: Any, column: int) -> Any:
+        lists = _items(text)
+        lengths = lists.value_lengths().fill_null(0).to_numpy()
+        numbers, unreadable = self._numerals.parse(lists.flatten())
+        usual = np.bincount(lengths).argmax()
+        odd = lengths != usual
+        odd[np.repeat(np.arange(len(text)), lengths)[unreadable]] = True
+        if odd.any():
+            row, remedy = int(odd.argmax()), f"Give every row a list of {usual} numbers."
+            raise BadValueError(
+                argument, "a list unlike the others", text[row].as_py(), row, column, remedy
+            )
+        return numbers.reshape(len(text), -1)
+
+    def _labels(self, argument: str, text: Any, column: int) -> Any:
+        words, codes = _distinct(text)
+        is_null = np.array([w in NULL_WORDS and w not in self._stated_labels for w in words])
+        if self._options.text_labels:
+            is_null = np.array([not word for word in words])
+        numbers, is_text = self._numerals.parse(pa.array(words))
+        is_text |= np.isnan(numbers) & ~is_null
+        if not self._keeps_text:
+            self._require_one_kind(argument, column, words, codes, is_text, ~is_text & ~is_null)
+        if self._keeps_text or is_text.any():
+            self._warn_of_look_alikes(words, are_labels=True)
+            labels = pa.array(
+                [None if no else self._as_stated(w) for w, no in zip(words, is_null, strict=True)],
+                pa.string(),
+            )
+            return pa.DictionaryArray.from_arrays(pa.array(codes), labels)
+        wholes = [_WHOLE.fullmatch(word) for word in words]
+        if all(wholes) and not any(re.search(r"[.,]000$", word) for word in words):
+            return np.array([int(whole[1]) for whole in wholes if whole])[codes]
+        return numbers[codes]
+
+    def _warn_of_look_alikes(self, words: list[str], are_labels: bool) -> None:
+        for word in () if self._has_warned else words:
+            gist = unicodedata.normalize("NFKC", word).casefold().rstrip(".")
+            first = self._spellings.setdefault((are_labels, gist), word)
+            if first != word and not {first, word} <= self._stated_labels:
+                self._has_warned = True
+                kind = "classes" if are_labels else "groups"
+                warn(f"{first!r:.60} and {word!r:.60} count as two {kind}. If they are one, spell them alike.", UserWarning)
+                return
+
+    def _as_stated(self, word: str) -> str:
+        whole = _WHOLE.fullmatch(word)
+        return (
+            whole[1]
+            if whole and word not in self._stated_labels and whole[1] in self._stated_labels
+            else word
+        )
+
+    def _require_one_kind(
+        self,
+        argument: str,
+        column: int,
+        words: list[str],
+        codes: Any,
+        is_text: Bools,
+        is_number: Bools,
+    ) -> None:
+        """A stray word among numbers is likelier to be a fault than a new class."""
+        counted = np.array([word not in self._ignored for word in words])
+        text_rows, number_rows = (is_text & counted)[codes], is_number[codes]
+        if self._labels_are_text is None and (text_rows.any() or number_rows.any()):
+            self._labels_are_text = bool(text_rows.sum() > number_rows.sum())
+        odd = number_rows if self._labels_are_text else text_rows
+        if odd.any():
+            row = int(odd.argmax())
+            problem = (
+                "a number among labels that are text"
+                if self._labels_are_text
+                else "text among labels that are numbers"
+            )
+            remedy = "Correct it; or, if these are all labels, pass text_labels=True."
+            raise BadValueError(argument, problem, words[codes[row]], row, column, remedy)
+
+    def _keys(self, argument: str, text: Any) -> Any:
+        words, codes = _distinct(text)
+        if argument == "groups":
+            self._warn_of_look_alikes(words, are_labels=False)
+        # NA is a place too. It is a null where text is quoted, as R writes.
+        nulls = ("", "NA") if self._origin is not None and self._origin.quotes_text else ("",)
+        keys = [None if word in nulls else key_of(word) for word in words]
+        if len(set(map(type, keys)) - {type(None)}) > 1:
+            return object_array(keys)[codes]
+        return pa.DictionaryArray.from_arrays(
+            pa.array(codes),
+            pa.array(keys, None if any(k is not None for k in keys) else pa.string()),
+        )
+
+
+def key_of(word: str) -> Any:
+    """A number or a bool only if nothing is lost: 007 and 1.10 stay text."""
+    whole = _WHOLE.fullmatch(word)
+    if whole and str(int(whole[1])) == whole[1] and len(word) - len(whole[1]) < 4:
+        return int(whole[1])
+    if re.fullmatch(r"-?[0-9]+\.[0-9]+", word) and repr(float(word)) == word:
+        return float(word)
+    return _TRUTHS.get(word.lower(), word)
+
+
+def _distinct(text: Any) -> tuple[list[str], Any]:
+    coded = text.fill_null("").dictionary_encode()
+    words = pc.utf8_normalize(pc.utf8_trim_whitespace(coded.dictionary), "NFC").to_pylist()
+    # After a space, a quotation mark no longer opens a quoted cell.
+    unquoted = [w[1:-1] if len(w) > 1 and w[0] == w[-1] == '"' else w for w in words]
+    return unquoted, coded.indices.to_numpy()
+
+
+def _holds_lists(text: Any) -> bool:
+    return bool(
+        matches(text.drop_null()[:1], r"^\s*\[[-+\d\s.,eE]*(\]|true|false|null|NaN|\")").any()
+    )
+
+
+def _items(text: Any) -> Any:
+    return pc.split_pattern_regex(pc.utf8_trim(text, "[] \n"), r"\s*,\s*|\s+")
+
+
+def _numeric_arguments(metric: Accumulator, names: ColumnNames) -> set[str]:
+    """The arguments that hold numbers; the others may hold labels."""
+    readers = [channel.recipe.reader for channel in metric._state.channels]
+    numeric = {"y_score", "sample_weight", "step"} | {a for a, own in names.given() if len(own) > 1}
+    if any(
+        isinstance(r, NumberReader | ValueReader) and not isinstance(r, LossReader) for r in readers
+    ):
+        numeric |= {"y_true", "y_pred"}
+    if any(isinstance(r, LabelReader) and r.threshold is not None for r in readers) or (
+        names.y_score is None
+        and any(isinstance(r, ScoreReader) and not r.optional for r in readers)
+    ):
+        numeric.add("y_pred")
+    return numeric

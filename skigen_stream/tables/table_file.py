@@ -1,0 +1,24 @@
+"""What a reader of one file format provides."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, ClassVar
+
+from .chunk import Origin
+
+
+class TableFile:
+    is_text: ClassVar[bool] = False
+
+    def __init__(self, path: Path) -> None:
+        self.origin = Origin(str(path))
+        self.header: list[str] = []
+        self.resources = ExitStack()
+
+    def batches(self, positions: list[int]) -> Iterator[tuple[list[Any], float]]:
+        """Arrow arrays of those columns, and the share of the file that has been read."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        self.resources.close()

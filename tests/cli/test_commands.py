@@ -1,0 +1,165 @@
+import csv
+import io
+import json
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import skigen_stream as ss
+from support.compare import assert_same
+from support.published import FOLDER, SOURCES, assert_published, name_of, needs_data
+
+testing, commands = map(pytest.importorskip, ("typer.testing", "skigen_stream.cli.commands"))
+
+SAMPLE = Path(__file__).parents[2] / "examples" / "predictions.csv"
+BINARY = "--task binary --true malignant --score score"
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_with_the_sample(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("rows.csv").write_bytes(SAMPLE.read_bytes())
+
+
+def run(line, *more, status=0):
+    result = testing.CliRunner().invoke(commands.app, [*shlex.split(line), *map(str, more)], catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def flat(line, *more):
+    return json.loads(run(line, *more, "--format", "json").stdout)
+
+
+def test_json_is_compute_flat_and_the_cut_is_announced():
+    wanted = ss.evaluate(ss.binary_metrics(threshold=0.5), SAMPLE, y_true="malignant", y_score="score")
+    result = run(f"evaluate rows.csv {BINARY} --format json")
+    assert json.loads(result.stdout) == wanted.compute_flat()
+    assert "0.5" in result.stderr
+
+
+def test_the_table_shows_rows_dropped_and_error_bounds():
+    with open("rows.csv", "a") as file:
+        file.write(",0.5,small\n")
+    result = run(f"evaluate rows.csv {BINARY} --nan-policy omit --metric roc_auc:max_bins=20 --metric recall --ci")
+    assert "570 rows read, 1 dropped" in result.stdout
+    assert result.stdout.splitlines()[0].split("  ")[-1] == "error bound"
+    assert "±" in result.stdout
+    assert "max_bins" in result.stderr
+
+
+def test_shards_then_merge_equal_the_whole():
+    head, *rows = SAMPLE.read_text().splitlines(keepends=True)
+    for name, own in (("a", rows[:200]), ("b", rows[200:]), ("c", [])):
+        Path(f"{name}.csv").write_text("".join([head, *own]))
+        run(f"evaluate {name}.csv {BINARY} --by size --save {name}.state")
+    run("merge a.state b.state c.state --output all.state")
+    assert_same(flat("show all.state"), flat(f"evaluate rows.csv {BINARY} --by size"))
+    assert "569 rows" in run("show all.state --report all.html").stdout
+    assert Path("all.html").read_text().count("<img") > 5
+
+
+@pytest.mark.parametrize(
+    ("gates", "status"),
+    [
+        ("--fail-under roc_auc=0.9 --fail-over log_loss=0.5", 0),
+        ("--fail-under roc_auc=0.99", 1),
+        ("--fail-over log_loss=0.1 --ci", 1),
+        ("--by size --fail-under recall=0.8", 0),
+        ("--by size --fail-under small/recall=0.8", 1),
+        ("--by malignant --fail-under 0/roc_auc=0", 1),
+        ("--fail-under auc=0.9", 2),
+        ("--fail-under roc_auc", 2),
+    ],
+)
+def test_gates(gates, status):
+    assert bool(run(f"evaluate rows.csv {BINARY} {gates}", status=status).stdout) == (status < 2)
+
+
+def test_undefined_values_are_null():
+    assert flat(f"evaluate rows.csv {BINARY} --by malignant")["0/roc_auc"] is None
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (f"evaluate gone.csv {BINARY}", "no such file"),
+        (f"evaluate rows.csv {BINARY} --by city", "'malignant', 'score', 'size'"),
+        ("evaluate rows.csv --task binary --true malignant", "--pred"),
+        ("evaluate rows.csv --task binary --true malignant --pred score", "--score"),
+        ("evaluate rows.csv --task binary --true size --score score", "--pos-label"),
+        ("evaluate rows.csv --task regression --true score --pred size", "row 1 (line 2), column 'size'"),
+        ("evaluate rows.csv --task regression --true score --score score", "does not apply"),
+        ("evaluate rows.csv --task regression --true score --pred score --metric adjusted_r2_score", "n_features=VALUE"),
+        (f"evaluate rows.csv {BINARY} --metric auc", "roc_auc"),
+        (f"evaluate rows.csv {BINARY} --metric roc_auc:max_bins=x", "max_bins"),
+        (f"evaluate rows.csv {BINARY} --encoding klingon", "cp1252"),
+        (f"evaluate rows.csv {BINARY} --save rows.csv", "already an input"),
+        (f"evaluate rows.csv {BINARY} --report gone/report.html", "cannot be written"),
+        ("show rows.csv", "rows.csv: This is not a whole"),
+        ("merge gone.state --output all.state", "gone.state"),
+    ],
+)
+def test_bad_input_exits_with_2_and_writes_nothing(line, message):
+    result = run(line, status=2)
+    assert message in result.stderr
+    assert (result.stdout, list(Path().iterdir())) == ("", [Path("rows.csv")])
+
+
+def test_labels_stay_text_everywhere():
+    label = "=<script>[bold]$x^$\x1b[2J"
+    Path("odd.csv").write_text(f"y,p\n{label},{label}\nb,b\n")
+    line = "evaluate odd.csv --task multiclass --true y --pred p --by y"
+    printed = run(f"{line} --report odd.html").stdout
+    assert "=<script>[bold]$x^$\\x1b[2J" in printed
+    assert "\x1b" not in printed
+    page = Path("odd.html").read_text()
+    assert "&lt;script&gt;" in page
+    assert "<script" not in page
+    assert "http" not in page.replace("http-equiv", "").split("base64,")[0]
+    assert list(csv.reader(io.StringIO(run(f"{line} --format csv").stdout)))[1][0].startswith("'=")
+
+
+def test_show_takes_any_saved_accumulator():
+    window = ss.Windowed(ss.MetricSet([ss.ClassificationReport(threshold=0.5), ss.BestThreshold()]), 2)
+    window.update([0, 1], [0.1, 0.9]).save("window.state")
+    assert "best_threshold/threshold" in run("show window.state --report window.html").stdout
+    ss.RocCurve().save("empty.state")
+    assert "0 rows" in run("show empty.state --report empty.html").stdout
+
+
+def test_without_the_extra_it_says_what_to_install():
+    code = "import sys; sys.modules['typer'] = None; from skigen_stream.cli import main; main()"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.returncode, "skigen-stream[cli]" in done.stderr, "Traceback" in done.stderr) == (2, True, False)
+
+
+@needs_data
+@pytest.mark.parametrize("source", SOURCES, ids=lambda source: source["file"])
+def test_published_values(source):
+    for entry in source["published"]:
+        given, name = entry.get("args", {}), name_of(entry)
+        if ".." in given.get("rows", ""):
+            continue
+        truth, pred, score = source["truth"], source["prediction"], source["score"] or []
+        if "label" in given:
+            truth, pred = f"true_{given['label']}", f"pred_{given['label']}"
+        task = "binary" if source["positive_label"] else "multiclass" if score else "regression"
+        own = {key: given[key] for key in ("average", "multi_class") if key in given}
+        own |= {"n_features": source["n_features"]} if "adjusted" in name else {}
+        flags = {
+            "--pred": pred,
+            "--pos-label": source["positive_label"],
+            "--threshold": given.get("threshold"),
+            "--weight": given.get("weighted") and "weight",
+            "--by": given.get("rows") and "Resample",
+            "--metric": f"{name}:" + ",".join(f"{key}={value}" for key, value in own.items()),
+        }
+        more = [part for flag, value in flags.items() if value for part in (flag, value)]
+        more += [part for column in ([score] if isinstance(score, str) else score) for part in ("--score", column)]
+        got = flat(f"evaluate --task {task} --true {truth} --save state", FOLDER / source["file"], *more)
+        key = given["rows"].split()[-1] + "/" + name if "rows" in given else name
+        assert_published(ss.load("state").compute()[name] if name == "confusion_matrix" else got[key], entry)

@@ -1,0 +1,36 @@
+import os
+import sys
+
+import pytest
+
+from support import clusters
+
+sql = pytest.importorskip("pyspark.sql")
+accumulate = pytest.importorskip("skigen_stream.integrations.spark").accumulate
+pytestmark = [pytest.mark.filterwarnings("ignore"), pytest.mark.xdist_group("spark")]
+
+
+@pytest.fixture(scope="module")
+def to_spark(tmp_path_factory):
+    os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
+    builder = sql.SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false")
+    with builder.config("spark.driver.host", "127.0.0.1").getOrCreate() as spark:
+
+        def convert(table):
+            table.to_parquet(path := str(tmp_path_factory.mktemp("spark") / "rows.parquet"))
+            return spark.read.parquet(path)
+
+        yield convert
+
+
+def test_a_frame_with_empty_and_one_class_partitions(to_spark):
+    table = clusters.frame()
+    rows = to_spark(table).repartition(20, "truth", "shop")
+    clusters.assert_equals_one_process(
+        accumulate(clusters.metric(), rows, **clusters.COLUMNS), table
+    )
+    assert accumulate(clusters.metric(), rows.limit(0), **clusters.COLUMNS).n_samples == 0
+
+
+def test_bad_input(to_spark):
+    clusters.assert_bad_input_surfaces(accumulate, to_spark)
