@@ -67,8 +67,8 @@ from .metrics.regression import (
 )
 from .metrics.report import ClassificationReport
 from .plots import plot
-from .tables import evaluate
 from .presets import binary_metrics, multiclass_metrics, regression_metrics
+from .tables import evaluate
 from .values import Interval
 
 __version__ = "0.1.0"

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, BinaryIO, Self, TypeVar
 
 import attrs
-import numpy as np
 
 from . import archive, description, device
 from .arrays import ArrayLike
@@ -56,11 +55,14 @@ class Accumulator:
         Score metrics read `y_score` if it is given. `mask` keeps what is True. `groups`, `step`
         and `units` are for `Grouped`, `Windowed` and `ConfidenceInterval`.
         """
-        batch = Batch(y_true, y_pred, y_score, sample_weight, mask, groups, step, units)
-        if type(y_true) is type(y_pred) is np.ndarray and y_score is None:
-            self._state.update(batch)
-        else:
-            device.update(self._state, batch)
+        state, is_pair = (
+            self._state,
+            y_score is sample_weight is mask is groups is step is units is None,
+        )
+        if not (is_pair and not state.is_view and state.lock.take(y_true, y_pred)):
+            device.update(
+                state, Batch(y_true, y_pred, y_score, sample_weight, mask, groups, step, units)
+            )
         return self
 
     def update_and_compute(

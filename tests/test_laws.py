@@ -7,13 +7,13 @@ import pickle
 import numpy as np
 import pytest
 from hypothesis import given, strategies
+from support import data
+from support.cases import ALL_CASES, METRIC_CASES, rng_of
+from support.compare import assert_same, quietly, value
 
 import skigen_stream as ss
 from skigen_stream.statistics.counts import Tally
 from skigen_stream.statistics.histogram import ScoreHistogram
-from support import data
-from support.cases import ALL_CASES, METRIC_CASES, rng_of
-from support.compare import assert_same, quietly, value
 
 seeds = strategies.integers(0, 2**32)
 every_case = pytest.mark.parametrize("case", ALL_CASES, ids=str)

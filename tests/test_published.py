@@ -3,12 +3,12 @@
 import attrs
 import numpy as np
 import pytest
-
-import skigen_stream as ss
-from skigen_stream.metrics.base import Metric
 from support import data
 from support.cases import EXPORTED, case
 from support.published import FOLDER, SOURCES, assert_published, name_of, needs_data
+
+import skigen_stream as ss
+from skigen_stream.metrics.base import Metric
 
 pd = pytest.importorskip("pandas")
 pytestmark = [needs_data, pytest.mark.usefixtures("backend")]

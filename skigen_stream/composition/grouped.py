@@ -41,8 +41,7 @@ class Grouped(Wrapper):
             return channel.index.sites_in_group(wanted)
 
         part = self.metric._blank()
-        with self._state.lock:
-            part._state.absorb(self._state, is_wanted)
+        part._state.absorb(self._state, is_wanted)
         if not part.n_samples:
             raise KeyError(f"There is no group {key!r}.")
         return part
@@ -73,8 +72,7 @@ class Grouped(Wrapper):
                 f"passed as groups, which has {list(known)}."
             )
         coarser = self._blank()
-        with self._state.lock:
-            coarser._state.absorb(self._state, None, columns)
+        coarser._state.absorb(self._state, None, columns)
         return coarser
 
     def to_columns(self) -> dict[str, list[Any]]:

@@ -38,8 +38,7 @@ class Wrapper(Accumulator):
     def _pooled(self) -> Any:
         """A new accumulator of the wrapped kind, with all our rows."""
         pooled = self.metric._blank()
-        with self._state.lock:
-            pooled._state.absorb(self._state)
+        pooled._state.absorb(self._state)
         return pooled
 
     def _place_with(self, axes: Axes, **axis: int) -> list[Leaf]:

@@ -1,8 +1,7 @@
 """PyTorch tensors. On a GPU the device reduces, and only rows or a summary come to the host."""
 
-import sys
-
 from ..inputs.batch import SCORED, Batch
+from ..inputs.convert import host_view, library_of
 from ..state.state import State
 
 # Kinds of device that reduce. Others lack float64, or are the host. Tests add "cpu".
@@ -10,22 +9,13 @@ REDUCING = {"cuda"}
 
 
 def update(state: State, batch: Batch) -> None:
-    if is_on_device(batch):
+    """Update a state from a batch that may hold tensors."""
+    tensors = {name: own for name in SCORED if library_of(own := getattr(batch, name)) == "torch"}
+    if any(tensor.device.type in REDUCING for tensor in tensors.values()):
         from .shipment import Shipment
 
         Shipment(state, batch, outlives_call=False).deliver(state)
-    else:
-        state.update(batch)
-
-
-def is_on_device(batch: Batch) -> bool:
-    """Also swaps the host's tensors for NumPy views of them, which are quicker to read."""
-    torch, found = sys.modules.get("torch"), False
-    for argument in SCORED if torch is not None else ():
-        tensor = getattr(batch, argument)
-        if isinstance(tensor, torch.Tensor):  # type: ignore[union-attr]
-            kind = "cpu" if tensor.is_cpu else tensor.device.type
-            found |= kind in REDUCING
-            if kind == "cpu" and kind not in REDUCING and tensor.element_size() >= 4:
-                setattr(batch, argument, tensor.numpy(force=tensor.requires_grad))
-    return found
+        return
+    for name, tensor in tensors.items():
+        setattr(batch, name, host_view(tensor))
+    state.update(batch)

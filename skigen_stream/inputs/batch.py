@@ -51,17 +51,6 @@ class Batch:
         scores: ClassScores = self._converted[argument, axis]
         return scores
 
-    def plain(self, argument: str, dtype: np.dtype[Any]) -> bool:
-        """Whether the truth and `argument` are vectors of `dtype` that need no selecting."""
-        truth, other = self.y_true, getattr(self, argument)
-        return (
-            type(truth) is type(other) is np.ndarray
-            and self.sample_weight is self.mask is None
-            and truth.dtype is other.dtype is dtype
-            and truth.strides == other.strides == (8,)
-            and len(truth) == len(other) > 0
-        )
-
     def n_blocks(self) -> int:
         """How many blocks it should be read in."""
         truth, pred = self.y_true, self.y_pred

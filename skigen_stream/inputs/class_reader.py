@@ -8,12 +8,13 @@ from ..errors import InputError
 from .batch import Batch
 from .class_scores import ClassScores
 from .column import Column
-from .reader import Reader, require_layout, squeezed
+from .reader import Range, Reader, require_layout, squeezed
 from .rows import NO_LABELS, Layout, Schema
 from .selection import Selection
 from .vocabulary import Label, Vocabulary, mixed_labels, read_labels, unknown_labels
 
 LARGEST_FLOAT = float(np.finfo(np.float64).max)
+ANY_SCORE = Range(-LARGEST_FLOAT, LARGEST_FLOAT)
 
 # Wide enough for probabilities in half precision, or rounded for a file.
 SUM_TOLERANCE = 1e-2
@@ -163,6 +164,16 @@ class ClassReader(Reader):
             selection.refuse(
                 off, argument, "rows that do not sum to 1", scores.total, LOGITS_REMEDY
             )
+
+
+def binary_ranges(schema: Schema, scores: Range) -> tuple[Range, Range] | None:
+    """Safe ranges for binary scores, once both 0 and 1 are known labels."""
+    has_both = schema.vocabulary.is_range and schema.vocabulary.size == 2
+    return (
+        (Range(0, 1, is_whole=True), scores)
+        if schema.layout is Layout.BINARY and has_both
+        else None
+    )
 
 
 def class_axis_of(truth: tuple[int, ...], pred: tuple[int, ...], stated: int | None) -> int | None:

@@ -1,5 +1,6 @@
 """Reads each library's containers, without importing a library that the caller has not."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -24,12 +25,22 @@ def to_column(data: ArrayLike, argument: str) -> Column:
         ) from error
 
 
+def host_view(data: ArrayLike) -> ArrayLike:
+    """A tensor on the host as a NumPy view, which is quicker to read; anything else as it is."""
+    if type(data).__name__ == "Tensor" and getattr(data, "is_cpu", False) and data.itemsize >= 4:
+        return data.numpy(force=data.requires_grad)
+    return data
+
+
 def library_of(data: ArrayLike) -> str:
     """The package that defines the container, or the class that it derives from."""
-    for kind in type(data).__mro__:
-        if (package := kind.__module__.partition(".")[0]) in _CONVERTERS:
-            return package
-    return ""
+    return _library_of_class(type(data))
+
+
+@functools.lru_cache(maxsize=256)
+def _library_of_class(kind: type) -> str:
+    packages = (base.__module__.partition(".")[0] for base in kind.__mro__)
+    return next((package for package in packages if package in _CONVERTERS), "")
 
 
 def take_rows(data: ArrayLike, start: int, stop: int) -> ArrayLike:
@@ -50,12 +61,14 @@ def is_sliceable(data: ArrayLike) -> bool:
 
 def element_count(data: ArrayLike, argument: str) -> int:
     """How many numbers an input holds, from its first row alone."""
-    if not is_sliceable(data):
+    if data is None or not is_sliceable(data):
         return 1
     if isinstance(data, ReducedScores):
         return math.prod(data.shape) // data.n_classes
     if library_of(data) in ("numpy", "torch"):
         return math.prod(data.shape)
+    if getattr(getattr(data, "dtype", None), "kind", "") in ("f", "i", "u", "b"):
+        return int(data.size)
     return len(data) * to_column(take_rows(data, 0, 1), argument).values.size
 
 

@@ -7,16 +7,13 @@ import numpy as np
 
 from ..arrays import Ints
 from ..errors import InputError
-from ..kernels.checks import all_below
 from .batch import Batch
-from .class_reader import ClassReader, read_indicators
+from .class_reader import ANY_SCORE, ClassReader, binary_ranges, read_indicators
 from .class_scores import ClassScores
+from .reader import Range
 from .rows import Layout, Rows, Schema
 from .selection import Selection
 from .vocabulary import read_labels
-
-_INT64 = np.dtype(np.int64)
-_LABELS = Layout.LABELS
 
 
 @attrs.frozen(kw_only=True)
@@ -28,16 +25,6 @@ class LabelReader(ClassReader):
         return self.threshold is not None
 
     def read(self, batch: Batch, schema: Schema | None) -> Rows | None:
-        if (
-            schema is not None
-            and schema.layout is _LABELS
-            and schema.vocabulary.is_range
-            and self.ignore_index is None
-            and not self.from_logits
-            and batch.plain("y_pred", _INT64)
-            and all_below.run(batch.y_true, batch.y_pred, schema.vocabulary.size)
-        ):
-            return Rows(schema, batch.y_true, batch.y_pred)
         argument = "y_score" if batch.y_pred is None and batch.y_score is not None else "y_pred"
         selection, scores = self.select_scores(batch, argument)
         if not selection.n_samples:
@@ -57,6 +44,11 @@ class LabelReader(ClassReader):
         else:
             schema, truth, pred = self._read_labels(schema, selection)
         return Rows(schema, truth, pred, selection.weight, selection.keep, selection)
+
+    def safe_ranges(self, schema: Schema) -> tuple[Range, Range] | None:
+        if schema.layout is Layout.LABELS and schema.vocabulary.is_range and not self.from_logits:
+            return (Range(0, schema.vocabulary.size - 1, is_whole=True),) * 2
+        return binary_ranges(schema, ANY_SCORE)
 
     def _read_labels(self, schema: Schema | None, kept: Selection) -> tuple[Schema, Ints, Ints]:
         column = kept.batch.column("y_pred")

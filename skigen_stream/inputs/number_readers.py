@@ -8,41 +8,33 @@ import numpy as np
 
 from ..arrays import Array, ArrayLike
 from ..errors import InputError
-from ..kernels.checks import all_within
 from .batch import Batch
 from .column import Column
 from .convert import to_column
-from .reader import Reader, require_layout, shape_mismatch, squeezed
+from .reader import Range, Reader, require_layout, shape_mismatch, squeezed
 from .rows import Layout, Rows, Schema
 from .selection import MAX_MAGNITUDE, Selection
-
-_FLOAT64 = np.dtype(np.float64)
-_ONE_OUTPUT = Schema(Layout.VALUES)
 
 
 @attrs.frozen(kw_only=True)
 class NumberReader(Reader):
     def read(self, batch: Batch, schema: Schema | None) -> Rows | None:
-        if (
-            schema is _ONE_OUTPUT
-            and self.ignore_index is None
-            and batch.plain("y_pred", _FLOAT64)
-            and all_within.run(batch.y_true, batch.y_pred, MAX_MAGNITUDE)
-        ):
-            return Rows(schema, batch.y_true, batch.y_pred)
         selection = self.select_same_shape(batch, "y_pred")
         if not selection.n_samples:
             return None
         width = selection.shape[1] if selection.has_columns else 1
         if schema is not None:
             require_layout(schema, Layout.VALUES, width)
-        schema = _ONE_OUTPUT if width == 1 else schema or Schema(Layout.VALUES, width)
+        schema = schema or Schema(Layout.VALUES, width)
         truth = selection.numbers(batch.column("y_true"), "y_true")
         pred = selection.numbers(batch.column("y_pred"), "y_pred")
         return Rows(schema, truth, pred, selection.weight, selection.keep, selection)
 
     def check_schema(self, schema: Schema) -> None:
         require_layout(schema, Layout.VALUES, schema.width)
+
+    def safe_ranges(self, schema: Schema) -> tuple[Range, Range] | None:
+        return (Range(-MAX_MAGNITUDE, MAX_MAGNITUDE),) * 2 if schema.width == 1 else None
 
 
 @attrs.frozen(kw_only=True)
@@ -128,4 +120,4 @@ def _samples(column: Column, selection: Selection, argument: str) -> Array:
 
 
 def _loss_rows(losses: Array, selection: Selection, schema: Schema | None) -> Rows:
-    return Rows(schema or _ONE_OUTPUT, losses, losses, selection.weight, None, selection)
+    return Rows(schema or Schema(Layout.VALUES), losses, losses, selection.weight, None, selection)

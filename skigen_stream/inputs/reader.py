@@ -1,6 +1,6 @@
 """What all readers share: dropping elements, and holding a stream to its first layout."""
 
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import attrs
 
@@ -11,6 +11,12 @@ from .column import Column
 from .rows import Layout, Rows, Schema
 from .selection import Selection
 from .vocabulary import Label
+
+
+class Range(NamedTuple):
+    lowest: float
+    highest: float
+    is_whole: bool = False
 
 
 @attrs.frozen(kw_only=True)
@@ -33,6 +39,10 @@ class Reader:
 
     def check_schema(self, schema: Schema) -> None:
         """Raise if this reader could not have produced the schema."""
+
+    def safe_ranges(self, schema: Schema) -> tuple[Range, Range] | None:
+        """Ranges of two plain vectors, truth and prediction, within which nothing is refused."""
+        return None
 
     def sits_out(self, schema: Schema) -> bool:
         """Whether such rows are only counted, as they hold nothing for this reader's metrics."""

@@ -6,8 +6,15 @@ import numpy as np
 from ..arrays import Array, Floats, Ints
 from ..errors import InputError
 from .batch import Batch
-from .class_reader import ClassReader, read_indicators, require_probabilities
+from .class_reader import (
+    ANY_SCORE,
+    ClassReader,
+    binary_ranges,
+    read_indicators,
+    require_probabilities,
+)
 from .class_scores import ClassScores
+from .reader import Range
 from .rows import Layout, Rows, Schema
 from .selection import Selection
 
@@ -44,6 +51,12 @@ class ScoreReader(ClassReader):
             self.check_distribution(selection, scores, argument)
             truth, pred = self.reduce_classes(truth, scores)
         return Rows(schema, truth, pred, selection.weight, selection.keep, selection)
+
+    def safe_ranges(self, schema: Schema) -> tuple[Range, Range] | None:
+        if self.sits_out(schema):
+            return ANY_SCORE, ANY_SCORE
+        takes_any = self.from_logits or isinstance(self, RankingReader)
+        return binary_ranges(schema, ANY_SCORE if takes_any else Range(0, 1))
 
     def sits_out(self, schema: Schema) -> bool:
         return schema.layout is Layout.LABELS
@@ -171,7 +184,7 @@ class RankReader(DistributionReader):
     ) -> tuple[Array, Array]:
         if not self.from_logits:
             require_probabilities(selection, scores, argument)
-        return truth, (scores > (0.0 if self.from_logits else 0.5)) != truth
+        return truth, (scores > (0.0 if self.from_logits else 0.5)) ^ truth
 
     def reduce_classes(self, truth: Ints, scores: ClassScores) -> tuple[Array, Array]:
         return truth, scores.rank(truth)

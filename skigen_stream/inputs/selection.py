@@ -113,7 +113,7 @@ class Selection:
             values = self.take(column.filled())
         floats = np.ascontiguousarray(values, np.float64)
         flat = floats.reshape(-1)
-        if len(flat) and not all_within.run(flat, flat, limit):
+        if len(flat) and not all_within.run(flat, limit):
             self.refuse_missing(np.isnan(floats), argument)
             self.refuse(np.isinf(floats), argument, "infinite values", floats, _DROP_THEM)
             remedy = f"Rescale it: the limit is {limit:g}."

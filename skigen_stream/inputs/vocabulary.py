@@ -46,7 +46,7 @@ class Vocabulary:
         if labels.names is not None:
             codes = np.array([self.position(name) for name in labels.names], np.int64)[values]
             return codes, bool(codes.min() >= 0)
-        if self.is_range and all_below.run(values, values, self.size):
+        if self.is_range and all_below.run(values, self.size):
             return values, True
         codes, n_unknown = self._table.find(values[:, None])
         return codes, not n_unknown

@@ -14,7 +14,7 @@ from .sorting_numba import sort_by_key
 from .sums_numba import two_sum
 
 # Scores that are located together, then counted while their bins are still in the first cache.
-_CHUNK = 256
+_CHUNK = 512
 
 
 @helper()
@@ -30,25 +30,42 @@ def _bin_key(score: float, level: int) -> Any:
 
 
 @helper()
-def _locate(
-    table: Array, starts: Ints, flat: Floats, levels: Ints, cells: Ints, scores: Floats, found: Ints
+def _fill_keys(scores: Floats, levels: Ints, cells: Ints, keys: Ints) -> None:
+    level = levels[0]
+    if len(cells):
+        for row in range(len(scores)):
+            keys[row] = _bin_key(scores[row] + 0.0, levels[cells[row]])
+    else:
+        for row in range(len(scores)):
+            keys[row] = _bin_key(scores[row] + 0.0, level)
+
+
+@helper()
+def _first_probes(
+    table: Array, flat: Floats, cells: Ints, keys: Ints, found: Ints, lows: Floats
 ) -> None:
+    shift, _ = shift_and_mask(table)
+    for row in range(len(found)):
+        found[row] = table[
+            mix(mix(np.uint64(0), cells[row] if len(cells) else 0), keys[row]) >> shift
+        ]
+    for row in range(len(found)):
+        lows[row] = flat[np.uint64(4 * max(found[row], 0) + LOW)]
+
+
+@helper()
+def _probe(table: Array, starts: Ints, flat: Floats, cell: int, level: int, key: int) -> Any:
     shift, mask = shift_and_mask(table)
-    first_level = levels[0]
-    for row in range(len(scores)):
-        found[row] = _bin_key(scores[row] + 0.0, levels[cells[row]] if len(cells) else first_level)
-    for row in range(len(scores)):
-        cell, score, key = cells[row] if len(cells) else 0, scores[row], found[row]
-        place = mix(mix(np.uint64(0), cell), key) >> shift
+    place = mix(mix(np.uint64(0), cell), key) >> shift
+    while table[place] >= 0:
         entry = table[place]
-        while entry >= 0:
-            if len(cells) == 0 or starts[cell] <= entry < starts[cell + 1]:
-                low, high = flat[np.uint64(4 * entry + LOW)], flat[np.uint64(4 * entry + HIGH)]
-                if (low <= score) & (score <= high) or _bin_key(low, levels[cell]) == key:
-                    break
-            place = (place + np.uint64(1)) & mask
-            entry = table[place]
-        found[row] = entry
+        if (
+            starts[cell] <= entry < starts[cell + 1]
+            and _bin_key(flat[4 * entry + LOW], level) == key
+        ):
+            break
+        place = (place + np.uint64(1)) & mask
+    return table[place]
 
 
 @helper()
@@ -67,43 +84,69 @@ def absorb_scores(
     table: Array, starts: Ints, bins: Floats, levels: Ints, cells: Ints, scores: Floats, sides: Ints
 ) -> Ints:
     found, flat = np.empty(len(scores), np.int64), bins.reshape(-1)
-    # Two passes: in one, each store would hold up the loads behind it, at five times the cost.
+    keys, held, lows = np.empty(_CHUNK, np.int64), np.empty(_CHUNK, np.int64), np.empty(_CHUNK)
+    # Short loops, each of independent steps, let the cache misses overlap. One loop does not.
     for a in range(0, len(scores), _CHUNK):
-        b = a + _CHUNK
-        _locate(table, starts, flat, levels, cells[a:b], scores[a:b], found[a:b])
-        _stretch(flat, found[a:b], scores[a:b], sides[a:b])
+        own, own_cells, entries = (
+            scores[a : a + _CHUNK],
+            cells[a : a + _CHUNK],
+            found[a : a + _CHUNK],
+        )
+        _fill_keys(own, levels, own_cells, keys)
+        _first_probes(table, flat, own_cells, keys, entries, lows)
+        _fill_keys(lows[: len(own)], levels, own_cells, held)
+        for row in range(len(own)):
+            if held[row] != keys[row] or (
+                len(cells)
+                and not starts[own_cells[row]] <= entries[row] < starts[own_cells[row] + 1]
+            ):
+                cell = own_cells[row] if len(cells) else 0
+                entries[row] = _probe(table, starts, flat, cell, levels[cell], keys[row])
+        _stretch(flat, entries, own, sides[a : a + _CHUNK])
     return found
 
 
 @helper()
-def _collapse(source: Floats, target: Floats, level: int) -> int:
-    """Write ordered bins to `target`, which may be `source`, joining those that share a key."""
-    count, row = 0, 0
-    while row < len(source):
-        low, high = source[row, LOW], source[row, HIGH]
-        negative, positive = source[row, NEGATIVE], source[row, POSITIVE]
-        key, lost_negative, lost_positive = _bin_key(low, level), 0.0, 0.0
-        row += 1
-        while row < len(source) and _bin_key(source[row, LOW], level) == key:
-            high = max(high, source[row, HIGH])
-            negative, dropped = two_sum(negative, source[row, NEGATIVE])
-            lost_negative += dropped
-            positive, dropped = two_sum(positive, source[row, POSITIVE])
-            lost_positive += dropped
-            row += 1
-        target[count, LOW], target[count, HIGH] = low, high
-        target[count, NEGATIVE] = negative + lost_negative
-        target[count, POSITIVE] = positive + lost_positive
-        count += 1
-    return count
+def _collapse(bins: Floats, keys: Ints) -> int:
+    """Join, in place, the neighbouring bins that have equal keys."""
+    last, lost_negative, lost_positive = 0, 0.0, 0.0
+    low, high, negative, positive = bins[0, LOW], bins[0, HIGH], 0.0, 0.0
+    key = keys[0]
+    for row in range(len(bins)):
+        # Arithmetic in place of a branch, which would be mispredicted at every other row.
+        is_new = keys[row] != key
+        kept, key, last = 1.0 - is_new, keys[row], last + is_new
+        low, high = bins[row, LOW] if is_new else low, max(high, bins[row, HIGH])
+        negative, dropped = two_sum(negative * kept, bins[row, NEGATIVE])
+        lost_negative = lost_negative * kept + dropped
+        positive, dropped = two_sum(positive * kept, bins[row, POSITIVE])
+        lost_positive = lost_positive * kept + dropped
+        bins[last, LOW], bins[last, HIGH] = low, high
+        bins[last, NEGATIVE], bins[last, POSITIVE] = (
+            negative + lost_negative,
+            positive + lost_positive,
+        )
+    return last + 1
 
 
 @helper()
-def _fitting_level(bins: Floats, max_bins: int, edges: Ints) -> int:
-    edges[:] = 0
+def _keys_of(bins: Floats, level: int, keys: Ints) -> int:
+    """Fill in the keys, and count the distinct ones."""
+    distinct = 1
+    for row in range(len(bins)):
+        keys[row] = _bin_key(bins[row, LOW], level)
     for row in range(1, len(bins)):
-        edges[bit_length(_bin_key(bins[row, LOW], 1) ^ _bin_key(bins[row - 1, LOW], 1))] += 1
-    level, edges_left = 1, len(bins) - 1 - edges[0]
+        distinct += keys[row] != keys[row - 1]
+    return distinct
+
+
+@helper()
+def _fitting_level(keys: Ints, max_bins: int, edges: Ints) -> int:
+    """From the keys of level 1."""
+    edges[:] = 0
+    for row in range(1, len(keys)):
+        edges[bit_length(keys[row] ^ keys[row - 1])] += 1
+    level, edges_left = 1, len(keys) - 1 - edges[0]
     while edges_left >= max_bins:
         edges_left -= edges[level]
         level += 1
@@ -113,52 +156,91 @@ def _fitting_level(bins: Floats, max_bins: int, edges: Ints) -> int:
 @helper()
 def _copy_bin(source: Floats, row: int, target: Floats, place: int) -> None:
     for field in range(4):
-        target[place, field] = source[row, field]
+        target[np.uint64(place), field] = source[np.uint64(row), field]
 
 
 @helper()
 def _interleave(held: Floats, extra: Floats, target: Floats, work: Ints) -> None:
     """Write ordered `held` and unordered `extra` bins to `target`, in order."""
-    keys, order = work[0, : len(extra)], work[1, : len(extra)]
+    keys, order, places = work[0, : len(extra)], work[1, : len(extra)], work[2]
     for row in range(len(extra)):
         keys[row], order[row] = ordered(float_bits(extra[row, LOW])), row
     sort_by_key(keys, order, work[2], work[3], work[4], work[5])
-    taken = 0
-    for rank, row in enumerate(order):
-        while taken < len(held) and held[taken, LOW] <= extra[row, LOW]:
-            _copy_bin(held, taken, target, taken + rank)
-            taken += 1
-        _copy_bin(extra, row, target, taken + rank)
+    taken = rank = 0
+    while rank < len(extra) and taken < len(held):
+        # Each held bin is written until it is the next in order: again, no branch to mispredict.
+        _copy_bin(held, taken, target, taken + rank)
+        places[rank] = taken + rank
+        is_next = ordered(float_bits(held[taken, LOW])) <= keys[rank]
+        taken, rank = taken + is_next, rank + 1 - is_next
     for row in range(taken, len(held)):
         _copy_bin(held, row, target, row + len(extra))
+    for row in range(len(extra)):
+        _copy_bin(extra, order[row], target, places[row] if row < rank else len(held) + row)
 
 
-@compiled(INTS, reads(FLOAT, 2), writes(INT), INTS, reads(FLOAT, 2), INT)
+@compiled(INTS, reads(FLOAT, 2), writes(INT), writes(FLOAT, 2))
+def _sort_by_cell(cells: Ints, extra: Floats, cursor: Ints, target: Floats) -> None:
+    for row, cell in enumerate(cells):
+        _copy_bin(extra, row, target, cursor[cell])
+        cursor[cell] += 1
+
+
+@compiled(
+    INTS,
+    reads(FLOAT, 2),
+    writes(INT),
+    INTS,
+    reads(FLOAT, 2),
+    INT,
+    writes(FLOAT, 2),
+    writes(INT, 2),
+    writes(INT),
+)
+def _merge_cells(
+    starts: Ints,
+    bins: Floats,
+    levels: Ints,
+    extra_starts: Ints,
+    extra: Floats,
+    max_bins: int,
+    merged: Floats,
+    work: Ints,
+    keys: Ints,
+) -> Ints:
+    merged_starts, edges = np.zeros_like(starts), np.empty(MAX_LEVEL + 1, np.int64)
+    for cell in range(len(levels)):
+        held, own = (
+            bins[starts[cell] : starts[cell + 1]],
+            extra[extra_starts[cell] : extra_starts[cell + 1]],
+        )
+        count = len(held) + len(own)
+        target = merged[merged_starts[cell] : merged_starts[cell] + count]
+        _interleave(held, own, target, work)
+        if len(own):
+            distinct = _keys_of(target, levels[cell], keys)
+            if distinct > max_bins:
+                _keys_of(target, 1, keys)
+                levels[cell] = _fitting_level(keys[:count], max_bins, edges)
+                distinct = _keys_of(target, levels[cell], keys)
+            count = _collapse(target, keys) if distinct < count else count
+        merged_starts[cell + 1] = merged_starts[cell] + count
+    return merged_starts
+
+
 def merge_bins(
     starts: Ints, bins: Floats, levels: Ints, cells: Ints, extra: Floats, max_bins: int
 ) -> tuple[Ints, Floats]:
-    ends = np.zeros(len(levels) + 1, np.int64)
-    for cell in cells:
-        ends[cell + 1] += 1
-    most_extra, sizes = ends.max(), starts[1:] - starts[:-1] + ends[1:]
-    ends = np.cumsum(ends)
-    by_cell = np.empty_like(extra)
-    for row, cell in enumerate(cells):
-        _copy_bin(extra, row, by_cell, ends[cell])
-        ends[cell] += 1
-
-    merged = np.empty((np.minimum(sizes, max_bins).sum(), 4))
-    merged_starts = np.zeros_like(starts)
-    scratch, work = np.empty((sizes.max(), 4)), np.empty((6, most_extra + 2), np.int64)
-    edges = np.empty(MAX_LEVEL + 1, np.int64)
-    for cell in range(len(levels)):
-        own = by_cell[ends[cell - 1] if cell else 0 : ends[cell]]
-        _interleave(bins[starts[cell] : starts[cell + 1]], own, scratch, work)
-        count = sizes[cell]
-        if count > max_bins:
-            count = _collapse(scratch[:count], scratch, levels[cell])
-        if count > max_bins:
-            levels[cell] = _fitting_level(scratch[:count], max_bins, edges)
-        count = _collapse(scratch[:count], merged[merged_starts[cell] :], levels[cell])
-        merged_starts[cell + 1] = merged_starts[cell] + count
-    return merged_starts, merged[: merged_starts[-1]]
+    # NumPy allocates, since it asks for huge pages: first touches would otherwise cost the most.
+    n_extra = (
+        np.bincount(cells, minlength=len(levels)) if len(levels) > 1 else np.array([len(cells)])
+    )
+    extra_starts, sizes = np.concatenate([[0], np.cumsum(n_extra)]), np.diff(starts) + n_extra
+    if len(levels) > 1:
+        unsorted, extra = extra, np.empty_like(extra)
+        _sort_by_cell(cells, unsorted, extra_starts.copy(), extra)
+    merged = np.empty((np.minimum(sizes, max_bins).sum() + max(sizes.max() - max_bins, 0), 4))
+    work, keys = np.empty((6, n_extra.max() + 2), np.int64), np.empty(sizes.max(), np.int64)
+    starts = _merge_cells(starts, bins, levels, extra_starts, extra, max_bins, merged, work, keys)
+    has_slack = starts[-1] < 0.85 * len(merged)
+    return starts, merged[: starts[-1]].copy() if has_slack else merged[: starts[-1]]

@@ -3,20 +3,32 @@
 import numpy as np
 
 from ..arrays import Floats, Ints
-from .jit import FLOAT, FLOATS, INT, INTS, compiled
+from .jit import FLOAT, FLOATS, INT, INTS, compiled, reads
 
 
-@compiled(FLOATS, FLOATS, FLOAT)
-def all_within(first: Floats, second: Floats, limit: float) -> bool:
+@compiled(FLOATS, FLOAT)
+def all_within(values: Floats, limit: float) -> bool:
     passed = 0
-    for i in range(len(first)):
-        passed += (abs(first[i]) <= limit) & (abs(second[i]) <= limit)
-    return passed == len(first)
+    for i in range(len(values)):
+        passed += abs(values[i]) <= limit
+    return passed == len(values)
 
 
-@compiled(INTS, INTS, INT)
-def all_below(first: Ints, second: Ints, limit: int) -> bool:
-    passed, bound = 0, np.uint64(limit)
-    for i in range(len(first)):
-        passed += int((np.uint64(first[i]) < bound) & (np.uint64(second[i]) < bound))
-    return passed == len(first)
+@compiled(INTS, INT)
+def all_below(values: Ints, limit: int) -> bool:
+    highest = np.uint64(0)
+    for i in range(len(values)):
+        highest = max(highest, np.uint64(values[i]))
+    return bool(highest < np.uint64(limit))
+
+
+@compiled(reads(FLOAT, 2), INT, INT, reads(FLOAT, 2))
+def all_fit(table: Floats, start: int, stop: int, limits: Floats) -> bool:
+    passed = 0
+    for row in range(len(table)):
+        values, lowest, highest = table[row, start:stop], limits[row, 0], limits[row, 1]
+        is_free = limits[row, 2] == 0
+        for i in range(len(values)):
+            value = values[i]
+            passed += (lowest <= value) & (value <= highest) & (is_free | (np.rint(value) == value))
+    return passed == len(table) * (stop - start)

@@ -54,5 +54,7 @@ class KeyTable:
 
 def distinct_rows(keys: Ints) -> Ints:
     """The distinct rows, sorted. `np.unique` is many times slower at this."""
+    if keys.size == len(keys) > 0 and int(keys.max()) - int(lowest := keys.min()) < 4 * len(keys):
+        return np.flatnonzero(np.bincount(keys[:, 0] - lowest))[:, None] + lowest  # type: ignore[no-any-return]
     ordered = np.sort(keys, axis=0) if keys.shape[1] == 1 else keys[np.lexsort(keys.T[::-1])]
     return ordered[run_starts(*ordered.T)[:-1]]

@@ -5,9 +5,11 @@ import numpy as np
 from ..arrays import Array, Ints
 from .backend import Kernel
 
+Partition = tuple[Ints, Ints, Ints]
+
 
 @Kernel
-def partition(cells: Ints, n_cells: int) -> tuple[Ints, Ints, Ints]:
+def partition(cells: Ints, n_cells: int) -> Partition:
     """The stable order that sorts `cells`, where each run starts (and the last ends), its cell."""
     # NumPy sorts 8-bit and 16-bit integers by radix.
     order = np.argsort(cells.astype(np.min_scalar_type(n_cells)), kind="stable")
@@ -33,3 +35,14 @@ def run_sums(values: Array, starts: Ints) -> Array:
 def spread(per_run: Array, starts: Ints) -> Array:
     """Each run's value, ready to be combined with the rows."""
     return per_run if len(per_run) == 1 else np.repeat(per_run, np.diff(starts))
+
+
+@Kernel
+def gather(words: Ints, order: Ints) -> Ints:
+    """`words[order]`."""
+    return words.take(order)
+
+
+def reordered(values: Array, order: Ints) -> Array:
+    """For a vector of any 8-byte type."""
+    return gather.run(values.view(np.int64), order).view(values.dtype)

@@ -24,3 +24,11 @@ def partition(cells: Ints, n_cells: int) -> tuple[Ints, Ints, Ints]:
         cursor[index[row]] = position + 1
         order[np.uint64(position)] = row
     return order, starts, occupied
+
+
+@compiled(INTS, INTS)
+def gather(words: Ints, order: Ints) -> Ints:
+    taken = np.empty(len(order), np.int64)
+    for row in range(len(order)):
+        taken[row] = words[np.uint64(order[row])]
+    return taken

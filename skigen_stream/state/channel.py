@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Bools, Ints
 from ..inputs.batch import Batch
-from ..inputs.reader import Reader, require_layout
+from ..inputs.reader import Range, Reader, require_layout
 from ..inputs.rows import Rows, Schema, concatenate
 from ..kernels.counts import count_at
 from ..statistics.base import Block, DomainCheck, Statistic
@@ -73,6 +73,11 @@ class Channel:
         index = 0 if self.index is None else self.index.nbytes
         return index + self.counts.nbytes + sum(statistic.nbytes for statistic in self.statistics)
 
+    def safe_ranges(self) -> tuple[Range, Range] | None:
+        if self.schema is None or self.index is not None or self.recipe.domain_checks:
+            return None
+        return self.recipe.reader.safe_ranges(self.schema)
+
     def read(self, batch: Batch) -> tuple[Rows | None, Change | None]:
         """Run every check. Nothing that can be observed changes."""
         if self.index is not None:
@@ -135,14 +140,17 @@ class Channel:
                 )
 
     def _add_block(self, rows: Rows) -> None:
-        slots = None
+        slots = by_slot = None
         if self.index is None:
             self.counts[0] += len(rows.truth)
         else:
-            slots = self.index.slots_of(rows)
+            slots, by_slot = self.index.slots_of(rows)
             self._make_room()
-            count_at.run(self.counts, slots)
-        block = Block(rows, slots, len(self.counts))
+            if by_slot is None:
+                count_at.run(self.counts, slots)
+            else:
+                self.counts[by_slot[2]] += np.diff(by_slot[1])
+        block = Block(rows, slots, len(self.counts), by_slot)
         for statistic in self.statistics:
             statistic.add(block)
 
@@ -253,6 +261,13 @@ class Channel:
     def become(self, other: "Channel") -> None:
         """Take the other's contents, staying the object that views hold."""
         vars(self).update(vars(other), recipe=self.recipe)
+
+
+def add_to_all(channels: Sequence[Channel], batch: Batch) -> None:
+    """Check all, then add all: that is all or nothing, with no copy."""
+    readings = [channel.read(batch) for channel in channels]
+    for channel, reading in zip(channels, readings, strict=True):
+        channel.add(*reading)
 
 
 def _rehoused(statistic: Statistic, schema: Schema, n_slots: int) -> Statistic:

@@ -1,17 +1,21 @@
 """Deals samples into the folds of a jackknife."""
 
 import zlib
+from functools import lru_cache
 
 import attrs
 import numpy as np
 
-from ..arrays import Ints
+from ..arrays import Array, Ints
 from ..inputs.column import Column
 from ..inputs.rows import Rows
 from ..inputs.selection import Selection
+from ..kernels.runs import Partition, partition
 from .group_keys import read_keys, stable_hash
 
 N_FOLDS = 64
+_BIG_BATCH = 2**14
+_N_PATTERNS = 4
 
 
 @attrs.frozen
@@ -28,10 +32,20 @@ class Dealer:
         sample = rows.truth[:1024].tobytes() + rows.pred[:1024].tobytes()
         return attrs.evolve(self, salt=zlib.crc32(sample))
 
-    def deal(self, n_samples: int) -> tuple[Ints, "Dealer"]:
-        words = np.random.SFC64([self.seed, self.salt, self.n_dealt]).random_raw(n_samples // 8 + 1)
-        folds = (words.view(np.uint8)[:n_samples] & (N_FOLDS - 1)).astype(np.int64)
-        return folds, Dealer(self.seed, self.salt, self.n_dealt + n_samples)
+    def deal(self, n_samples: int) -> tuple[Ints, Partition | None, "Dealer"]:
+        """Each sample's fold; for a big batch, the folds' partition too; and the next dealer."""
+        after = Dealer(self.seed, self.salt, self.n_dealt + n_samples)
+        if n_samples < _BIG_BATCH:
+            return _random_folds(n_samples, self._draw()).astype(np.int64), None, after
+        # Sorting by fold would cost more than the metric. So a few deals are reused, each time
+        # turned by a random amount, which keeps the folds of different batches independent.
+        pattern, turn = divmod(self._draw() % (_N_PATTERNS * N_FOLDS), N_FOLDS)
+        folds, (order, starts, cells) = _pattern(n_samples, self.seed * _N_PATTERNS + pattern)
+        turned = ((folds + np.uint8(turn)) & (N_FOLDS - 1)).astype(np.int64)
+        return turned, (order, starts, (cells + turn) % N_FOLDS), after
+
+    def _draw(self) -> int:
+        return stable_hash((self.seed, self.salt, self.n_dealt)) % 2**63
 
     def joined(self, other: "Dealer") -> tuple[int, "Dealer"]:
         """How far to rotate the other's folds, so that look-alike shards do not pile up."""
@@ -39,7 +53,17 @@ class Dealer:
             return 0, self if self.n_dealt else other
         salt = zlib.crc32(repr((self, other)).encode())
         joined = Dealer(self.seed, salt, self.n_dealt + other.n_dealt)
-        return int(joined.deal(1)[0][0]), joined
+        return joined._draw() % N_FOLDS, joined
+
+
+def _random_folds(n_samples: int, seed: int) -> Array:
+    return np.random.SFC64(seed).random_raw(n_samples // 8 + 1).view(np.uint8)[:n_samples] % N_FOLDS
+
+
+@lru_cache(maxsize=_N_PATTERNS + 2)
+def _pattern(n_samples: int, seed: int) -> tuple[Array, Partition]:
+    folds = _random_folds(n_samples, seed)
+    return folds, partition.run(folds.astype(np.int64), N_FOLDS)
 
 
 def unit_folds(selection: Selection, seed: int) -> Ints:

@@ -17,6 +17,7 @@ from ..inputs.convert import is_sliceable, library_of, to_column
 from ..inputs.rows import Rows
 from ..inputs.selection import Selection
 from ..kernels.key_table import KeyTable, distinct_rows
+from ..kernels.runs import Partition
 from .folds import N_FOLDS, Dealer, unit_folds
 from .group_keys import Additions, KeyBook, key_from_json, key_to_json, normalised, read_keys
 
@@ -214,13 +215,16 @@ class SlotIndex:
             self._groups.number(np.ascontiguousarray(self._sites.keys[n_before:, :-1]))
         return sites
 
-    def slots_of(self, rows: Rows) -> Ints:
+    def slots_of(self, rows: Rows) -> tuple[Ints, Partition | None]:
+        """Each row's slot, and their partition if that is known already."""
         if self.n_folds == 1 and rows.keys is not None:
-            return self.sites_of(rows.keys)
-        folds = rows.folds
+            return self.sites_of(rows.keys), None
+        folds, by_fold = rows.folds, None
         if folds is None:
-            folds, self.dealer = self.dealer.salted(rows).deal(len(rows.truth))
-        return folds if rows.keys is None else self.sites_of(rows.keys) * N_FOLDS + folds
+            folds, by_fold, self.dealer = self.dealer.salted(rows).deal(len(rows.truth))
+        if rows.keys is None:
+            return folds, by_fold
+        return self.sites_of(rows.keys) * N_FOLDS + folds, None
 
     def to_header(self) -> dict[str, Any]:
         return {

@@ -1,9 +1,7 @@
 """All the live statistics of one accumulator, changed all together or not at all."""
 
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import attrs
 
@@ -14,7 +12,8 @@ from ..inputs.reader import Reader
 from ..inputs.rows import Schema
 from ..kernels.backend import backend
 from ..statistics.base import DomainCheck, Statistic
-from .channel import Channel, Recipe, Transfer
+from .channel import Channel, Recipe, Transfer, add_to_all
+from .express import ExpressLock
 from .slot_index import Axes
 from .workers import map_ranges
 
@@ -39,16 +38,16 @@ class Binding(NamedTuple):
 
 
 class State:
-    def __init__(self, bindings: Sequence[Binding], lock: Any = None) -> None:
+    def __init__(self, bindings: Sequence[Binding], lock: ExpressLock | None = None) -> None:
         """With another state's `lock`, this is a read-only view of some of its bindings."""
         self.bindings = bindings
         self.is_view = lock is not None
-        self.lock = lock or threading.RLock()
         # For each channel, its statistics that our metrics use, in the order they first do.
         self.used: dict[Channel, list[int]] = {}
         for channel, positions in bindings:
             self.used[channel] = list(dict.fromkeys([*self.used.get(channel, ()), *positions]))
         self.channels = list(self.used)
+        self.lock = lock or ExpressLock(self.channels)
         self._axes = {channel.recipe.axes for channel in self.channels}
         self._is_wrapped = any(channel.index is not None for channel in self.channels)
         self._has_warned_of_size = False
@@ -84,9 +83,11 @@ class State:
             if n_blocks > 1:
                 self._update_in_blocks(batch, n_blocks)
             else:
-                self._add(batch)
+                add_to_all(self.channels, batch)
             if self._is_wrapped:
                 self._finish_update()
+            else:
+                self.lock.open_after(batch)
 
     def update_apart(self, update: Callable[["State"], None]) -> "State":
         """Make an update, and return a state with that update alone."""
@@ -98,15 +99,6 @@ class State:
             self._warn_if_large()
         return part
 
-    def _add(self, batch: Batch) -> None:
-        if len(self.channels) == 1:
-            channel = self.channels[0]
-            channel.add(*channel.read(batch))
-            return
-        readings = [channel.read(batch) for channel in self.channels]
-        for channel, reading in zip(self.channels, readings, strict=True):
-            channel.add(*reading)
-
     def _update_in_blocks(self, batch: Batch, n_blocks: int) -> None:
         """Blocks go to scratch states, so that a late bad value leaves us as we were.
 
@@ -117,7 +109,7 @@ class State:
         def fill(wanted: range) -> State:
             part = self.scratch(replayed)
             for block in batch.blocks(wanted, n_blocks):
-                part._add(block)
+                add_to_all(part.channels, block)
             return part
 
         may_share = all(channel.recipe.reader.is_thread_safe for channel in self.channels)
@@ -128,8 +120,7 @@ class State:
             if channel not in replayed:
                 channel.merge(transfer)
         for block in batch.blocks(range(n_blocks), n_blocks) if replayed else ():
-            for channel in replayed:
-                channel.add(*channel.read(block))
+            add_to_all(replayed, block)
 
     def scratch(self, only_checked: Sequence[Channel] = ()) -> "State":
         """An empty state that reads a batch exactly as we would."""
@@ -177,12 +168,11 @@ class State:
 
     def merge(self, other: "State") -> None:
         self.require_writable()
-        with _both_locked(self, other):
-            try:
-                self.absorb(other)
-            except InputError as error:
-                raise MergeError(f"These accumulators saw data that do not fit. {error}") from None
-            self._warn_if_large()
+        try:
+            self.absorb(other)
+        except InputError as error:
+            raise MergeError(f"These accumulators saw data that do not fit. {error}") from None
+        self._warn_if_large()
 
     def absorb(
         self,
@@ -190,10 +180,13 @@ class State:
         wanted: Callable[[Channel], Bools] | None = None,
         group_names: Sequence[str] | None = None,
     ) -> None:
-        """Merge in the `wanted` sites of a state whose metrics match ours. Lock both first."""
-        transfers = self._plan(other, wanted, group_names)
-        for channel, transfer in zip(self.channels, transfers, strict=True):
-            channel.merge(transfer)
+        """Merge in the `wanted` sites of a state whose metrics match ours."""
+        # In one order everywhere, so that a.merge(b) beside b.merge(a) cannot deadlock.
+        outer, inner = sorted((self.lock, other.lock), key=id)
+        with outer, inner:
+            transfers = self._plan(other, wanted, group_names)
+            for channel, transfer in zip(self.channels, transfers, strict=True):
+                channel.merge(transfer)
 
     def _plan(
         self,
@@ -211,11 +204,3 @@ class State:
         with self.lock:
             for ours, theirs in zip(self.channels, other.channels, strict=True):
                 ours.become(theirs)
-
-
-@contextmanager
-def _both_locked(first: State, second: State) -> Iterator[None]:
-    """In one order everywhere, so that a.merge(b) beside b.merge(a) cannot deadlock."""
-    outer, inner = sorted((first.lock, second.lock), key=id)
-    with outer, inner:
-        yield

@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import NO_FLOATS, Array, Floats, Ints
 from ..inputs.rows import Rows, Schema
 from ..inputs.selection import Selection
-from ..kernels.runs import partition
+from ..kernels.runs import Partition, partition, reordered
 
 # (name, dtype, shape) -> a saved array, which is known to have that type and shape.
 ReadArray: TypeAlias = Callable[[str, type, tuple[int | None, ...]], Array]
@@ -31,8 +31,10 @@ class Runs(NamedTuple):
 class Block:
     """Rows, and the slot of each. Without `slots`, all belong to the only slot."""
 
-    def __init__(self, rows: Rows, slots: Ints | None, n_slots: int) -> None:
-        self.rows, self.slots, self.n_slots = rows, slots, n_slots
+    def __init__(
+        self, rows: Rows, slots: Ints | None, n_slots: int, by_slot: Partition | None = None
+    ) -> None:
+        self.rows, self.slots, self.n_slots, self._by_slot = rows, slots, n_slots, by_slot
 
     def cells(self, within_slot: Array, per_slot: int) -> Array:
         """Positions within each row's slot, as positions among those of all slots."""
@@ -72,14 +74,11 @@ class Block:
         if truth.ndim == 2:
             order, starts, cells = partition.run(self.column_cells(), self.n_slots * truth.shape[1])
         elif self.slots is not None:
-            order, starts, cells = partition.run(self.slots, self.n_slots)
+            order, starts, cells = self._by_slot or partition.run(self.slots, self.n_slots)
         else:
             return Runs(truth, pred, weight, np.array([0, len(truth)]), _FIRST_CELL)
-        truth, pred = self.elements(truth), self.elements(pred)
-        weight = weight.take(order, mode="clip") if len(weight) else weight
-        return Runs(
-            truth.take(order, mode="clip"), pred.take(order, mode="clip"), weight, starts, cells
-        )
+        truth, pred = (reordered(self.elements(values), order) for values in (truth, pred))
+        return Runs(truth, pred, reordered(weight, order) if len(weight) else weight, starts, cells)
 
 
 @attrs.define(slots=False, unsafe_hash=True)

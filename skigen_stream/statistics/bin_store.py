@@ -22,7 +22,8 @@ class BinStore:
         self.levels: Ints = np.zeros(n_cells, np.int64)
         self.starts: Ints = np.zeros(n_cells + 1, np.int64)
         self.bins: Floats = np.zeros((0, 4))
-        self._waiting: list[tuple[Ints, Floats]] = []
+        self._waiting: Floats = np.empty((0, 4))
+        self._waiting_cells = NO_INTS
         self._n_waiting = self._n_since_merge = 0
         self._is_saturated = False
         self._table: Array | None = None
@@ -31,46 +32,53 @@ class BinStore:
     @property
     def nbytes(self) -> int:
         extras = (self._table, self._absorbed_weights, self.levels, self.starts, self.bins)
-        return self._n_waiting * 40 + sum(array.nbytes for array in extras if array is not None)
+        return len(self._waiting) * 40 + sum(array.nbytes for array in extras if array is not None)
 
     def add_scores(self, cells: Ints, scores: Floats, sides: Ints, weight: Floats | None) -> None:
         """`sides` is 1 for a positive and 0 for a negative. `cells` is empty if there is one."""
-        self._n_since_merge += len(scores)
+        n_scores = len(scores)
         # Building the table is not worth it for a few rows between two reads.
         if self._table is not None or (self._is_saturated and len(scores) * 64 > len(self.bins)):
             left = self._absorb(cells, scores, sides, weight)
             cells, scores, sides = cells[left] if len(cells) else cells, scores[left], sides[left]
             weight = None if weight is None else weight[left]
         if not len(scores):
+            self._n_since_merge += n_scores
             return
-        extra = np.empty((len(scores), 4))
+        extra = self._room_for(len(scores), cells if len(cells) else 0)
+        self._n_since_merge += n_scores
         extra[:, LOW] = extra[:, HIGH] = scores + 0.0
-        extra[:, POSITIVE] = sides if weight is None else sides * weight
-        extra[:, NEGATIVE] = (1.0 if weight is None else weight) - extra[:, POSITIVE]
-        self.add_bins(cells if len(cells) else np.zeros(len(scores), np.int64), extra)
-
-    def add_bins(self, cells: Ints, bins: Floats) -> None:
-        self._waiting.append((cells, bins))
-        self._n_waiting += len(cells)
-        patience = len(self.bins) // 8 if self._is_saturated else len(self.bins)
-        if self._n_waiting >= max(patience, len(self.levels), _MIN_WAITING):
+        extra[:, POSITIVE] = positive = sides if weight is None else sides * weight
+        extra[:, NEGATIVE] = (1.0 if weight is None else weight) - positive
+        if self._n_waiting + len(scores) > len(self._waiting):
             self.settle()
+
+    def _room_for(self, count: int, cells: Ints | int) -> Floats:
+        """Rows to fill with bins of these cells. A merge is due when the room runs out."""
+        if self._n_waiting + count > len(self._waiting):
+            self.settle()
+            patience = len(self.bins) // 6 if self._is_saturated else 2 * len(self.bins)
+            size = max(patience, len(self.levels), _MIN_WAITING, count)
+            self._waiting, self._waiting_cells = np.empty((size, 4)), np.empty(size, np.int64)
+        start, self._n_waiting = self._n_waiting, self._n_waiting + count
+        self._waiting_cells[start : self._n_waiting] = cells
+        return self._waiting[start : self._n_waiting]
 
     def settle(self) -> None:
         """Bring `starts`, `bins` and `levels` up to date."""
         if self._absorbed_weights is not None:
             self.bins[:, NEGATIVE:] += self._absorbed_weights.sum(axis=1).reshape(-1, 2)
             self._absorbed_weights = None
-        if not self._waiting:
-            return
-        cells, extra = self._waiting[0]
-        if len(self._waiting) > 1:
-            cells, extra = (np.concatenate(parts) for parts in zip(*self._waiting, strict=True))
+        if self._n_waiting:
+            self._merge_in(self._waiting_cells[: self._n_waiting], self._waiting[: self._n_waiting])
+            self._waiting, self._waiting_cells, self._n_waiting = np.empty((0, 4)), NO_INTS, 0
+
+    def _merge_in(self, cells: Ints, extra: Floats) -> None:
         levels, n_before = self.levels.copy(), len(self.bins)
         merged = merge_bins.run(self.starts, self.bins, levels, cells, extra, self.max_bins)
         (self.starts, self.bins), self.levels = merged, levels
-        self._is_saturated = 2 * (len(self.bins) - n_before) < self._n_since_merge
-        self._waiting, self._n_waiting, self._n_since_merge, self._table = [], 0, 0, None
+        self._is_saturated = levels.all() or 2 * (len(self.bins) - n_before) < self._n_since_merge
+        self._n_since_merge, self._table = 0, None
 
     def merge(self, other: "BinStore", sources: Ints, targets: Ints) -> None:
         other.settle()
@@ -82,8 +90,7 @@ class BinStore:
         bins = other.bins.take(np.repeat(firsts, sizes) + np.arange(sizes.sum()), axis=0)
         np.maximum.at(self.levels, targets, other.levels[sources])
         if len(self.bins) or (np.diff(targets) <= 0).any():
-            self.add_bins(np.repeat(targets, sizes), bins)
-            self.settle()
+            self._merge_in(np.repeat(targets, sizes), bins)
         else:  # Nothing meets, so the bins stay as they are.
             self.starts[targets + 1] = sizes
             self.starts, self.bins = np.cumsum(self.starts), bins

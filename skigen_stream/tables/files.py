@@ -72,6 +72,7 @@ def _opened(path: Path, wanted: Sequence[Name], options: TextOptions) -> TableFi
     kind = format_of(path)
     if kind in ("parquet", "ipc"):
         return ParquetFile(path) if kind == "parquet" else IpcFile(path)
-    from .text_files import CsvFile, JsonFile
+    from .csv_file import CsvFile
+    from .json_file import JsonFile
 
     return (JsonFile if kind == "json" else CsvFile)(path, wanted, options)

@@ -123,7 +123,10 @@ class Parser:
             if first != word and not {first, word} <= self._stated_labels:
                 self._has_warned = True
                 kind = "classes" if are_labels else "groups"
-                warn(f"{first!r:.60} and {word!r:.60} count as two {kind}. If they are one, spell them alike.", UserWarning)
+                warn(
+                    f"{first!r:.60} and {word!r:.60} count as two {kind}. If they are one, spell them alike.",
+                    UserWarning,
+                )
                 return
 
     def _as_stated(self, word: str) -> str:

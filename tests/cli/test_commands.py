@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 
 import pytest
-
-import skigen_stream as ss
 from support.compare import assert_same
 from support.published import FOLDER, SOURCES, assert_published, name_of, needs_data
+
+import skigen_stream as ss
 
 testing, commands = map(pytest.importorskip, ("typer.testing", "skigen_stream.cli.commands"))
 
@@ -25,7 +25,9 @@ def in_a_folder_with_the_sample(tmp_path, monkeypatch):
 
 
 def run(line, *more, status=0):
-    result = testing.CliRunner().invoke(commands.app, [*shlex.split(line), *map(str, more)], catch_exceptions=False)
+    result = testing.CliRunner().invoke(
+        commands.app, [*shlex.split(line), *map(str, more)], catch_exceptions=False
+    )
     assert result.exit_code == status, result.output
     return result
 
@@ -35,7 +37,9 @@ def flat(line, *more):
 
 
 def test_json_is_compute_flat_and_the_cut_is_announced():
-    wanted = ss.evaluate(ss.binary_metrics(threshold=0.5), SAMPLE, y_true="malignant", y_score="score")
+    wanted = ss.evaluate(
+        ss.binary_metrics(threshold=0.5), SAMPLE, y_true="malignant", y_score="score"
+    )
     result = run(f"evaluate rows.csv {BINARY} --format json")
     assert json.loads(result.stdout) == wanted.compute_flat()
     assert "0.5" in result.stderr
@@ -44,7 +48,9 @@ def test_json_is_compute_flat_and_the_cut_is_announced():
 def test_the_table_shows_rows_dropped_and_error_bounds():
     with open("rows.csv", "a") as file:
         file.write(",0.5,small\n")
-    result = run(f"evaluate rows.csv {BINARY} --nan-policy omit --metric roc_auc:max_bins=20 --metric recall --ci")
+    result = run(
+        f"evaluate rows.csv {BINARY} --nan-policy omit --metric roc_auc:max_bins=20 --metric recall --ci"
+    )
     assert "570 rows read, 1 dropped" in result.stdout
     assert result.stdout.splitlines()[0].split("  ")[-1] == "error bound"
     assert "±" in result.stdout
@@ -91,9 +97,15 @@ def test_undefined_values_are_null():
         ("evaluate rows.csv --task binary --true malignant", "--pred"),
         ("evaluate rows.csv --task binary --true malignant --pred score", "--score"),
         ("evaluate rows.csv --task binary --true size --score score", "--pos-label"),
-        ("evaluate rows.csv --task regression --true score --pred size", "row 1 (line 2), column 'size'"),
+        (
+            "evaluate rows.csv --task regression --true score --pred size",
+            "row 1 (line 2), column 'size'",
+        ),
         ("evaluate rows.csv --task regression --true score --score score", "does not apply"),
-        ("evaluate rows.csv --task regression --true score --pred score --metric adjusted_r2_score", "n_features=VALUE"),
+        (
+            "evaluate rows.csv --task regression --true score --pred score --metric adjusted_r2_score",
+            "n_features=VALUE",
+        ),
         (f"evaluate rows.csv {BINARY} --metric auc", "roc_auc"),
         (f"evaluate rows.csv {BINARY} --metric roc_auc:max_bins=x", "max_bins"),
         (f"evaluate rows.csv {BINARY} --encoding klingon", "cp1252"),
@@ -124,7 +136,9 @@ def test_labels_stay_text_everywhere():
 
 
 def test_show_takes_any_saved_accumulator():
-    window = ss.Windowed(ss.MetricSet([ss.ClassificationReport(threshold=0.5), ss.BestThreshold()]), 2)
+    window = ss.Windowed(
+        ss.MetricSet([ss.ClassificationReport(threshold=0.5), ss.BestThreshold()]), 2
+    )
     window.update([0, 1], [0.1, 0.9]).save("window.state")
     assert "best_threshold/threshold" in run("show window.state --report window.html").stdout
     ss.RocCurve().save("empty.state")
@@ -134,7 +148,11 @@ def test_show_takes_any_saved_accumulator():
 def test_without_the_extra_it_says_what_to_install():
     code = "import sys; sys.modules['typer'] = None; from skigen_stream.cli import main; main()"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert (done.returncode, "skigen-stream[cli]" in done.stderr, "Traceback" in done.stderr) == (2, True, False)
+    assert (done.returncode, "skigen-stream[cli]" in done.stderr, "Traceback" in done.stderr) == (
+        2,
+        True,
+        False,
+    )
 
 
 @needs_data
@@ -159,7 +177,15 @@ def test_published_values(source):
             "--metric": f"{name}:" + ",".join(f"{key}={value}" for key, value in own.items()),
         }
         more = [part for flag, value in flags.items() if value for part in (flag, value)]
-        more += [part for column in ([score] if isinstance(score, str) else score) for part in ("--score", column)]
-        got = flat(f"evaluate --task {task} --true {truth} --save state", FOLDER / source["file"], *more)
+        more += [
+            part
+            for column in ([score] if isinstance(score, str) else score)
+            for part in ("--score", column)
+        ]
+        got = flat(
+            f"evaluate --task {task} --true {truth} --save state", FOLDER / source["file"], *more
+        )
         key = given["rows"].split()[-1] + "/" + name if "rows" in given else name
-        assert_published(ss.load("state").compute()[name] if name == "confusion_matrix" else got[key], entry)
+        assert_published(
+            ss.load("state").compute()[name] if name == "confusion_matrix" else got[key], entry
+        )

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from support import data
+from support.compare import assert_same
 
 import skigen_stream as ss
 from skigen_stream.composition.student import critical_value
-from support import data
-from support.compare import assert_same
 
 stats = pytest.importorskip("scipy.stats")
 

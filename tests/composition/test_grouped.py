@@ -3,10 +3,10 @@ import itertools
 
 import numpy as np
 import pytest
-
-import skigen_stream as ss
 from support import data
 from support.compare import assert_same, quietly, value
+
+import skigen_stream as ss
 
 pd, pl, pa = map(pytest.importorskip, ("pandas", "polars", "pyarrow"))
 references = pytest.importorskip("support.references")

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+from support.compare import assert_same, value
 
 import skigen_stream as ss
 from skigen_stream.inputs.batch import Batch
-from support.compare import assert_same, value
 
 torch = pytest.importorskip("torch")
 shipment = pytest.importorskip("skigen_stream.device.shipment")

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-
-import skigen_stream as ss
 from support import data
 from support.compare import assert_same, value
+
+import skigen_stream as ss
 
 pytestmark = pytest.mark.usefixtures("backend")
 THIRDS = np.full((2, 3), 1 / 3)

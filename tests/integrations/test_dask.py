@@ -2,10 +2,10 @@ import os
 
 import numpy as np
 import pytest
-
-import skigen_stream as ss
 from support import clusters, data
 from support.compare import assert_same
+
+import skigen_stream as ss
 
 distributed, dd, da = map(pytest.importorskip, ("distributed", "dask.dataframe", "dask.array"))
 accumulate = pytest.importorskip("skigen_stream.integrations.dask").accumulate

@@ -1,5 +1,4 @@
 import pytest
-
 from support import clusters
 
 pytestmark = [pytest.mark.filterwarnings("ignore"), pytest.mark.xdist_group("ray")]

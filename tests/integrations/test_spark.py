@@ -2,7 +2,6 @@ import os
 import sys
 
 import pytest
-
 from support import clusters
 
 sql = pytest.importorskip("pyspark.sql")

@@ -5,9 +5,9 @@ import subprocess
 import sys
 
 import pytest
+from support import clusters
 
 import skigen_stream as ss
-from support import clusters
 
 torch = pytest.importorskip("torch")
 integration = pytest.importorskip("skigen_stream.integrations.torch")

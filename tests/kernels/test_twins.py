@@ -82,16 +82,15 @@ def count_outcomes(rng):
 
 
 ARGUMENTS = {
-    "all_within": lambda rng: (
-        rng.random(N),
-        np.append(rng.random(N - 1), rng.choice([0, np.nan, -3])),
-        2.0,
-    ),
-    "all_below": lambda rng: (
-        rng.integers(0, 5, N),
-        np.append(np.ones(N - 1, int), rng.choice([0, -1, 5])),
+    "all_within": lambda rng: (np.append(rng.random(N), rng.choice([0, np.nan, -3])), 2.0),
+    "all_below": lambda rng: (np.append(rng.integers(0, 5, N), rng.choice([0, -1, 5])), 5),
+    "all_fit": lambda rng: (
+        rng.choice([0, 1, 1, 1, 1, 1, 0.5, 2, np.nan], (2, 9)),
+        3,
         5,
+        np.array([[0.0, 1, 1], [0, 1, 0]]),
     ),
+    "gather": lambda rng: (rng.integers(0, 99, N), rng.permutation(N)),
     "partition": lambda rng: (rng.integers(0, 300, N), 70_000),
     "add_at": lambda rng: (np.zeros((9, 2)), rng.integers(0, 8, N), rng.random(N)),
     "add_errors": lambda rng: (np.zeros((5, 4, 2)), *runs(rng)),

@@ -4,9 +4,9 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from support import data
 
 import skigen_stream as ss
-from support import data
 
 pytestmark = pytest.mark.usefixtures("backend")
 

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 from hypothesis import given, settings, strategies
-
-import skigen_stream as ss
 from support import data
 from support.compare import assert_same, quietly, value
 from support.scores import KINDS
+
+import skigen_stream as ss
 
 metrics = pytest.importorskip("sklearn.metrics")
 

@@ -6,11 +6,11 @@ import warnings
 import attrs
 import numpy as np
 import pytest
+from support import data
+from support.compare import assert_same
 
 import skigen_stream as ss
 from skigen_stream import functional
-from support import data
-from support.compare import assert_same
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,9 @@ import io
 
 import numpy as np
 import pytest
+from support import data
 
 import skigen_stream as ss
-from support import data
 
 pytest.importorskip("matplotlib").use("agg")
 pyplot = pytest.importorskip("matplotlib.pyplot")
@@ -53,12 +53,17 @@ def test_thirty_classes(kind):
 
 
 def test_groups_and_steps_with_their_intervals():
-    keys, metrics = np.arange(600) % 3, ss.ConfidenceInterval(ss.MetricSet([ss.Recall(), ss.RocAuc()]))
+    keys, metrics = (
+        np.arange(600) % 3,
+        ss.ConfidenceInterval(ss.MetricSet([ss.Recall(), ss.RocAuc()])),
+    )
     grouped = ss.Grouped(metrics).update(**BINARY, groups=keys)
     ax, wanted = drawn(grouped), [own["recall"] for own in grouped.compute().values()]
     assert len(ax.figure.axes) == 2
     assert list(ax.lines[0].get_xdata()) == [own.estimate for own in wanted]
-    assert [tuple(line[:, 0]) for line in ax.collections[0].get_segments()] == [own[1:] for own in wanted]
+    assert [tuple(line[:, 0]) for line in ax.collections[0].get_segments()] == [
+        own[1:] for own in wanted
+    ]
     by_step = drawn(ss.Windowed(metrics, 9).update(**BINARY, step=keys))
     assert list(by_step.lines[0].get_ydata()) == [own.estimate for own in wanted]
 

@@ -2,22 +2,38 @@
 
 import numpy as np
 import pytest
-
-import skigen_stream as ss
 from support import data
 from support.compare import assert_same
 
+import skigen_stream as ss
+
 pd, pl, pa, pq, ds, feather, _ = map(
-    pytest.importorskip, ("pandas", "polars", "pyarrow", "pyarrow.parquet", "pyarrow.dataset", "pyarrow.feather", "duckdb")
+    pytest.importorskip,
+    (
+        "pandas",
+        "polars",
+        "pyarrow",
+        "pyarrow.parquet",
+        "pyarrow.dataset",
+        "pyarrow.feather",
+        "duckdb",
+    ),
 )
 
 ROWS, NAMES = data.multiclass(np.random.default_rng(0), 300), np.array(["a", "b", "c", "d"])
 FRAME = pd.DataFrame(ROWS["y_score"], columns=NAMES).assign(
-    truth=NAMES[ROWS["y_true"]], weight=np.arange(1, 301) / 7, site=np.arange(300) % 3, scores=ROWS["y_score"].tolist()
+    truth=NAMES[ROWS["y_true"]],
+    weight=np.arange(1, 301) / 7,
+    site=np.arange(300) % 3,
+    scores=ROWS["y_score"].tolist(),
 )
 TABLE = pa.Table.from_pandas(FRAME)
 METRIC = ss.Grouped(ss.multiclass_metrics(labels=NAMES))
-WANTED = METRIC.copy().update(FRAME.truth, ROWS["y_score"], sample_weight=FRAME.weight, groups=FRAME.site).compute()
+WANTED = (
+    METRIC.copy()
+    .update(FRAME.truth, ROWS["y_score"], sample_weight=FRAME.weight, groups=FRAME.site)
+    .compute()
+)
 
 
 def compressed(path, text, codec):
@@ -55,11 +71,15 @@ IN_MEMORY = {
     "dict": lambda: FRAME.to_dict("list"),
     "batches": lambda: iter([FRAME[:0], FRAME[:100], TABLE[100:]]),
 }
-either_scores = pytest.mark.parametrize("scores", [list("abcd"), "scores"], ids=["columns", "lists"])
+either_scores = pytest.mark.parametrize(
+    "scores", [list("abcd"), "scores"], ids=["columns", "lists"]
+)
 
 
 def evaluated(source, scores):
-    return ss.evaluate(METRIC, source, y_true="truth", y_score=scores, sample_weight="weight", groups="site")
+    return ss.evaluate(
+        METRIC, source, y_true="truth", y_score=scores, sample_weight="weight", groups="site"
+    )
 
 
 @either_scores
@@ -94,7 +114,13 @@ def test_steps_units_and_several_group_columns(tmp_path):
     FRAME.assign(step=np.arange(300) // 50).to_csv(path := tmp_path / "rows.csv")
     metric = ss.Windowed(ss.Grouped(ss.ConfidenceInterval(ss.MeanAbsoluteError())), 2)
     names = {"y_true": "a", "y_pred": "b", "groups": ["site", "truth"], "units": "weight"}
-    wanted = metric.copy().update(FRAME.a, FRAME.b, groups=FRAME[["site", "truth"]], units=FRAME.weight, step=np.arange(300) // 50)
+    wanted = metric.copy().update(
+        FRAME.a,
+        FRAME.b,
+        groups=FRAME[["site", "truth"]],
+        units=FRAME.weight,
+        step=np.arange(300) // 50,
+    )
     assert_same(ss.evaluate(metric, path, **names, step="step").compute(), wanted.compute())
     with pytest.raises(ss.InputError, match="step="):
         ss.evaluate(metric, path, **names)

@@ -76,7 +76,9 @@ def test_a_column_whose_type_changes_late(read, name):
     head, row = ("true y,p\n", "1,%s\n") if name == "rows.csv" else ("", '{"true y": 1, "p": %s}\n')
     text = head + (row % 1) * 200_000 + row % 0.4
     assert read(text, ss.MaxError(), name).compute() == 0.6
-    with pytest.raises(ss.InputError, match=r"row 200001 \(line 20000[12]\), column 'p': fractional"):
+    with pytest.raises(
+        ss.InputError, match=r"row 200001 \(line 20000[12]\), column 'p': fractional"
+    ):
         read(text, ss.Accuracy(), name)
 
 
@@ -96,7 +98,8 @@ def test_line_endings_that_change_late(read):
         ("true y,p,note\n,,kept\n", "row 1 .*missing"),
         ("true y,p\n1,1\n2,0,5\n", r"row 2 \(line 3\) does not have the header's 2 cells"),
         ("true y,p,note\n1,1,a\n2,2\n", "row 2 .*3 cells"),
-        ('true y,p\n1,1\n"2,2\n3,3\n', "row 2 .*open quotes"),
+        ('true y,p\n1,1\n"2,2\n3,3\n', "unterminated quote.*Line: 3"),
+        ("true y,p,note\n" + '1,1,"a\nb"\n' * 3 + '"2,2,c\n3,3,d\n', "quote"),
         ("true y,p\n1,1\n2,2,2,2,2\n", "(?i)line.? 3"),
         ("true y\tp\n1\t1,234\n", "'1,234'.*decimal="),
         ("true y;p\n1;1.234\n", "'1.234'.*decimal="),
@@ -132,11 +135,20 @@ def test_a_stray_label_is_not_silently_a_class(read):
 
 def test_group_keys_lose_nothing(read):
     keys = ["7", "7.0", "007", "1.1", "1.10", "NA", "", "True"]
-    grouped = read("true y,p,g\n" + "".join(f"0,1,{key}\n" for key in keys), ss.Grouped(ss.MaxError()), groups="g")
+    grouped = read(
+        "true y,p,g\n" + "".join(f"0,1,{key}\n" for key in keys),
+        ss.Grouped(ss.MaxError()),
+        groups="g",
+    )
     assert grouped.keys() == [True, 1.1, 7, "007", "1.10", "NA", None]
 
 
 def test_column_names_stay_text(read):
     name = "p'\"); DROP TABLE x; --/~$"
     assert read("true y\t" + name + "\n1\t3\n", y_pred=name).compute() == 2
-    assert read('{"true y": 1, "%s": 3}' % name.replace('"', '\\"'), name="rows.jsonl", y_pred=name).compute() == 2  # noqa: UP031
+    assert (
+        read(
+            '{"true y": 1, "%s": 3}' % name.replace('"', '\\"'), name="rows.jsonl", y_pred=name
+        ).compute()
+        == 2
+    )  # noqa: UP031

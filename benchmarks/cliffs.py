@@ -1,0 +1,51 @@
+"""The headline jobs on other forms of input."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+
+from .measuring import best_times, streaming, table
+from .workloads import AUC, ERRORS, F1, WORKLOADS
+
+N_ROWS = 2**22
+
+
+def forms(work: str) -> dict[str, dict[str, Any]]:
+    rows, rng = WORKLOADS[work].draw(N_ROWS), np.random.default_rng(1)
+    order, truth = np.argsort(rows["y_pred"]), rows["y_true"]
+
+    def each(change: Any) -> dict[str, Any]:
+        return {name: change(column) for name, column in rows.items()}
+
+    found = {
+        "as in the table above": rows,
+        "32-bit numbers": each(lambda a: a.astype(np.float32 if a.dtype.kind == "f" else np.int32)),
+        "weights": rows | {"sample_weight": rng.random(N_ROWS)},
+        "a mask that drops a fifth": rows | {"mask": rng.random(N_ROWS) < 0.8},
+        "strided": each(lambda a: a.repeat(2)[::2]),
+        "PyTorch tensors": each(torch.from_numpy),
+        "sorted by prediction": each(lambda a: a[order]),
+    }
+    if work != ERRORS:
+        found["one class a batch"] = each(lambda a: a[np.argsort(truth, kind="stable")])
+    if work == F1:
+        names = np.array([f"class {number}" for number in range(10)])
+        found["string labels, pandas"] = each(lambda a: pd.array(names[a], "string[pyarrow]"))
+        found["string labels, NumPy"] = each(lambda a: names[a])
+    return found
+
+
+def measure() -> str:
+    cells: dict[str, dict[str, str]] = {}
+    for work, (metric, _) in WORKLOADS.items():
+        for form, rows in forms(work).items():
+            times = best_times({size: streaming(metric, rows, size) for size in (65_536, 256)}, 2)
+            cells.setdefault(form, {})[work] = " / ".join(
+                f"{t / N_ROWS * 1e9:.1f}" for t in times.values()
+            )
+    works = ERRORS, F1, AUC
+    return table(
+        ["input", *works], ([form, *(own.get(w, "") for w in works)] for form, own in cells.items())
+    )

@@ -1,0 +1,123 @@
+"""Text files, through DuckDB. Every value is read as text: no type is inferred."""
+
+import codecs
+import io
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any, TextIO
+
+import duckdb
+import pyarrow as pa
+
+from ..errors import InputError
+from .chunk import CHUNK_ROWS
+from .columns import Name, TextOptions
+from .paths import COMPRESSIONS
+from .table_file import TableFile
+
+MAX_LINE_BYTES = 2**21
+_MAX_ROWS_TO_RECOUNT = 5_000_000
+_CHUNK_VALUES = 2**21
+_DUCKDB = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "temp_directory": "",
+    "threads": 1,
+}
+
+
+class TextFile(TableFile):
+    is_text = True
+
+    def __init__(self, path: Path, wanted: Sequence[Name], options: TextOptions) -> None:
+        super().__init__(path)
+        self.path, self.options = path, options
+        self.compression = COMPRESSIONS.get(path.suffix.lower())
+        self.is_utf8 = codecs.lookup(options.encoding).name in ("utf-8", "utf-8-sig")
+        self.has_multiline_cells = False
+        self.origin.line_of = self.line_of
+        with self.text() as text:
+            self.read_header(iter(lambda: text.readline(MAX_LINE_BYTES), ""), wanted)
+
+    def read_header(self, lines: Iterator[str], wanted: Sequence[Name]) -> None:
+        raise NotImplementedError
+
+    def data_lines(self, text: TextIO) -> Iterator[int]:
+        """The line on which each row ends."""
+        raise NotImplementedError
+
+    def line_of(self, row: int, patience: float = _MAX_ROWS_TO_RECOUNT) -> int | None:
+        if row > patience:
+            return None
+        try:
+            with self.text() as text:
+                return next(islice(self.data_lines(text), row, None), None)
+        except InputError:
+            return None
+
+    @contextmanager
+    def text(self) -> Iterator[TextIO]:
+        encoding = "utf-8-sig" if self.is_utf8 else self.options.encoding
+        try:
+            with io.TextIOWrapper(pa.input_stream(self.path, self.compression), encoding) as text:
+                yield text
+        except UnicodeError:
+            raise self.not_text() from None
+
+    def not_text(self) -> InputError:
+        return InputError(
+            f"It is not {self.options.encoding} text. Pass its encoding, such as "
+            'encoding="cp1252" or encoding="utf-16". Save a workbook as CSV first.'
+        )
+
+    def query(self, sql: str, **parameters: Any) -> Iterator[tuple[Any, float]]:
+        """Batches of a query on `$path`, with the share read. Users' text goes in as parameters."""
+        n_yielded, rewritten = 0, self.needs_rewriting()
+        while True:
+            own = parameters | self._location(rewritten)
+            try:
+                resumed = sql.replace("$parallel", str(not self.has_multiline_cells))
+                for batch, share in self._run(f"{resumed} OFFSET {n_yielded}", own):
+                    n_yielded += batch.num_rows
+                    yield batch, share
+                return
+            except (duckdb.Error, OSError, pa.ArrowException, UnicodeError) as error:
+                if "quoted new lines" in str(error) and not self.has_multiline_cells:
+                    self.has_multiline_cells = True
+                elif "invalid state" in str(error) and not rewritten:
+                    rewritten = True  # It has mixed line endings, which the copy will not have.
+                else:
+                    raise self._malformed(str(error)) from None
+
+    def _run(self, sql: str, parameters: dict[str, Any]) -> Iterator[tuple[Any, float]]:
+        connection = self.resources.enter_context(duckdb.connect(config=_DUCKDB))
+        connection.execute("SET enable_progress_bar_print = false; SET enable_progress_bar = true")
+        size = max(min(CHUNK_ROWS, _CHUNK_VALUES // len(self.header)), 1)
+        for batch in connection.sql(sql, params=parameters).to_arrow_reader(size):
+            yield batch, max(connection.query_progress(), 0) / 100
+
+    def _malformed(self, report: str) -> InputError:
+        if re.search("(?i)invalid unicode|utf-?8.? (codec|encoded)|invalid utf", report):
+            return self.not_text()
+        cause = re.split(r"Possible [fFS]|Try |\n\n", report.partition("Error: ")[2] or report)[0]
+        quote = "It has an unterminated quote. " * ("unterminated quote" in report)
+        return InputError(f"It is malformed. {quote}{' '.join(cause.split()):.400}")
+
+    def _location(self, rewritten: bool) -> dict[str, str]:
+        path, compression = self.path.absolute(), self.compression
+        if rewritten:
+            path = Path(self.resources.enter_context(tempfile.TemporaryDirectory()), "utf-8")
+            with self.text() as text, open(path, "w", encoding="utf-8") as copy:
+                shutil.copyfileobj(text, copy)
+            compression = None
+        # DuckDB takes every path as a pattern.
+        pattern = re.sub(r"([*?[])", r"[\1]", str(path))
+        return {"path": pattern, "compression": compression or "uncompressed"}
+
+    def needs_rewriting(self) -> bool:
+        return not self.is_utf8
