@@ -9,10 +9,10 @@ import numpy as np
 from skigen_stream.kernels.backend import backend
 
 from .measuring import best_times, streaming, table
-from .peers import peer_runs
+from .peers import STREAMING, peer_runs
 from .workloads import WORKLOADS
 
-N_ROWS = 2**22
+N_ROWS = {65_536: 2**24, 256: 2**21}
 CHART = Path(__file__).parents[1] / "docs" / "speed.svg"
 
 
@@ -23,19 +23,21 @@ def on(name: str, run: Callable[[], Any]) -> Callable[[], Any]:
 def measure() -> str:
     rows, ratios = [], {}
     for work, (ours, draw) in WORKLOADS.items():
-        columns = draw(N_ROWS)
-        as_bytes = [column.view(np.uint8) for column in columns.values()]
-        for size in (65_536, 256):
+        for size, n_rows in N_ROWS.items():
+            columns = draw(n_rows)
+            as_bytes = [column.view(np.uint8) for column in columns.values()]
             peers, run = peer_runs(work, columns, size), streaming(ours, columns, size)
             own = {"Numba": on("numba", run), "NumPy": on("numpy", run)}
             times = best_times(peers | own | {"read": lambda: [a.max() for a in as_bytes]}, 3)  # noqa: B023
-            fastest = min(times[name] for name in peers)
+            # scikit-learn takes no batches, so it is no measure of the cost of a small one.
+            fastest = min(times[name] for name in (peers if size > 256 else STREAMING))
             ratios[f"{work}\n{size:,} rows a batch"] = [fastest / times[name] for name in own]
-            each = [f"{seconds / N_ROWS * 1e9:.1f}" for seconds in times.values()]
+            each = [f"{seconds / n_rows * 1e9:.1f}" for seconds in times.values()]
             rows.append(
                 [work, f"{size:,}", *each, *(f"**{fastest / times[n]:.1f}x**" for n in own)]
             )
     draw_chart(ratios)
+    backend.select("numba")
     head = ["work", "batch", *peers, "ours, Numba", "ours, NumPy", "reading the inputs"]
     return table([*head, "lead, Numba", "lead, NumPy"], rows)
 

@@ -25,8 +25,8 @@ def ten_classes(n: int) -> dict[str, Any]:
     return {"y_true": truth, "y_pred": np.where(rng.random(n) < 0.7, truth, rng.integers(0, 10, n))}
 
 
-def scores(n: int) -> dict[str, Any]:
-    rng = np.random.default_rng(0)
+def scores(n: int, seed: int = 0) -> dict[str, Any]:
+    rng = np.random.default_rng(seed)
     chance = 1 / (1 + np.exp(-1.5 * rng.normal(size=n)))
     return {
         "y_true": (rng.random(n) < chance).astype(np.int64),

@@ -16,6 +16,7 @@ from .convert import element_count, is_sliceable, take_rows, to_column
 BLOCK_SAMPLES = 2**17
 BLOCK_SCORES = 2**19
 WHOLE_BLOCKS = 2
+MAX_WHOLE_SAMPLES = WHOLE_BLOCKS * BLOCK_SAMPLES
 
 SCORED = ("y_true", "y_pred", "y_score")
 ARGUMENTS = (*SCORED, "sample_weight", "mask", "groups", "step", "units")

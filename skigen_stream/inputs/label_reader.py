@@ -45,6 +45,9 @@ class LabelReader(ClassReader):
             schema, truth, pred = self._read_labels(schema, selection)
         return Rows(schema, truth, pred, selection.weight, selection.keep, selection)
 
+    def passes_through(self, schema: Schema) -> bool:
+        return self.threshold is None
+
     def safe_ranges(self, schema: Schema) -> tuple[Range, Range] | None:
         if schema.layout is Layout.LABELS and schema.vocabulary.is_range and not self.from_logits:
             return (Range(0, schema.vocabulary.size - 1, is_whole=True),) * 2

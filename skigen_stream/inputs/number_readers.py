@@ -33,6 +33,9 @@ class NumberReader(Reader):
     def check_schema(self, schema: Schema) -> None:
         require_layout(schema, Layout.VALUES, schema.width)
 
+    def passes_through(self, schema: Schema) -> bool:
+        return True
+
     def safe_ranges(self, schema: Schema) -> tuple[Range, Range] | None:
         return (Range(-MAX_MAGNITUDE, MAX_MAGNITUDE),) * 2 if schema.width == 1 else None
 

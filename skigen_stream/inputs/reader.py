@@ -44,6 +44,10 @@ class Reader:
         """Ranges of two plain vectors, truth and prediction, within which nothing is refused."""
         return None
 
+    def passes_through(self, schema: Schema) -> bool:
+        """Whether vectors within the safe ranges are already the rows that it would give."""
+        return False
+
     def sits_out(self, schema: Schema) -> bool:
         """Whether such rows are only counted, as they hold nothing for this reader's metrics."""
         return False

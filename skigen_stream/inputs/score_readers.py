@@ -76,6 +76,9 @@ class ScoreReader(ClassReader):
 class RankingReader(ScoreReader):
     """Keeps the scores, on a scale that orders each column as its probabilities would."""
 
+    def passes_through(self, schema: Schema) -> bool:
+        return schema.positive == 1
+
     def reduce_binary(
         self, truth: Ints, scores: Floats, selection: Selection, argument: str
     ) -> tuple[Array, Array]:

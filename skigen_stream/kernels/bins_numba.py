@@ -18,7 +18,7 @@ _CHUNK = 512
 
 
 @helper()
-def _bin_key(score: float, level: int) -> Any:
+def bin_key(score: float, level: int) -> Any:
     bits = float_bits(score)
     halved = (bits & MAGNITUDE) >> 1
     # Masks, not branches: which side of a half a score is on cannot be predicted.
@@ -34,10 +34,10 @@ def _fill_keys(scores: Floats, levels: Ints, cells: Ints, keys: Ints) -> None:
     level = levels[0]
     if len(cells):
         for row in range(len(scores)):
-            keys[row] = _bin_key(scores[row] + 0.0, levels[cells[row]])
+            keys[row] = bin_key(scores[row] + 0.0, levels[cells[row]])
     else:
         for row in range(len(scores)):
-            keys[row] = _bin_key(scores[row] + 0.0, level)
+            keys[row] = bin_key(scores[row] + 0.0, level)
 
 
 @helper()
@@ -61,7 +61,7 @@ def _probe(table: Array, starts: Ints, flat: Floats, cell: int, level: int, key:
         entry = table[place]
         if (
             starts[cell] <= entry < starts[cell + 1]
-            and _bin_key(flat[4 * entry + LOW], level) == key
+            and bin_key(flat[4 * entry + LOW], level) == key
         ):
             break
         place = (place + np.uint64(1)) & mask
@@ -134,7 +134,7 @@ def _keys_of(bins: Floats, level: int, keys: Ints) -> int:
     """Fill in the keys, and count the distinct ones."""
     distinct = 1
     for row in range(len(bins)):
-        keys[row] = _bin_key(bins[row, LOW], level)
+        keys[row] = bin_key(bins[row, LOW], level)
     for row in range(1, len(bins)):
         distinct += keys[row] != keys[row - 1]
     return distinct

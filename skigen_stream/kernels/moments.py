@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from .backend import Kernel
-from .runs import run_sums, spread
+from .runs import run_dots, run_sums, spread
 from .sums import two_sum
 
 WEIGHT, MEAN_X, MEAN_Y, PRODUCT, LOWEST, HIGHEST = 0, 2, 4, 6, 8, 9
@@ -50,18 +50,19 @@ def add_moments(
     """Fold each run of rows into its cell."""
     total = run_sums(weight, starts) if len(weight) else (starts[1:] - starts[:-1]) * 1.0
 
-    def centre(values: Floats) -> tuple[Floats, Floats, Floats]:
-        mean = run_sums(values * weight if len(weight) else values, starts) / total
-        deviation = values - spread(mean, starts)
-        error = run_sums(deviation * weight if len(weight) else deviation, starts) / total
-        return mean, error, deviation
+    def mean_of(values: Floats) -> Floats:
+        return (
+            run_dots(values, weight, starts) if len(weight) else run_sums(values, starts)
+        ) / total
 
-    mean_x, error_x, products = centred = centre(x)
-    mean_y, error_y, deviation_y = centred if y is x else centre(y)
-    products *= deviation_y
-    if len(weight):
-        products *= weight
-    product = run_sums(products, starts) - total * error_x * error_y
+    def centre(values: Floats) -> tuple[Floats, Floats, Floats]:
+        mean = mean_of(values)
+        deviation = values - spread(mean, starts)
+        return mean, mean_of(deviation), deviation
+
+    mean_x, error_x, dx = centred = centre(x)
+    mean_y, error_y, dy = centred if y is x else centre(y)
+    product = run_dots(dx * weight if len(weight) else dx, dy, starts) - total * error_x * error_y
     extremes = np.minimum.reduceat(x, starts[:-1]), np.maximum.reduceat(x, starts[:-1])
     _combine_at(state, cells, (total, mean_x, error_x, mean_y, error_y, product, *extremes))
 

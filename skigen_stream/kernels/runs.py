@@ -7,6 +7,9 @@ from .backend import Kernel
 
 Partition = tuple[Ints, Ints, Ints]
 
+# einsum is vectorised, but not pairwise: it is given chunks, whose sums are then added pairwise.
+_CHUNK = 1024
+
 
 @Kernel
 def partition(cells: Ints, n_cells: int) -> Partition:
@@ -28,8 +31,18 @@ def run_starts(*columns: Array) -> Ints:
 
 
 def run_sums(values: Array, starts: Ints) -> Array:
-    """The pairwise sum of each run. No run may be empty."""
+    """The sum of each run, good to 1e-13. No run may be empty."""
+    if len(starts) == 2 and not len(values) % _CHUNK:
+        return np.einsum("ij->i", values.reshape(-1, _CHUNK)).sum(keepdims=True)
     return np.add.reduceat(values, starts[:-1])
+
+
+def run_dots(first: Array, second: Array, starts: Ints) -> Array:
+    """The sum of products in each run."""
+    if len(starts) == 2 and not len(first) % _CHUNK:
+        chunks = first.reshape(-1, _CHUNK), second.reshape(-1, _CHUNK)
+        return np.einsum("ij,ij->i", *chunks).sum(keepdims=True)
+    return run_sums(first * second, starts)
 
 
 def spread(per_run: Array, starts: Ints) -> Array:

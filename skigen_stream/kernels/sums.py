@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from .backend import Kernel
-from .runs import partition, run_sums
+from .runs import partition, run_dots, run_sums
 
 
 def two_sum(a: Any, b: Any) -> tuple[Any, Any]:
@@ -43,5 +43,5 @@ def add_errors(
     totals[:, 0] = starts[1:] - starts[:-1]
     totals[:, 1] = run_sums(weight, starts) if len(weight) else totals[:, 0]
     totals[:, 2] = run_sums(weighted, starts)
-    totals[:, 3] = run_sums(np.multiply(weighted, error, out=error), starts)
+    totals[:, 3] = run_dots(weighted, error, starts)
     add_to_cells(sums, cells, totals)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from ..arrays import Bools, Ints
+from ..arrays import Array, Bools, Ints
 from ..inputs.batch import Batch
 from ..inputs.reader import Range, Reader, require_layout
 from ..inputs.rows import Rows, Schema, concatenate
@@ -77,6 +77,14 @@ class Channel:
         if self.schema is None or self.index is not None or self.recipe.domain_checks:
             return None
         return self.recipe.reader.safe_ranges(self.schema)
+
+    def passes_through(self) -> bool:
+        return self.schema is not None and self.recipe.reader.passes_through(self.schema)
+
+    def add_as_they_are(self, truth: Array, pred: Array) -> None:
+        """For a channel that passes rows through, and vectors within its safe ranges."""
+        assert self.schema is not None
+        self._add_now(Rows(self.schema, truth, pred))
 
     def read(self, batch: Batch) -> tuple[Rows | None, Change | None]:
         """Run every check. Nothing that can be observed changes."""

@@ -1,32 +1,37 @@
-"""The lock of a state, and a short cut through it for the commonest small update."""
+"""The lock of a state, and a short cut through it for the commonest update."""
 
 import threading
+from functools import lru_cache
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
-from ..inputs.batch import Batch
+from ..arrays import Array, Floats
+from ..inputs.batch import MAX_WHOLE_SAMPLES, Batch
 from ..inputs.convert import host_view
-from ..kernels.checks import all_fit
-from .channel import Channel, add_to_all
+from ..inputs.reader import Range
+from ..kernels.checks import all_below, all_fit, all_within
+from .channel import Channel
 
-MAX_EXPRESS_ROWS = 2048
+_ARRAY = np.ndarray
+MAX_QUEUED_BATCH = 2048
 _BUFFER_ROWS = 16384
 
 
 class ExpressLock:
-    """`with` locks the channels and brings them up to date. `take` queues rows without reading.
+    """`with` locks the channels and brings them up to date. `take` is the short cut.
 
     Once a stream has a layout, each reader can state ranges within which it refuses nothing. Two
-    plain vectors inside them are only copied, and are read later with many others.
+    plain vectors inside them need no other check. If they are short, they are read later with others.
     """
 
     def __init__(self, channels: list[Channel]) -> None:
         self._channels = channels
         self._lock = threading.RLock()
-        self._limits: Floats | None = None  # For truth and prediction: lowest, highest, is whole.
-        self._buffer: Floats = np.empty((2, 0))
+        self._ranges: list[Range] = []
+        self._limits: dict[str, Floats] | None = None  # None while the short cut is closed.
+        self._buffer = self._truth = self._pred = np.empty(0)
         self._n_queued = 0
 
     def __enter__(self) -> None:
@@ -42,50 +47,99 @@ class ExpressLock:
         self._lock.release()
 
     def take(self, truth: Any, pred: Any) -> bool:
-        """Queue the batch if it is certain to be accepted, and say whether it was queued."""
+        """Take the batch if it is certain to be accepted, and say whether it was taken."""
         if self._limits is None:
             return False
-        if not type(truth) is type(pred) is np.ndarray:
+        if not type(truth) is type(pred) is _ARRAY:
             truth, pred = host_view(truth), host_view(pred)
-            if not type(truth) is type(pred) is np.ndarray:
+            if not type(truth) is type(pred) is _ARRAY:
                 return False
-        if truth.ndim != 1 or truth.shape != pred.shape or not 0 < len(truth) <= MAX_EXPRESS_ROWS:
-            return False
-        kinds = truth.dtype.kind + pred.dtype.kind
-        if kinds.strip("fiub"):
+        if not truth.ndim == pred.ndim == 1 or not 0 < (size := len(truth)) == len(pred):
             return False
         with self._lock:
-            limits, buffer, start = self._limits, self._buffer, self._n_queued
-            stop = start + len(truth)
-            buffer[0, start:stop] = truth
-            buffer[1, start:stop] = pred
-            if limits is None or not all_fit.run(buffer, start, stop, limits):
+            limits = (
+                None
+                if self._limits is None
+                else self._limits.get(truth.dtype.kind + pred.dtype.kind)
+            )
+            if limits is None:
                 return False
-            self._n_queued = stop
-            if stop > _BUFFER_ROWS - MAX_EXPRESS_ROWS:
+            if size > MAX_QUEUED_BATCH:
+                return size <= MAX_WHOLE_SAMPLES and self._take_at_once(truth, pred)
+            start = self._n_queued
+            self._truth[start : start + size] = truth
+            self._pred[start : start + size] = pred
+            if not all_fit.run(self._buffer, start, start + size, limits):
+                return False
+            self._n_queued = start + size
+            if self._n_queued > _BUFFER_ROWS - MAX_QUEUED_BATCH:
                 self._read_queued()
         return True
 
     def open_after(self, batch: Batch) -> None:
         """Allow the short cut, if this batch suggests that the next could use it. Hold the lock."""
-        truth, others = batch.y_true, (batch.y_score, batch.sample_weight, batch.mask)
-        if type(truth) is not np.ndarray or truth.ndim != 1 or len(truth) > MAX_EXPRESS_ROWS:
+        if (
+            type(batch.y_true) is not _ARRAY
+            or not batch.y_score is batch.sample_weight is batch.mask is None
+        ):
             return
-        if any(other is not None for other in others):
+        ranges = [own for channel in self._channels if (own := channel.safe_ranges()) is not None]
+        if len(ranges) < len(self._channels):
             return
-        ranges = [channel.safe_ranges() for channel in self._channels]
-        if None not in ranges:
-            each = np.array(ranges, np.float64)
-            self._buffer = self._buffer if self._buffer.size else np.empty((2, _BUFFER_ROWS))
-            limits = each.max(axis=0)
-            limits[:, 1] = each[:, :, 1].min(axis=0)
-            self._limits = limits
+        if not self._buffer.size:
+            self._buffer = np.empty((2, _BUFFER_ROWS))
+            self._truth, self._pred = self._buffer
+        self._ranges, self._limits = _common_limits(tuple(ranges))
+
+    def _take_at_once(self, truth: Array, pred: Array) -> bool:
+        channel, checked = self._channels[0], []
+        if len(self._channels) > 1 or not channel.passes_through():
+            return False
+        for values, (_, highest, is_whole) in zip((truth, pred), self._ranges, strict=True):
+            if is_whole and values.dtype.kind == "f":
+                return False
+            # A reader that passes rows through takes codes from 0 up, or numbers of either sign.
+            checked.append(
+                own := np.ascontiguousarray(values, np.int64 if is_whole else np.float64)
+            )
+            if not (
+                all_below.run(own, int(highest) + 1) if is_whole else all_within.run(own, highest)
+            ):
+                return False
+        channel.add_as_they_are(*checked)
+        return True
 
     def _read_queued(self) -> None:
-        if self._n_queued and self._limits is not None:
-            truth, pred = (
-                values[: self._n_queued].astype(np.int64 if is_whole else np.float64, copy=False)
-                for values, is_whole in zip(self._buffer, self._limits[:, 2], strict=True)
-            )
-            self._n_queued = 0
-            add_to_all(self._channels, Batch(truth, pred))
+        if not self._n_queued:
+            return
+        truth, pred = (
+            values[: self._n_queued].astype(np.int64 if own.is_whole else np.float64, copy=False)
+            for values, own in zip((self._truth, self._pred), self._ranges, strict=True)
+        )
+        self._n_queued = 0
+        for channel in self._channels:
+            if channel.passes_through():
+                channel.add_as_they_are(truth, pred)
+            else:
+                channel.add(*channel.read(Batch(truth, pred)))
+
+
+@lru_cache(maxsize=64)
+def _common_limits(
+    ranges: tuple[tuple[Range, Range], ...],
+) -> tuple[list[Range], dict[str, Floats]]:
+    """What is safe for all; and that as `all_fit` takes it, for each pair of NumPy's kinds."""
+    common = [
+        Range(max(r.lowest for r in own), min(r.highest for r in own), any(r.is_whole for r in own))
+        for own in zip(*ranges, strict=True)
+    ]
+    return common, {
+        "".join(kinds): np.array(
+            [
+                (r.lowest, r.highest, r.is_whole and kind == "f")
+                for r, kind in zip(common, kinds, strict=True)
+            ],
+            np.float64,
+        )
+        for kinds in product("fiub", repeat=2)
+    }

@@ -4,17 +4,20 @@ import numpy as np
 
 from ..arrays import NO_INTS, Array, Floats, Ints
 from ..kernels.bins import HIGH, LOW, NEGATIVE, POSITIVE, absorb_scores, merge_bins, table_keys
+from ..kernels.front import N_PLACES, Front
 from ..kernels.hashing import empty_table, insert_keys
 from ..kernels.sums import add_at
 
 _MIN_WAITING = 8192
+_BUSY = 8  # Scores a bin, from which most new ones fall inside its range.
+_MAX_IN_FRONT = 2**30  # Its counts are int32.
 
 
 class BinStore:
-    """The bins of `kernels.bins`, and two devices that never change what they come to.
+    """The bins of `kernels.bins`, and three devices that never change what they come to.
 
-    Scores wait, so that one merge serves many. And once most scores fall in bins that exist, a
-    hash table finds those bins directly.
+    Scores wait, so that one merge serves many. Once most scores fall in bins that exist, a hash
+    table finds those bins directly. And once most fall inside them, a `Front` counts those first.
     """
 
     def __init__(self, n_cells: int, max_bins: int) -> None:
@@ -28,17 +31,30 @@ class BinStore:
         self._is_saturated = False
         self._table: Array | None = None
         self._absorbed_weights: Floats | None = None
+        self._front: Front | None = None
+        self._n_added = 0
 
     @property
     def nbytes(self) -> int:
-        extras = (self._table, self._absorbed_weights, self.levels, self.starts, self.bins)
+        extras = (
+            self._front,
+            self._table,
+            self._absorbed_weights,
+            self.levels,
+            self.starts,
+            self.bins,
+        )
         return len(self._waiting) * 40 + sum(array.nbytes for array in extras if array is not None)
 
     def add_scores(self, cells: Ints, scores: Floats, sides: Ints, weight: Floats | None) -> None:
         """`sides` is 1 for a positive and 0 for a negative. `cells` is empty if there is one."""
         n_scores = len(scores)
+        self._n_added += n_scores
+        if weight is None and (front := self._front_if_useful(n_scores)) is not None:
+            left = front.count(scores, sides)
+            cells, scores, sides = NO_INTS, scores[left], sides[left]
         # Building the table is not worth it for a few rows between two reads.
-        if self._table is not None or (self._is_saturated and len(scores) * 64 > len(self.bins)):
+        if self._table is not None or (self._is_saturated and n_scores * 64 > len(self.bins)):
             left = self._absorb(cells, scores, sides, weight)
             cells, scores, sides = cells[left] if len(cells) else cells, scores[left], sides[left]
             weight = None if weight is None else weight[left]
@@ -53,11 +69,24 @@ class BinStore:
         if self._n_waiting + len(scores) > len(self._waiting):
             self.settle()
 
+    def _front_if_useful(self, n_scores: int) -> Front | None:
+        if self._front is not None and self._front.n_counted > _MAX_IN_FRONT:
+            self.settle()
+        if (
+            self._front is None
+            and len(self.levels) == 1
+            and self.levels[0]
+            and self._n_added > _BUSY * len(self.bins)
+            and n_scores * 8 > len(self.bins) > N_PLACES // 8
+        ):
+            self._front = Front(self.bins, int(self.levels[0]))
+        return self._front
+
     def _room_for(self, count: int, cells: Ints | int) -> Floats:
         """Rows to fill with bins of these cells. A merge is due when the room runs out."""
         if self._n_waiting + count > len(self._waiting):
             self.settle()
-            patience = len(self.bins) // 6 if self._is_saturated else 2 * len(self.bins)
+            patience = len(self.bins) // 4 if self._is_saturated else 2 * len(self.bins)
             size = max(patience, len(self.levels), _MIN_WAITING, count)
             self._waiting, self._waiting_cells = np.empty((size, 4)), np.empty(size, np.int64)
         start, self._n_waiting = self._n_waiting, self._n_waiting + count
@@ -66,6 +95,9 @@ class BinStore:
 
     def settle(self) -> None:
         """Bring `starts`, `bins` and `levels` up to date."""
+        if self._front is not None:
+            self._front.hand_back()
+            self._front = None
         if self._absorbed_weights is not None:
             self.bins[:, NEGATIVE:] += self._absorbed_weights.sum(axis=1).reshape(-1, 2)
             self._absorbed_weights = None
@@ -113,4 +145,6 @@ class BinStore:
             add_at.run(
                 self._absorbed_weights, 2 * np.maximum(found, 0) + sides, weight * (found >= 0)
             )
+        if self._front is not None:
+            self._front.mirror(found[found >= 0])
         return np.flatnonzero(found < 0)

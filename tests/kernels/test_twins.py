@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from skigen_stream.arrays import NO_FLOATS, NO_INTS
-from skigen_stream.kernels import bins, hashing, moments
+from skigen_stream.kernels import bins, front, hashing, moments
 from skigen_stream.kernels.backend import backend
 from skigen_stream.kernels.key_table import distinct_rows
 
@@ -81,7 +81,26 @@ def count_outcomes(rng):
     return np.zeros((2, n_classes, 4), int), *rng.integers(0, n_classes, (2, N)), slots
 
 
+def copy_ranges(rng):
+    _, held = bins.merge_bins.plain(*(arguments := merge_arguments(rng, 1)))
+    places = np.tile(np.float32([np.inf, 0, 0, 0]), (front.N_PLACES, 1))
+    return (
+        places,
+        np.full(front.N_PLACES, -1, np.int32),
+        held,
+        int(arguments[2][0]),
+        rng.integers(0, len(held), N),
+    )
+
+
+def count_inside(rng):
+    front.copy_ranges.plain(*(arguments := copy_ranges(rng)))
+    return arguments[0], arguments[3], scores(rng), rng.integers(0, 2, N)
+
+
 ARGUMENTS = {
+    "copy_ranges": copy_ranges,
+    "count_inside": count_inside,
     "all_within": lambda rng: (np.append(rng.random(N), rng.choice([0, np.nan, -3])), 2.0),
     "all_below": lambda rng: (np.append(rng.integers(0, 5, N), rng.choice([0, -1, 5])), 5),
     "all_fit": lambda rng: (

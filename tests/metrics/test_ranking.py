@@ -16,8 +16,10 @@ awkward_scores = strategies.one_of(
     strategies.floats(0, 1),
     strategies.sampled_from([-0.0, 0.0, 0.5, 1.0]),
 )
+# Exact in binary, so that scikit-learn's rounding cannot hide a tie at the median.
+weights = strategies.integers(1, 6400).map(lambda count: count / 64)
 samples = strategies.lists(
-    strategies.tuples(strategies.integers(0, 1), awkward_scores, strategies.floats(0.01, 100)),
+    strategies.tuples(strategies.integers(0, 1), awkward_scores, weights),
     min_size=2,
     max_size=40,
 )
@@ -147,3 +149,16 @@ def test_micro_and_pairwise_averages_leave_out_the_ignored_class():
     )
     unseen = quietly(ss.roc_auc_score, kept["y_true"], kept["y_score"], multi_class="ovo")
     assert_same(ss.RocAuc(multi_class="ovo", ignore_index=0).update(**rows).compute(), unseen)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_point_of_a_long_stream_is_exact(backend, kind):
+    truth, scores = KINDS[kind](np.random.default_rng(0), 600_000)
+    curve = ss.RocCurve(max_bins=20_000, drop_intermediate=False)
+    for part in np.array_split(np.arange(len(truth)), 50):
+        curve.update(truth[part], scores[part])
+    *rates, thresholds = curve.compute()
+    for side, rate in enumerate(rates):
+        own = np.sort(scores[truth == side]).astype(float)
+        assert_same(rate, (len(own) - np.searchsorted(own, thresholds)) / len(own), 0)
+    assert curve.to_bytes() == curve.copy().reset().update(truth[::-1], scores[::-1]).to_bytes()

@@ -1,0 +1,47 @@
+"""Numba twins of `front`."""
+
+import numpy as np
+from numba import types
+
+from ..arrays import Array, Floats, Ints
+from .bins import HIGH, LOW, NEGATIVE
+from .bins_numba import bin_key
+from .front import N_PLACES
+from .jit import FLOAT, FLOATS, INT, INTS, compiled, reads, writes
+
+_CHUNK = 512
+
+
+@compiled(writes(types.float32, 2), INT, FLOATS, INTS)
+def count_inside(places: Array, level: int, scores: Floats, sides: Ints) -> Ints:
+    flat = places.reshape(-1)
+    counts, first = flat.view(np.int32), np.empty(_CHUNK, np.int64)
+    missed, n_missed, inside = np.empty(len(scores), np.int64), 0, np.empty(_CHUNK, np.int32)
+    for a in range(0, len(scores), _CHUNK):
+        own, own_sides = scores[a : a + _CHUNK], sides[a : a + _CHUNK]
+        for i in range(len(own)):
+            first[i] = (bin_key(own[i], level) & (N_PLACES - 1)) * 4
+        for i in range(len(own)):
+            low, high = flat[np.uint64(first[i] + LOW)], flat[np.uint64(first[i] + HIGH)]
+            inside[i] = (low <= own[i]) & (own[i] <= high)
+        for i in range(len(own)):
+            counts[np.uint64(first[i] + NEGATIVE + own_sides[i])] += inside[i]
+        for i in range(len(own)):
+            missed[np.uint64(n_missed)] = a + i
+            n_missed += 1 - inside[i]
+    return missed[:n_missed]
+
+
+@compiled(writes(types.float32, 2), writes(types.int32), reads(FLOAT, 2), INT, INTS)
+def copy_ranges(places: Array, owners: Array, bins: Floats, level: int, rows: Ints) -> None:
+    for row in rows:
+        low, high = bins[row, LOW], bins[row, HIGH]
+        at = bin_key(low, level) & (N_PLACES - 1)
+        if owners[at] < 0 or owners[at] == row:
+            owners[at], near_low, near_high = row, np.float32(low), np.float32(high)
+            places[at, LOW] = (
+                np.nextafter(near_low, np.float32(np.inf)) if near_low < low else near_low
+            )
+            places[at, HIGH] = (
+                np.nextafter(near_high, np.float32(-np.inf)) if near_high > high else near_high
+            )
