@@ -15,7 +15,9 @@ from .measuring import best_times, in_new_process, table
 from .workloads import ERRORS, WORKLOADS, regression, scores
 from .wrappers import errors_in_polars
 
-_OURS = "ss.evaluate(ss.binary_metrics(threshold=0.5), path, y_true='y_true', y_score='y_pred').compute()"
+_OURS = """ss.evaluate(
+    ss.binary_metrics(threshold=0.5), path, y_true="y_true", y_score="y_pred"
+).compute()"""
 _PEER = """
 import pandas as pd
 from sklearn import metrics as sk
@@ -60,6 +62,7 @@ def measure() -> str:
             3,
         ).values()
     return table(["rows", "ours: `binary_metrics`", "pandas with scikit-learn", "lead"], rows) + (
-        f"\n\n{ERRORS} over 100M rows take {own:.2f} s: **{own / by_hand:.1f}x** the {by_hand:.2f} s "
+        f"\n\n{ERRORS} over 100M rows take {own:.2f} s: "
+        f"**{own / by_hand:.1f}x** the {by_hand:.2f} s "
         "of the same sums in streaming Polars."
     )

@@ -1,7 +1,9 @@
 """Wide scores, huge updates, long streams and start-up."""
 
+import compileall
 import subprocess
 import sys
+from pathlib import Path
 from typing import Any
 from unittest import mock
 
@@ -59,7 +61,8 @@ def one_job(work: str) -> list[str]:
 
 
 def import_milliseconds() -> float:
-    code = "import numpy, time; t = time.perf_counter(); import skigen_stream; print(time.perf_counter() - t)"
+    compileall.compile_dir(Path(ss.__file__).parent, quiet=1)  # As installing does.
+    code = "import numpy, time; t = time.time(); import skigen_stream; print(time.time() - t)"
     return 1e3 * min(float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(9))
 
 
@@ -75,6 +78,7 @@ def measure() -> str:
     return table([*head, "its gain from threads"], map(one_job, WORKLOADS)) + (
         f"\n\n- Accuracy, top-5 and perplexity from float32 logits of 2,048 x 100,000 take "
         f"{wide['seconds']:.1f} s and {wide['added']:.0f} MB beyond the input."
-        f"\n- One-vs-rest AUC of 1,000 classes over 200,000 rows holds {held:.0f} MB, with a peak of {peak:.0f} MB."
+        f"\n- One-vs-rest AUC of 1,000 classes over 200,000 rows holds {held:.0f} MB, "
+        f"with a peak of {peak:.0f} MB."
         f"\n- `import skigen_stream` adds {import_milliseconds():.0f} ms to NumPy's import."
     )

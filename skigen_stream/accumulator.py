@@ -155,7 +155,7 @@ class Accumulator:
 
     def __repr__(self) -> str:
         shown = []
-        for field in sorted(attrs.fields(type(self)), key=lambda field: field.kw_only):
+        for field in sorted(description.fields_of(self), key=lambda field: field.kw_only):
             value = getattr(self, field.name)
             if field.alias == "name" and value == self._default_name():
                 continue

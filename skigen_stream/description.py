@@ -31,9 +31,12 @@ def register(cls: type) -> None:
     _KNOWN[class_name(cls)] = cls
 
 
+def fields_of(accumulator: Any) -> Any:
+    return attrs.fields(type(accumulator))
+
+
 def settings_of(accumulator: Any) -> dict[str, Any]:
-    fields = attrs.fields(type(accumulator))
-    return {field.alias: getattr(accumulator, field.name) for field in fields}
+    return {field.alias: getattr(accumulator, field.name) for field in fields_of(accumulator)}
 
 
 def with_shared_settings(cls: Any, shared: Mapping[str, Any]) -> Any:
@@ -90,7 +93,8 @@ def difference(ours: Any, theirs: Any, path: str = "") -> str | None:
         )
     if attrs.has(type(ours)):
         if class_name(type(ours)) != class_name(type(theirs)):
-            return f"{path or 'it'} is {type(ours).__name__} in one and {type(theirs).__name__} in the other"
+            names = type(ours).__name__, type(theirs).__name__
+            return f"{path or 'it'} is {names[0]} in one and {names[1]} in the other"
         ours, theirs = settings_of(ours), settings_of(theirs)
     if isinstance(ours, Mapping):
         if ours.keys() != theirs.keys():
@@ -108,7 +112,7 @@ def difference(ours: Any, theirs: Any, path: str = "") -> str | None:
 def _same_function(ours: Any, theirs: Any) -> bool:
     if isinstance(ours, MissingFunction) or isinstance(theirs, MissingFunction):
         return function_name(ours) == function_name(theirs)
-    return _traits(ours) == _traits(theirs)
+    return bool(_traits(ours) == _traits(theirs))
 
 
 def _traits(function: Any) -> Any:

@@ -31,8 +31,8 @@ def setting(
     eq_default=False, kw_only_default=True, frozen_default=True, field_specifiers=(setting,)
 )
 def with_settings(cls: type[T]) -> type[T]:
-    """Make a class's annotated attributes its settings: read-only, saved, and compared in merges."""
-    return attrs.frozen(cls, eq=False, repr=False, slots=False)
+    """Make annotated attributes settings: read-only, saved, and compared in merges."""
+    return attrs.frozen(cls, eq=False, repr=False, slots=False, match_args=False)
 
 
 def checked(name: str, value: Any, check: Check) -> Any:

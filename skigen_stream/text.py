@@ -1,6 +1,5 @@
 """Users' text on its way to a terminal, a page or a picture."""
 
-import html
 from typing import Any
 
 
@@ -11,6 +10,8 @@ def printable(value: Any) -> str:
 
 def html_table(cells: list[list[str]]) -> str:
     """The first row is the header."""
+    import html
+
     head, *body = (
         "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row) + "</tr>"
         for row, tag in zip(cells, ["th"] + ["td"] * (len(cells) - 1), strict=True)

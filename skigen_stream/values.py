@@ -27,7 +27,7 @@ class Note(NamedTuple):
 
 @attrs.define(eq=False)
 class Values:
-    """`data` has an entry a slot: a number, an object, or a row with a number for each of `names`."""
+    """`data` has an entry a slot: a number, an object, or a row of numbers for `names`."""
 
     data: Array
     names: list[Any] | None = None

@@ -24,6 +24,10 @@ def only_counts(accumulator):
     return all(isinstance(n, Tally | ScoreHistogram) for leaf in leaves for n in leaf.request.needs)
 
 
+def last_is(column, bad):
+    return np.concatenate([column[:-1].astype(object), np.full_like(column[:1], bad, object)])
+
+
 def filled(case, seed=0, weighted=True):
     return case.build().update(**case.rows(rng_of(seed), weighted))
 
@@ -131,9 +135,6 @@ def test_merging_with_itself_counts_each_row_twice(case):
 def test_a_refused_batch_or_merge_changes_nothing(case):
     ours, rows = filled(case), case.rows(rng_of(5), True)
     before = ours.to_bytes()
-    last_is = lambda column, bad: np.concatenate(
-        [column[:-1].astype(object), np.full_like(column[:1], bad, object)]
-    )  # noqa: E731
     predictions = {
         name: last_is(rows[name], np.nan) for name in ("y_pred", "y_score") if name in rows
     }

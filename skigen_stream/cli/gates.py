@@ -40,7 +40,8 @@ class Gate(NamedTuple):
         value = values[keys[0]]
         if value >= self.limit if self.is_floor else value <= self.limit:
             return None
-        return f"{self.name} is {value!r}, and must be at {'least' if self.is_floor else 'most'} {self.limit!r}."
+        side = "least" if self.is_floor else "most"
+        return f"{self.name} is {value!r}, and must be at {side} {self.limit!r}."
 
     def _unknown(self, keys: list[str]) -> InputError:
         return InputError(

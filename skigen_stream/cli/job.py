@@ -58,9 +58,8 @@ class Job:
             "--from-logits": self.from_logits,
         }
         of_binary = {"--pos-label": self.pos_label, "--threshold": self.threshold is not None}
-        unused = {Task.regression: of_classes | of_binary, Task.multiclass: of_binary}.get(
-            self.task, {}
-        )
+        unused: dict[str, Any] = {} if self.task is Task.binary else dict(of_binary)
+        unused |= of_classes if self.task is Task.regression else {}
         for flag, value in unused.items():
             if value:
                 raise InputError(f"{flag} does not apply to --task {self.task}. Leave it out.")

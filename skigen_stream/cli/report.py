@@ -18,10 +18,12 @@ _PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy"
+  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <title>Evaluation report</title>
 <style>
-body {{ font: 15px/1.5 system-ui, sans-serif; color: #1c2530; background: white; max-width: 76em; margin: 2em auto; padding: 0 1em }}
+body {{ font: 15px/1.5 system-ui, sans-serif; color: #1c2530; background: white;
+  max-width: 76em; margin: 2em auto; padding: 0 1em }}
 h2 {{ margin-top: 1.6em; border-bottom: 1px solid #d5dbe1 }}
 p {{ color: #55616e; overflow-wrap: anywhere }}
 .table {{ overflow-x: auto }}
@@ -77,10 +79,11 @@ def _table(cells: Cells) -> str:
 
 
 def _picture(panel: Panel) -> str:
-    """A PNG: its size does not grow with the points of a curve, and labels in it cannot be markup."""
+    """A PNG does not grow with the points of a curve, and labels in it cannot be markup."""
     with matplotlib.rc_context(STYLE):
         figure = Figure((panel.width, panel.height), layout="constrained")
         panel.draw(axes := figure.add_subplot())
         figure.savefig(image := io.BytesIO(), format="png", dpi=130, metadata={"Software": None})
     data = base64.b64encode(image.getvalue()).decode()
-    return f'<img alt="{escape(axes.get_title())}" width="{panel.width * 72:.0f}" src="data:image/png;base64,{data}">'
+    title, width = escape(axes.get_title()), round(panel.width * 72)
+    return f'<img alt="{title}" width="{width}" src="data:image/png;base64,{data}">'

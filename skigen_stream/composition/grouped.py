@@ -76,7 +76,7 @@ class Grouped(Wrapper):
         return coarser
 
     def to_columns(self) -> dict[str, list[Any]]:
-        """The keys, "rows", and a column for each flat value; pandas and Polars take it as it is."""
+        """The keys, "rows", and a column for each flat value, ready for pandas or Polars."""
         return to_table(self, by_step=False).to_columns()
 
     def _place(self, axes: Axes) -> list[Leaf]:

@@ -5,6 +5,7 @@ always the host that refuses a batch and names the row.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -209,10 +210,12 @@ def _fill_sums(channel: Channel, host: dict[str, Array]) -> None:
     """The tensors are in the form of saved state. One made-up row gives the channel its layout."""
     stand_in = np.array([0.0 if channel.recipe.reader.ignore_index else 1.0])
     _add(channel, Batch(stand_in, stand_in), host["count"])
+
+    def read(position: int, name: str, dtype: type, shape: Any) -> Array:
+        return host[f"{position}.{name}"].reshape(shape).copy()
+
     for position, statistic in enumerate(channel.statistics):
-        statistic.load(
-            lambda name, _, shape, at=position: host[f"{at}.{name}"].reshape(shape).copy(), 1
-        )  # type: ignore[misc]
+        statistic.load(partial(read, position), 1)
 
 
 def _add(channel: Channel, batch: Batch, n_samples: Any) -> None:

@@ -42,7 +42,7 @@ class ClassReader(Reader):
         shape = pred.shape[:axis] + pred.shape[axis + 1 :]
         if not pred.shape[axis]:
             raise InputError(f"{argument} has shape {pred.shape}. It needs a column a class.")
-        masked = None if pred.masked is None else pred.masked.any(axis=axis)
+        masked = None if pred.masked is None else np.asarray(pred.masked.any(axis=axis))
         selection = self.select(batch, shape, False, masked)
         if pred.shape[axis] == 1:
             return selection, None
@@ -177,7 +177,7 @@ def binary_ranges(schema: Schema, scores: Range) -> tuple[Range, Range] | None:
 
 
 def class_axis_of(truth: tuple[int, ...], pred: tuple[int, ...], stated: int | None) -> int | None:
-    """The axis that `pred` has beyond the truth's; None if the shapes are not those of class scores."""
+    """The axis that `pred` has beyond the truth's; None unless it is shaped as class scores."""
     axis = -1 if stated is None else stated
     axis += len(pred) * (axis < 0)
     rest = pred[:axis] + pred[axis + 1 :]

@@ -3,14 +3,17 @@
 import functools
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from ..arrays import Array, ArrayLike
 from ..errors import InputError
+from ..kernels.key_table import KeyTable
 from .class_scores import ReducedScores
 from .column import Column, from_codes, from_objects, side_by_side
+
+_FLAT_TYPES = {"float64", "float32", "int64", "int32", "bool", "category", "str", "string"}
 
 
 def to_column(data: ArrayLike, argument: str) -> Column:
@@ -34,7 +37,7 @@ def host_view(data: ArrayLike) -> ArrayLike:
 
 def library_of(data: ArrayLike) -> str:
     """The package that defines the container, or the class that it derives from."""
-    return _library_of_class(type(data))
+    return _library_of_class(cast(type, type(data)))
 
 
 @functools.lru_cache(maxsize=256)
@@ -48,7 +51,7 @@ def take_rows(data: ArrayLike, start: int, stop: int) -> ArrayLike:
         return {name: take_rows(column, start, stop) for name, column in data.items()}
     if not is_sliceable(data):
         return data
-    return getattr(data, "iloc", data)[start:stop]
+    return (data.iloc if hasattr(data, "iloc") else data)[start:stop]
 
 
 def is_sliceable(data: ArrayLike) -> bool:
@@ -64,12 +67,12 @@ def element_count(data: ArrayLike, argument: str) -> int:
     if data is None or not is_sliceable(data):
         return 1
     if isinstance(data, ReducedScores):
-        return math.prod(data.shape) // data.n_classes
+        return int(math.prod(data.shape) // data.n_classes)
     if library_of(data) in ("numpy", "torch"):
-        return math.prod(data.shape)
-    if getattr(getattr(data, "dtype", None), "kind", "") in ("f", "i", "u", "b"):
+        return int(math.prod(data.shape))
+    if str(getattr(getattr(data, "dtype", None), "name", "object")) in _FLAT_TYPES:
         return int(data.size)
-    return len(data) * to_column(take_rows(data, 0, 1), argument).values.size
+    return len(data) * math.prod(to_column(take_rows(data, 0, 1), argument).shape)
 
 
 def _from_sequence(data: ArrayLike) -> Column:
@@ -94,8 +97,20 @@ def _from_numpy(data: Array) -> Column:
         raise TypeError(f"its type is {array.dtype}")
     if array.dtype == object and array.size and isinstance(array.flat[0], list | np.ndarray):
         return _from_sequence(array.tolist())
+    if array.dtype.kind == "U" and array.size > 4096 and 0 < array.itemsize <= 256:
+        return _from_fixed_width_text(array)
     items = array.astype(str) if array.dtype.kind == "S" else array
     return from_objects(items.ravel().tolist(), array.shape)
+
+
+def _from_fixed_width_text(array: Array) -> Column:
+    """Each string is a row of integers, which can be numbered without making Python objects."""
+    text = np.ascontiguousarray(array, f"U{-(-array.itemsize // 8) * 2}")
+    words = text.reshape(-1, 1).view(np.int64)
+    table = KeyTable(words.shape[1])
+    table.number(words[:: len(words) // 256].copy())  # So that few rows are left to sort.
+    codes = table.number(words)
+    return Column(codes.reshape(array.shape), table.keys.view(text.dtype)[:, 0].tolist())
 
 
 def _from_datetimes(array: Array) -> Column:

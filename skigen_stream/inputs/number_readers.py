@@ -16,7 +16,6 @@ from .rows import Layout, Rows, Schema
 from .selection import MAX_MAGNITUDE, Selection
 
 
-@attrs.frozen(kw_only=True)
 class NumberReader(Reader):
     def read(self, batch: Batch, schema: Schema | None) -> Rows | None:
         selection = self.select_same_shape(batch, "y_pred")
@@ -40,7 +39,6 @@ class NumberReader(Reader):
         return (Range(-MAX_MAGNITUDE, MAX_MAGNITUDE),) * 2 if schema.width == 1 else None
 
 
-@attrs.frozen(kw_only=True)
 class ValueReader(Reader):
     """Reads one array, of any shape."""
 

@@ -45,7 +45,7 @@ class Reader:
         return None
 
     def passes_through(self, schema: Schema) -> bool:
-        """Whether vectors within the safe ranges are already the rows that it would give."""
+        """Whether vectors within the safe ranges are its rows already, if none is ignored."""
         return False
 
     def sits_out(self, schema: Schema) -> bool:

@@ -46,7 +46,7 @@ class Schema:
         labels: list[Any] = self.vocabulary.labels.tolist()
         if self.positive is None:
             return labels
-        unseen = 1 - self.positive if self.positive in (0, 1) else f"not {self.positive}"  # type: ignore[operator]
+        unseen = 1 - self.positive if self.positive in (0, 1) else f"not {self.positive}"
         return [next((label for label in labels if label != self.positive), unseen), self.positive]
 
     def positions_of(self, other: "Schema") -> Ints:

@@ -55,6 +55,8 @@ class ScoreReader(ClassReader):
     def safe_ranges(self, schema: Schema) -> tuple[Range, Range] | None:
         if self.sits_out(schema):
             return ANY_SCORE, ANY_SCORE
+        if self.optional:  # It would read two plain vectors as labels.
+            return None
         takes_any = self.from_logits or isinstance(self, RankingReader)
         return binary_ranges(schema, ANY_SCORE if takes_any else Range(0, 1))
 
@@ -72,7 +74,6 @@ class ScoreReader(ClassReader):
         raise NotImplementedError
 
 
-@attrs.frozen(kw_only=True)
 class RankingReader(ScoreReader):
     """Keeps the scores, on a scale that orders each column as its probabilities would."""
 
@@ -88,7 +89,6 @@ class RankingReader(ScoreReader):
         return truth, scores.log_odds() if self.from_logits else scores.floats
 
 
-@attrs.frozen(kw_only=True)
 class ConfidenceReader(ScoreReader):
     """A probability and whether it came true: the positive class's, or else the best class's."""
 
@@ -105,7 +105,6 @@ class ConfidenceReader(ScoreReader):
         return (truth == scores.top).astype(np.int64), confidence
 
 
-@attrs.frozen(kw_only=True)
 class DistributionReader(ScoreReader):
     """Scores a whole distribution, so a 2-D truth is one-hot and no class is the positive one."""
 
@@ -139,7 +138,6 @@ class DistributionReader(ScoreReader):
         )
 
 
-@attrs.frozen(kw_only=True)
 class SurpriseReader(DistributionReader):
     """Minus the log of the probability that was given to the truth."""
 
@@ -158,7 +156,6 @@ class SurpriseReader(DistributionReader):
         return truth, _clipped_surprise(scores.of_class(truth))
 
 
-@attrs.frozen(kw_only=True)
 class DistanceReader(DistributionReader):
     """The squared distance, over all classes, from the probabilities to the truth."""
 
@@ -174,7 +171,6 @@ class DistanceReader(DistributionReader):
         return truth, scores.squared_distance(truth, self.from_logits)
 
 
-@attrs.frozen(kw_only=True)
 class RankReader(DistributionReader):
     """How many classes were scored ahead of the true one."""
 

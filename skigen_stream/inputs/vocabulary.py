@@ -107,7 +107,7 @@ def unknown_labels(labels: Column, codes: Ints, selection: Selection, argument: 
     values = labels.values[codes < 0]
     if labels.names is None:
         return values
-    names = [labels.names[code] for code in np.flatnonzero(np.bincount(values))]
+    names = [labels.names[code] for code in np.flatnonzero(np.bincount(values)).tolist()]
     if all(isinstance(name, str) for name in names):
         return object_array([str(name) for name in names])
     if all(isinstance(name, int) for name in names):

@@ -146,5 +146,5 @@ class MetricsCallback(Callback):
             total = sync(self._epoch((stage, loader)).metric)
             del self._epochs[stage, loader]
             prefix = stage + self._sep + (f"{loader}{self._sep}" if loader else "")
-            # The values are equal on all ranks already; Lightning's own sync only stills its warning.
+            # The values are equal on all ranks already. This sync only stills a warning.
             module.log_dict(total.compute_flat(prefix, self._sep), sync_dist=True, reduce_fx="max")

@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Array, Floats, Ints
 from .backend import Kernel
 from .hashing import home_places
-from .runs import partition, run_starts, run_sums
+from .runs import run_starts, run_sums, sorted_runs
 
 LOW, HIGH, NEGATIVE, POSITIVE = range(4)
 MAX_LEVEL = 64
@@ -81,7 +81,7 @@ def merge_bins(
     bins = np.concatenate([bins, extra])
     order = np.argsort(bins[:, LOW])
     if len(levels) > 1:
-        order = order[partition.plain(owner[order], len(levels))[0]]
+        order = order[sorted_runs(owner[order], len(levels))[0]]
     owner, bins = _collapse(owner[order], bins.take(order, axis=0), levels)
     crowded = np.bincount(owner, minlength=len(levels)) > max_bins
     if crowded.any():

@@ -11,7 +11,7 @@ from .bits_numba import bit_length, float_bits, ordered
 from .hashing_numba import mix, shift_and_mask
 from .jit import FLOAT, FLOATS, INT, INTS, compiled, helper, reads, writes
 from .sorting_numba import sort_by_key
-from .sums_numba import two_sum
+from .sums import two_sum
 
 # Scores that are located together, then counted while their bins are still in the first cache.
 _CHUNK = 512

@@ -5,6 +5,11 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba import types
+from numba.extending import register_jitable
+
+from .sums import two_sum
+
+register_jitable(two_sum)
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -11,14 +11,20 @@ Partition = tuple[Ints, Ints, Ints]
 _CHUNK = 1024
 
 
-@Kernel
-def partition(cells: Ints, n_cells: int) -> Partition:
+def sorted_runs(cells: Ints, n_cells: int) -> tuple[Ints, Ints, Ints]:
     """The stable order that sorts `cells`, where each run starts (and the last ends), its cell."""
     # NumPy sorts 8-bit and 16-bit integers by radix.
     order = np.argsort(cells.astype(np.min_scalar_type(n_cells)), kind="stable")
     ordered = cells[order]
     starts = run_starts(ordered)
     return order, starts, ordered[starts[:-1]]
+
+
+@Kernel
+def partition(cells: Ints, n_cells: int) -> Partition:
+    """As `sorted_runs`, but with each row's place in that order: reading in order is quicker."""
+    order, starts, occupied = sorted_runs(cells, n_cells)
+    return scatter.plain(np.arange(len(order)), order), starts, occupied
 
 
 def run_starts(*columns: Array) -> Ints:
@@ -33,7 +39,7 @@ def run_starts(*columns: Array) -> Ints:
 def run_sums(values: Array, starts: Ints) -> Array:
     """The sum of each run, good to 1e-13. No run may be empty."""
     if len(starts) == 2 and not len(values) % _CHUNK:
-        return np.einsum("ij->i", values.reshape(-1, _CHUNK)).sum(keepdims=True)
+        return np.array([np.einsum("ij->i", values.reshape(-1, _CHUNK)).sum()])
     return np.add.reduceat(values, starts[:-1])
 
 
@@ -41,7 +47,7 @@ def run_dots(first: Array, second: Array, starts: Ints) -> Array:
     """The sum of products in each run."""
     if len(starts) == 2 and not len(first) % _CHUNK:
         chunks = first.reshape(-1, _CHUNK), second.reshape(-1, _CHUNK)
-        return np.einsum("ij,ij->i", *chunks).sum(keepdims=True)
+        return np.array([np.einsum("ij,ij->i", *chunks).sum()])
     return run_sums(first * second, starts)
 
 
@@ -51,11 +57,13 @@ def spread(per_run: Array, starts: Ints) -> Array:
 
 
 @Kernel
-def gather(words: Ints, order: Ints) -> Ints:
-    """`words[order]`."""
-    return words.take(order)
+def scatter(words: Ints, places: Ints) -> Ints:
+    """Each word at its place."""
+    moved = np.empty_like(words)
+    moved[places] = words
+    return moved
 
 
-def reordered(values: Array, order: Ints) -> Array:
+def reordered(values: Array, places: Ints) -> Array:
     """For a vector of any 8-byte type."""
-    return gather.run(values.view(np.int64), order).view(values.dtype)
+    return scatter.run(values.view(np.int64), places).view(values.dtype)

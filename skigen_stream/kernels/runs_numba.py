@@ -18,17 +18,16 @@ def partition(cells: Ints, n_cells: int) -> tuple[Ints, Ints, Ints]:
     for run, cell in enumerate(occupied):
         starts[run + 1] = starts[run] + cursor[cell]
         cursor[cell] = starts[run]
-    order = np.empty(len(cells), np.int64)
+    places = np.empty(len(cells), np.int64)
     for row in range(len(index)):
-        position = cursor[index[row]]
-        cursor[index[row]] = position + 1
-        order[np.uint64(position)] = row
-    return order, starts, occupied
+        places[row] = cursor[index[row]]
+        cursor[index[row]] += 1
+    return places, starts, occupied
 
 
 @compiled(INTS, INTS)
-def gather(words: Ints, order: Ints) -> Ints:
-    taken = np.empty(len(order), np.int64)
-    for row in range(len(order)):
-        taken[row] = words[np.uint64(order[row])]
-    return taken
+def scatter(words: Ints, places: Ints) -> Ints:
+    moved = np.empty(len(words), np.int64)
+    for row in range(len(words)):
+        moved[np.uint64(places[row])] = words[row]
+    return moved

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from .backend import Kernel
-from .runs import partition, run_dots, run_sums
+from .runs import run_dots, run_sums, sorted_runs
 
 
 def two_sum(a: Any, b: Any) -> tuple[Any, Any]:
@@ -27,7 +27,7 @@ def add_to_cells(sums: Floats, cells: Ints, values: Floats) -> None:
 @Kernel
 def add_at(sums: Floats, cells: Ints, values: Floats) -> None:
     """Add each value to the running sum of its cell."""
-    order, starts, distinct = partition.plain(cells, len(sums))
+    order, starts, distinct = sorted_runs(cells, len(sums))
     add_to_cells(sums, distinct, run_sums(values[order], starts))
 
 

@@ -1,12 +1,8 @@
 """Numba twins of `sums`."""
 
-from numba.extending import register_jitable
-
 from ..arrays import Floats, Ints
 from .jit import FLOAT, FLOATS, INTS, VECTORISED, compiled, helper, writes
 from .sums import two_sum
-
-register_jitable(two_sum)
 
 # Rows summed without compensation: few enough to keep 1e-13 and to stay in the first cache.
 CHUNK = 2048

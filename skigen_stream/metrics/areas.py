@@ -2,7 +2,6 @@
 
 import math
 from itertools import combinations
-from statistics import NormalDist
 from typing import Any, Literal
 
 import numpy as np
@@ -72,6 +71,8 @@ class RocAuc(AreaMetric):
                 "The bins are too coarse for DeLong's interval. Raise max_bins.",
                 ApproximationWarning,
             )
+        from statistics import NormalDist  # It would add a tenth to the package's import time.
+
         margin = NormalDist().inv_cdf((1 + level) / 2) * error
         return max(float(area.value) - margin, 0.0), min(float(area.value) + margin, 1.0)
 
@@ -100,29 +101,28 @@ class RocAuc(AreaMetric):
             raise InputError(f'There are {schema.width} classes. Pass multi_class="ovr" or "ovo".')
 
     def _area(self, bins: Bins) -> Estimate:
-        if not (bins.positive.any() and bins.negative.any()):
+        positives, negatives = bins.positive.sum(), bins.negative.sum()
+        if not (positives and negatives):
             return UNDEFINED
-        positive, found = descending_shares(bins.positive)
-        limit = self.max_fpr or 1.0
-        if limit == 1.0:
-            width = bins.negative[::-1] / bins.negative.sum()
-            slope = positive / 2
-        else:
-            negative, passed = descending_shares(bins.negative)
-            width = np.clip(limit - passed, 0.0, negative)
-            slope = positive / 2 * np.where(negative > 0, width / negative, 0.0)
-        # Within a bin of several scores, the positives may all come first, or all last.
-        unordered = width * (bins.low < bins.high)[::-1]
-        area = (width * (found + slope)).sum()
-        areas = np.array(
-            [area, area - (unordered * slope).sum(), area + (unordered * (positive - slope)).sum()]
+        hits, width, limit = (
+            bins.positive[::-1],
+            bins.negative[::-1] / negatives,
+            self.max_fpr or 1.0,
         )
-        chance = limit**2 / 2
-        return Estimate(
-            *np.minimum(
-                areas if limit == 1.0 else (1 + (areas - chance) / (limit - chance)) / 2, 1.0
-            )
-        )
+        # The mean number of a bin's own positives that rank above its negatives.
+        ahead = hits / 2
+        if limit < 1.0:
+            whole, passed = descending_shares(bins.negative)
+            width = np.clip(limit - passed, 0.0, whole)
+            ahead *= np.where(whole > 0, width / whole, 0.0)
+        area = (width * (np.cumsum(hits) - hits + ahead)).sum()
+        # Within a bin of several scores, the positives may all come last, or all first.
+        at = np.flatnonzero((bins.low < bins.high)[::-1])
+        slack = 0.0, -(width[at] * ahead[at]).sum(), (width[at] * (hits[at] - ahead[at])).sum()
+        areas, chance = (area + np.array(slack)) / positives, limit**2 / 2
+        if limit < 1.0:
+            areas = (1 + (areas - chance) / (limit - chance)) / 2
+        return Estimate(*np.clip(areas, 0.0, 1.0))
 
     def _by_class(
         self, schema: Schema, areas: Floats, support: Floats

@@ -117,7 +117,12 @@ class AreaMetric(RankingMetric, Bounded):
                 histogram, self.zero_division, self._when_undefined, self._undefined_when
             )
             return with_bounds(values, values.data, values.data, values.data)
-        table = np.array([(*self._area(bins), bins.positive.sum()) for bins in histogram])
+        table = np.array(
+            [
+                (*self._area(bins), bins.positive.sum() if self.average == "weighted" else 1.0)
+                for bins in histogram
+            ]
+        )
         table = table.T.reshape(4, -1, histogram.width)
         if histogram.width == 1:
             return self._averaged(table[:3], table[3], None)

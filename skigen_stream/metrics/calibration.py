@@ -40,7 +40,7 @@ class CalibrationMetric(ScoreMetric):
 
 
 class CalibrationCurve(CalibrationMetric):
-    """For each occupied one of `n_bins` even bins: the share that came true, and the mean probability.
+    """The share that came true, and the mean probability, in each occupied even bin.
 
     With more than two classes, the probability is that of the best class.
 

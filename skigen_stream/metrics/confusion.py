@@ -62,7 +62,7 @@ class ConfusionMatrix(LabelMetric):
         if schema.layout is Layout.MULTILABEL:
             return schema.classes, counts.copy()
         position = {name: at for at, name in enumerate(schema.classes)}
-        occurs = counts.any(axis=0) | counts.any(axis=1) | (self.labels is not None)
+        occurs = (counts.sum(axis=0) + counts.sum(axis=1) > 0) | (self.labels is not None)
         names = [name for name in self._class_order(schema) if occurs[position[name]]]
         order = np.array([position[name] for name in names], np.int64)
         return names, counts[np.ix_(order, order)]

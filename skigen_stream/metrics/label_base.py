@@ -57,7 +57,7 @@ class LabelMetric(ClassMetric):
             )
 
     def _reader(self) -> Reader:
-        # Without a threshold the positive class plays no part in reading, so it need not split sets.
+        # Without a threshold the positive class plays no part, so it need not prevent sharing.
         return self._reader_of(
             LabelReader, pos_label=1 if self.threshold is None else self.pos_label
         )

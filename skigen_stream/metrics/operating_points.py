@@ -30,7 +30,7 @@ class OperatingPoint(NamedTuple):
 
 
 class _OperatingPointMetric(RankingMetric, Bounded):
-    """Among equally good thresholds it takes the highest. With `from_logits` that is a probability."""
+    """It takes the highest of equally good thresholds: with `from_logits`, a probability."""
 
     _has_interval = False
     _undefined_when = "there are no positives"
@@ -72,7 +72,7 @@ class _OperatingPointMetric(RankingMetric, Bounded):
         return values[at], thresholds[at], np.nanmax(np.concatenate([values, hoped]))
 
     def _thresholds(self, bins: Bins) -> tuple[Floats, Bools]:
-        """For 0, 1, 2... bins from the top predicted positive: a threshold, and whether it works."""
+        """For the top 0, 1, 2... bins predicted positive: a threshold, and whether it works."""
         lowest_in = np.append(np.inf, bins.low[::-1])
         if not self.from_logits:
             return lowest_in, np.ones(len(lowest_in), bool)

@@ -152,7 +152,8 @@ class MeanAbsolutePercentageError(_MeanOfTerm):
 
 
 def _squared_log_error(truth: Floats, pred: Floats) -> Floats:
-    return np.square(np.log1p(truth) - np.log1p(pred))
+    gap: Floats = np.log1p(truth) - np.log1p(pred)
+    return gap * gap
 
 
 def _require_above_minus_one(rows: Rows, selection: Selection) -> None:

@@ -100,7 +100,8 @@ def _quantiles(bins: Bins, side: str) -> Floats:
     reached = np.cumsum(getattr(bins, side))
     if not reached.any():
         return np.full(5, np.nan)
-    return bins.low[np.searchsorted(reached, reached[-1] * np.array([0.05, 0.25, 0.5, 0.75, 0.95]))]
+    ranks = reached[-1] * np.array([0.05, 0.25, 0.5, 0.75, 0.95])
+    return np.asarray(bins.low[np.searchsorted(reached, ranks)])
 
 
 def _histograms(metric: RankingMetric, summary: Summary) -> dict[Any, Bins]:

@@ -53,9 +53,9 @@ def draw(accumulator: Accumulator, ax: Axes | None, kind: str | None) -> Axes:
 def panels_of(accumulator: Accumulator, kind: str | None = None) -> list[Panel]:
     leaves = [leaf.request.axes for leaf in accumulator._leaves]
     by_step = all(axes.window is not None for axes in leaves)
-    if kind is None and (by_step or all(axes.max_groups is not None for axes in leaves)):
-        if panels := slices.panels(accumulator, by_step):
-            return panels
+    is_sliced = by_step or all(axes.max_groups is not None for axes in leaves)
+    if kind is None and is_sliced and (panels := slices.panels(accumulator, by_step)):
+        return panels
     found = {
         name: panel
         for _, own in plain_metrics(accumulator)

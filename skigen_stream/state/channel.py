@@ -79,7 +79,12 @@ class Channel:
         return self.recipe.reader.safe_ranges(self.schema)
 
     def passes_through(self) -> bool:
-        return self.schema is not None and self.recipe.reader.passes_through(self.schema)
+        reader = self.recipe.reader
+        return (
+            self.schema is not None
+            and reader.ignore_index is None
+            and reader.passes_through(self.schema)
+        )
 
     def add_as_they_are(self, truth: Array, pred: Array) -> None:
         """For a channel that passes rows through, and vectors within its safe ranges."""
@@ -157,7 +162,7 @@ class Channel:
             if by_slot is None:
                 count_at.run(self.counts, slots)
             else:
-                self.counts[by_slot[2]] += np.diff(by_slot[1])
+                self.counts[by_slot[2]] += by_slot[1][1:] - by_slot[1][:-1]
         block = Block(rows, slots, len(self.counts), by_slot)
         for statistic in self.statistics:
             statistic.add(block)
@@ -195,7 +200,7 @@ class Channel:
         """The sites that hold rows and are inside the window."""
         if self.index is None:
             return np.flatnonzero(self.counts)
-        filled = self.counts[: self.n_slots].reshape(-1, self.index.n_folds).any(axis=1)
+        filled = self.counts[: self.n_slots].reshape(-1, self.n_folds).sum(axis=1) > 0
         return np.flatnonzero(filled & self.index.in_window(self.index.keys[: len(filled)]))
 
     def n_samples(self) -> int:
@@ -209,7 +214,7 @@ class Channel:
         wanted: Callable[["Channel"], Bools] | None = None,
         group_names: Sequence[str] | None = None,
     ) -> Transfer:
-        """Check a merge of the other's `wanted` sites. Ours are its statistics at those positions."""
+        """Check a merge of the other's `wanted` sites, and of those of its `statistics`."""
         self.settle()
         other.settle()
         schema = _joined(self.schema, other.schema)

@@ -23,7 +23,7 @@ class ExpressLock:
     """`with` locks the channels and brings them up to date. `take` is the short cut.
 
     Once a stream has a layout, each reader can state ranges within which it refuses nothing. Two
-    plain vectors inside them need no other check. If they are short, they are read later with others.
+    plain vectors inside them need no other check. Short ones are read later, with others.
     """
 
     def __init__(self, channels: list[Channel]) -> None:
@@ -31,7 +31,8 @@ class ExpressLock:
         self._lock = threading.RLock()
         self._ranges: list[Range] = []
         self._limits: dict[str, Floats] | None = None  # None while the short cut is closed.
-        self._buffer = self._truth = self._pred = np.empty(0)
+        self._buffer: Floats = np.empty(0)
+        self._truth = self._pred = self._buffer
         self._n_queued = 0
 
     def __enter__(self) -> None:
@@ -88,7 +89,7 @@ class ExpressLock:
             return
         if not self._buffer.size:
             self._buffer = np.empty((2, _BUFFER_ROWS))
-            self._truth, self._pred = self._buffer
+            self._truth, self._pred = self._buffer[0], self._buffer[1]
         self._ranges, self._limits = _common_limits(tuple(ranges))
 
     def _take_at_once(self, truth: Array, pred: Array) -> bool:
@@ -99,9 +100,8 @@ class ExpressLock:
             if is_whole and values.dtype.kind == "f":
                 return False
             # A reader that passes rows through takes codes from 0 up, or numbers of either sign.
-            checked.append(
-                own := np.ascontiguousarray(values, np.int64 if is_whole else np.float64)
-            )
+            own: Array = np.ascontiguousarray(values, np.int64 if is_whole else np.float64)
+            checked.append(own)
             if not (
                 all_below.run(own, int(highest) + 1) if is_whole else all_within.run(own, highest)
             ):

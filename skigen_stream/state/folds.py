@@ -2,6 +2,7 @@
 
 import zlib
 from functools import lru_cache
+from hashlib import blake2b
 
 import attrs
 import numpy as np
@@ -32,7 +33,7 @@ class Dealer:
         sample = rows.truth[:1024].tobytes() + rows.pred[:1024].tobytes()
         return attrs.evolve(self, salt=zlib.crc32(sample))
 
-    def deal(self, n_samples: int) -> tuple[Ints, Partition | None, "Dealer"]:
+    def deal(self, n_samples: int) -> tuple[Array, Partition | None, "Dealer"]:
         """Each sample's fold; for a big batch, the folds' partition too; and the next dealer."""
         after = Dealer(self.seed, self.salt, self.n_dealt + n_samples)
         if n_samples < _BIG_BATCH:
@@ -40,12 +41,14 @@ class Dealer:
         # Sorting by fold would cost more than the metric. So a few deals are reused, each time
         # turned by a random amount, which keeps the folds of different batches independent.
         pattern, turn = divmod(self._draw() % (_N_PATTERNS * N_FOLDS), N_FOLDS)
-        folds, (order, starts, cells) = _pattern(n_samples, self.seed * _N_PATTERNS + pattern)
-        turned = ((folds + np.uint8(turn)) & (N_FOLDS - 1)).astype(np.int64)
-        return turned, (order, starts, (cells + turn) % N_FOLDS), after
+        folds, (places, starts, cells) = _pattern(n_samples, self.seed * _N_PATTERNS + pattern)
+        turned = (folds + np.uint8(turn)) & (N_FOLDS - 1)
+        return turned, (places, starts, (cells + turn) % N_FOLDS), after
 
     def _draw(self) -> int:
-        return stable_hash((self.seed, self.salt, self.n_dealt)) % 2**63
+        return int.from_bytes(
+            blake2b(b"%d %d %d" % (self.seed, self.salt, self.n_dealt), digest_size=8).digest()
+        )
 
     def joined(self, other: "Dealer") -> tuple[int, "Dealer"]:
         """How far to rotate the other's folds, so that look-alike shards do not pile up."""

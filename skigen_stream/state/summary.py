@@ -1,4 +1,4 @@
-"""A channel as formulas see it: statistics with the window pooled, and what each site stands for."""
+"""A channel as formulas see it: its window pooled, and what each site stands for."""
 
 from typing import Any, NamedTuple
 

@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import NO_FLOATS, Array, Floats, Ints
 from ..inputs.rows import Rows, Schema
 from ..inputs.selection import Selection
-from ..kernels.runs import Partition, partition, reordered
+from ..kernels.runs import Partition, partition, reordered, sorted_runs
 
 # (name, dtype, shape) -> a saved array, which is known to have that type and shape.
 ReadArray: TypeAlias = Callable[[str, type, tuple[int | None, ...]], Array]
@@ -32,9 +32,13 @@ class Block:
     """Rows, and the slot of each. Without `slots`, all belong to the only slot."""
 
     def __init__(
-        self, rows: Rows, slots: Ints | None, n_slots: int, by_slot: Partition | None = None
+        self, rows: Rows, slots: Array | None, n_slots: int, by_slot: Partition | None = None
     ) -> None:
-        self.rows, self.slots, self.n_slots, self._by_slot = rows, slots, n_slots, by_slot
+        self.rows, self._slots, self.n_slots, self._by_slot = rows, slots, n_slots, by_slot
+
+    @cached_property
+    def slots(self) -> Ints | None:
+        return None if self._slots is None else np.asarray(self._slots, np.int64)
 
     def cells(self, within_slot: Array, per_slot: int) -> Array:
         """Positions within each row's slot, as positions among those of all slots."""
@@ -72,13 +76,19 @@ class Block:
         truth, pred = self.rows.truth, self.rows.pred
         weight = NO_FLOATS if self.weights is None else self.weights
         if truth.ndim == 2:
-            order, starts, cells = partition.run(self.column_cells(), self.n_slots * truth.shape[1])
-        elif self.slots is not None:
-            order, starts, cells = self._by_slot or partition.run(self.slots, self.n_slots)
+            places, starts, cells = partition.run(
+                self.column_cells(), self.n_slots * truth.shape[1]
+            )
+        elif self._slots is not None:
+            places, starts, cells = self._by_slot or partition.run(
+                np.asarray(self.slots), self.n_slots
+            )
         else:
             return Runs(truth, pred, weight, np.array([0, len(truth)]), _FIRST_CELL)
-        truth, pred = (reordered(self.elements(values), order) for values in (truth, pred))
-        return Runs(truth, pred, reordered(weight, order) if len(weight) else weight, starts, cells)
+        truth, pred = (reordered(self.elements(values), places) for values in (truth, pred))
+        return Runs(
+            truth, pred, reordered(weight, places) if len(weight) else weight, starts, cells
+        )
 
 
 @attrs.define(slots=False, unsafe_hash=True)
@@ -136,7 +146,7 @@ DomainCheck: TypeAlias = Callable[[Rows, Selection], None]
 
 def sum_by_target(values: Array, sources: Ints, targets: Ints) -> tuple[Ints, Array]:
     """The distinct targets, and for each the sum of its sources' entries of `values`."""
-    order, starts, distinct = partition.plain(targets, int(targets.max()))
+    order, starts, distinct = sorted_runs(targets, int(targets.max()))
     taken = values[sources[order]]
     return distinct, taken if len(distinct) == len(order) else np.add.reduceat(taken, starts[:-1])
 

@@ -3,9 +3,17 @@
 import numpy as np
 
 from ..arrays import NO_INTS, Array, Floats, Ints
-from ..kernels.bins import HIGH, LOW, NEGATIVE, POSITIVE, absorb_scores, merge_bins, table_keys
+from ..kernels.bins import (
+    LOW,
+    NEGATIVE,
+    absorb_scores,
+    bin_keys,
+    merge_bins,
+    table_keys,
+)
 from ..kernels.front import N_PLACES, Front
 from ..kernels.hashing import empty_table, insert_keys
+from ..kernels.runs import run_starts
 from ..kernels.sums import add_at
 
 _MIN_WAITING = 8192
@@ -58,15 +66,17 @@ class BinStore:
             left = self._absorb(cells, scores, sides, weight)
             cells, scores, sides = cells[left] if len(cells) else cells, scores[left], sides[left]
             weight = None if weight is None else weight[left]
-        if not len(scores):
-            self._n_since_merge += n_scores
-            return
-        extra = self._room_for(len(scores), cells if len(cells) else 0)
+        if len(scores):
+            positive = sides if weight is None else sides * weight
+            fields = [scores + 0.0] * 2 + [(1.0 if weight is None else weight) - positive, positive]
+            # So many new scores, this late, mean sorted input: neighbours will share bins.
+            if self._table is not None and len(self.levels) == 1 and 2 * len(scores) > n_scores:
+                cells, fields = NO_INTS, _joined_neighbours(fields, self.levels)
+            extra = self._room_for(len(fields[0]), cells if len(cells) else 0)
+            for field, values in enumerate(fields):
+                extra[:, field] = values
         self._n_since_merge += n_scores
-        extra[:, LOW] = extra[:, HIGH] = scores + 0.0
-        extra[:, POSITIVE] = positive = sides if weight is None else sides * weight
-        extra[:, NEGATIVE] = (1.0 if weight is None else weight) - positive
-        if self._n_waiting + len(scores) > len(self._waiting):
+        if len(scores) and self._n_waiting + len(extra) > len(self._waiting):
             self.settle()
 
     def _front_if_useful(self, n_scores: int) -> Front | None:
@@ -86,7 +96,11 @@ class BinStore:
         """Rows to fill with bins of these cells. A merge is due when the room runs out."""
         if self._n_waiting + count > len(self._waiting):
             self.settle()
-            patience = len(self.bins) // 4 if self._is_saturated else 2 * len(self.bins)
+            patience = (
+                max(len(self.bins) // 16, min(len(self.bins) // 4, 2 * _MIN_WAITING))
+                if self._is_saturated
+                else 2 * len(self.bins)
+            )
             size = max(patience, len(self.levels), _MIN_WAITING, count)
             self._waiting, self._waiting_cells = np.empty((size, 4)), np.empty(size, np.int64)
         start, self._n_waiting = self._n_waiting, self._n_waiting + count
@@ -109,7 +123,9 @@ class BinStore:
         levels, n_before = self.levels.copy(), len(self.bins)
         merged = merge_bins.run(self.starts, self.bins, levels, cells, extra, self.max_bins)
         (self.starts, self.bins), self.levels = merged, levels
-        self._is_saturated = levels.all() or 2 * (len(self.bins) - n_before) < self._n_since_merge
+        self._is_saturated = (
+            bool(levels.all()) or 2 * (len(self.bins) - n_before) < self._n_since_merge
+        )
         self._n_since_merge, self._table = 0, None
 
     def merge(self, other: "BinStore", sources: Ints, targets: Ints) -> None:
@@ -148,3 +164,9 @@ class BinStore:
         if self._front is not None:
             self._front.mirror(found[found >= 0])
         return np.flatnonzero(found < 0)
+
+
+def _joined_neighbours(fields: list[Array], levels: Ints) -> list[Array]:
+    firsts = run_starts(bin_keys(fields[LOW], levels))[:-1]
+    joins = np.minimum, np.maximum, np.add, np.add
+    return [join.reduceat(values, firsts) for join, values in zip(joins, fields, strict=True)]

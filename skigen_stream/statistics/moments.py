@@ -9,7 +9,7 @@ from ..archive import require
 from ..arrays import Array, Bools, Floats, Ints
 from ..kernels import moments
 from ..kernels.moments import EMPTY_CELL, HIGHEST, LOWEST, MEAN_X, MEAN_Y, PRODUCT, WEIGHT
-from ..kernels.runs import partition
+from ..kernels.runs import sorted_runs
 from .base import Block, ReadArray, Runs, Statistic, column_moves
 
 Variable: TypeAlias = Literal["truth", "pred", "error"]
@@ -36,7 +36,7 @@ class Moments(Statistic):
 
     @property
     def spread(self) -> Floats:
-        """The weighted sum of squared deviations, or of their products. Exactly 0 for constant x."""
+        """The weighted sum of squared deviations, or of their products; 0 for constant x."""
         return np.where(self.constant, 0.0, self._pair(PRODUCT))
 
     @property
@@ -68,7 +68,7 @@ class Moments(Statistic):
         sources, targets = column_moves(sources, targets, self.schema.width)
         filled = other._flat()[sources, WEIGHT] > 0
         if filled.any():
-            order, starts, cells = partition.plain(targets[filled], len(self._flat()))
+            order, starts, cells = sorted_runs(targets[filled], len(self._flat()))
             moments.add_cells(self._flat(), other._flat()[sources[filled][order]], starts, cells)
 
     def _flat(self) -> Floats:

@@ -52,12 +52,14 @@ class ColumnNames(NamedTuple):
         return table.filled() if table.names is None else np.asarray(table.objects())
 
 
+def _with_tab_spelled_out(delimiter: str | None) -> str | None:
+    return "\t" if delimiter in ("\\t", "tab") else delimiter
+
+
 @attrs.frozen
 class TextOptions:
     encoding: str = "utf-8"
-    delimiter: str | None = attrs.field(
-        default=None, converter=lambda d: "\t" if d in ("\\t", "tab") else d
-    )
+    delimiter: str | None = attrs.field(default=None, converter=_with_tab_spelled_out)
     decimal: str | None = None
     text_labels: bool = False
 

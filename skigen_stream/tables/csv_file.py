@@ -73,7 +73,7 @@ class CsvFile(TextFile):
             if (ragged := pc.index(is_ragged, True).as_py()) >= 0:
                 raise InputError(
                     f"{self.origin.place(n_rows + ragged)} does not have the header's "
-                    f"{len(self.header)} cells. Remove notes and totals, close open quotes, and quote values that "
+                    f"{len(self.header)} cells. Remove notes and totals, and quote values that "
                     f"contain {self.origin.delimiter!r}."
                 )
             n_rows += batch.num_rows

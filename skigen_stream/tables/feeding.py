@@ -109,7 +109,8 @@ def _locate(
     columns = (
         f"column{'s' * (len(own) > 1)} {', '.join(map(repr, own)):.200}" if own else error.argument
     )
-    return f"{chunk.origin.place(chunk.first_row + error.row)}, {columns}: {error.problem} ({value!r:.80}). {error.remedy}"
+    place = chunk.origin.place(chunk.first_row + error.row)
+    return f"{place}, {columns}: {error.problem} ({value!r:.80}). {error.remedy}"
 
 
 def _cell(chunk: Chunk, name: Any, row: int) -> Any:

@@ -35,7 +35,7 @@ class Numerals:
         """Settle the mark, by a value such as 0,5 that has only one reading if there is one."""
         if self.mark is not None:
             return
-        seen, proofs = set(), {}
+        seen, proofs = set[str](), dict[str, Any]()
         for mark in ".,":
             for column in columns:
                 marked = pc.utf8_trim_whitespace(column.filter(pc.match_substring(column, mark)))
@@ -82,5 +82,5 @@ class Numerals:
 
     def remedy(self, value: str) -> str:
         if set(value.strip()) <= set("0123456789+-.,") and set(value) & set(".,"):
-            return 'Its decimal mark is unclear: use one throughout, and pass decimal="," or decimal=".".'
+            return 'Use one decimal mark throughout, and state it: decimal="," or decimal=".".'
         return "Correct it, or remove the row."

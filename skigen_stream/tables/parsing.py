@@ -124,7 +124,8 @@ class Parser:
                 self._has_warned = True
                 kind = "classes" if are_labels else "groups"
                 warn(
-                    f"{first!r:.60} and {word!r:.60} count as two {kind}. If they are one, spell them alike.",
+                    f"{first!r:.60} and {word!r:.60} count as two {kind}. "
+                    "If they are one, spell them alike.",
                     UserWarning,
                 )
                 return

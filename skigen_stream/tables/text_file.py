@@ -23,7 +23,7 @@ from .table_file import TableFile
 MAX_LINE_BYTES = 2**21
 _MAX_ROWS_TO_RECOUNT = 5_000_000
 _CHUNK_VALUES = 2**21
-_DUCKDB = {
+_DUCKDB: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "temp_directory": "",

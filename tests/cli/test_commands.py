@@ -49,7 +49,9 @@ def test_the_table_shows_rows_dropped_and_error_bounds():
     with open("rows.csv", "a") as file:
         file.write(",0.5,small\n")
     result = run(
-        f"evaluate rows.csv {BINARY} --nan-policy omit --metric roc_auc:max_bins=20 --metric recall --ci"
+        f"evaluate rows.csv {BINARY} --nan-policy omit --ci --metric recall",
+        "--metric",
+        "roc_auc:max_bins=20",
     )
     assert "570 rows read, 1 dropped" in result.stdout
     assert result.stdout.splitlines()[0].split("  ")[-1] == "error bound"
@@ -103,7 +105,8 @@ def test_undefined_values_are_null():
         ),
         ("evaluate rows.csv --task regression --true score --score score", "does not apply"),
         (
-            "evaluate rows.csv --task regression --true score --pred score --metric adjusted_r2_score",
+            "evaluate rows.csv --task regression --true score --pred score "
+            "--metric adjusted_r2_score",
             "n_features=VALUE",
         ),
         (f"evaluate rows.csv {BINARY} --metric auc", "roc_auc"),

@@ -45,7 +45,16 @@ def test_every_nesting_equals_recomputing_from_the_rows(nesting, kind, task, set
 
 
 DAY, MOMENT = dt.date(2024, 2, 29), dt.datetime(2024, 2, 29, 12, 30)
-KEYS = [(7, -(2**63)), (2**62 + 1, 0), ("b", "None"), (True, False), (0.5, 2.0), (DAY, dt.date(1, 1, 1)), (MOMENT, dt.datetime(1970, 1, 1)), (MOMENT.replace(tzinfo=dt.UTC), dt.datetime(1970, 1, 1, tzinfo=dt.UTC))]  # fmt: skip
+KEYS = [
+    (7, -(2**63)),
+    (2**62 + 1, 0),
+    ("b", "None"),
+    (True, False),
+    (0.5, 2.0),
+    (DAY, dt.date(1, 1, 1)),
+    (MOMENT, dt.datetime(1970, 1, 1)),
+    (MOMENT.replace(tzinfo=dt.UTC), dt.datetime(1970, 1, 1, tzinfo=dt.UTC)),
+]
 
 
 @pytest.mark.parametrize("wrap", [list, pd.array, pd.Categorical, pl.Series, pa.array])

@@ -36,22 +36,86 @@ def logits(*shape):
 
 # (metric, batch, what comes to the host)
 JOBS = {
-    "tokens": (of_scores(from_logits=True, ignore_index=-100), {"y_true": padded(rng.integers(0, 50, (4, 9))), "y_pred": logits(4, 9, 50)}, "fields"),
-    "named columns": (of_scores(labels=[7, 2, 5]), {"y_true": rng.choice([2, 5, 7], 30), "y_score": rng.dirichlet([1] * 3, 30)}, "fields"),
-    "segmentation": (of_labels(class_axis=1, ignore_index=255), {"y_true": padded(rng.integers(0, 5, (3, 20, 20), np.uint8), 255), "y_pred": logits(3, 5, 20, 20)}, "summary"),
-    "classes in the middle": (of_labels(class_axis=-2), {"y_true": rng.integers(0, 2, (3, 20, 20)), "y_pred": logits(3, 20, 2, 20), "sample_weight": rng.random(3)}, "summary"),
-    "classes third": (of_labels(class_axis=2), {"y_true": rng.integers(0, 3, (3, 20, 20)), "y_pred": logits(3, 20, 3, 20)}, "summary"),
-    "labels": (of_labels(), {"y_true": rng.integers(0, 9, 2000), "y_pred": rng.integers(3, 12, 2000), "mask": rng.random(2000) < 0.5}, "summary"),
-    "threshold": (of_labels(threshold=0.7, from_logits=True, flatten=True), {"y_true": rng.random((40, 40)) < 0.5, "y_pred": logits(40, 40)}, "summary"),
-    "regression": (
-        ss.MetricSet([*ss.regression_metrics(nan_policy="omit")._members.values(), ss.PearsonCorrelation(nan_policy="omit")]),
-        {"y_true": padded(1e9 + rng.normal(size=2000), np.nan), "y_pred": 1e9 + rng.normal(size=2000), "sample_weight": rng.random(2000)},
+    "tokens": (
+        of_scores(from_logits=True, ignore_index=-100),
+        {"y_true": padded(rng.integers(0, 50, (4, 9))), "y_pred": logits(4, 9, 50)},
+        "fields",
+    ),
+    "named columns": (
+        of_scores(labels=[7, 2, 5]),
+        {"y_true": rng.choice([2, 5, 7], 30), "y_score": rng.dirichlet([1] * 3, 30)},
+        "fields",
+    ),
+    "segmentation": (
+        of_labels(class_axis=1, ignore_index=255),
+        {
+            "y_true": padded(rng.integers(0, 5, (3, 20, 20), np.uint8), 255),
+            "y_pred": logits(3, 5, 20, 20),
+        },
         "summary",
     ),
-    "labels beyond the square": (of_labels(), {"y_true": rng.integers(-1, 300, 2000), "y_pred": rng.integers(0, 300, 2000)}, "summary"),
-    "grouped": (ss.Grouped(ss.Accuracy()), {"y_true": rng.integers(0, 4, 2000), "y_pred": logits(2000, 4), "groups": rng.integers(0, 3, 2000)}, "fields"),
-    "ranking": (ss.multiclass_metrics(from_logits=True), {"y_true": rng.integers(0, 4, 2000), "y_pred": logits(2000, 4)}, "rows"),
-}  # fmt: skip
+    "classes in the middle": (
+        of_labels(class_axis=-2),
+        {
+            "y_true": rng.integers(0, 2, (3, 20, 20)),
+            "y_pred": logits(3, 20, 2, 20),
+            "sample_weight": rng.random(3),
+        },
+        "summary",
+    ),
+    "classes third": (
+        of_labels(class_axis=2),
+        {"y_true": rng.integers(0, 3, (3, 20, 20)), "y_pred": logits(3, 20, 3, 20)},
+        "summary",
+    ),
+    "labels": (
+        of_labels(),
+        {
+            "y_true": rng.integers(0, 9, 2000),
+            "y_pred": rng.integers(3, 12, 2000),
+            "mask": rng.random(2000) < 0.5,
+        },
+        "summary",
+    ),
+    "threshold": (
+        of_labels(threshold=0.7, from_logits=True, flatten=True),
+        {"y_true": rng.random((40, 40)) < 0.5, "y_pred": logits(40, 40)},
+        "summary",
+    ),
+    "regression": (
+        ss.MetricSet(
+            [
+                *ss.regression_metrics(nan_policy="omit")._members.values(),
+                ss.PearsonCorrelation(nan_policy="omit"),
+            ]
+        ),
+        {
+            "y_true": padded(1e9 + rng.normal(size=2000), np.nan),
+            "y_pred": 1e9 + rng.normal(size=2000),
+            "sample_weight": rng.random(2000),
+        },
+        "summary",
+    ),
+    "labels beyond the square": (
+        of_labels(),
+        {"y_true": rng.integers(-1, 300, 2000), "y_pred": rng.integers(0, 300, 2000)},
+        "summary",
+    ),
+    "grouped": (
+        ss.Grouped(ss.Accuracy()),
+        {
+            "y_true": rng.integers(0, 4, 2000),
+            "y_pred": logits(2000, 4),
+            "groups": rng.integers(0, 3, 2000),
+        },
+        "fields",
+    ),
+    "ranking": (
+        ss.multiclass_metrics(from_logits=True),
+        {"y_true": rng.integers(0, 4, 2000), "y_pred": logits(2000, 4)},
+        "rows",
+    ),
+}
 every_job = pytest.mark.parametrize(("metric", "rows", "sent"), JOBS.values(), ids=JOBS)
 
 

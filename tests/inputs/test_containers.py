@@ -125,3 +125,12 @@ def test_jax_arrays():
 def test_what_cannot_be_read_is_refused(unreadable):
     with pytest.raises(ss.InputError, match="y_pred"):
         ss.mean_squared_error([1, 2], unreadable)
+
+
+def test_a_long_array_of_numpy_strings(backend, monkeypatch):
+    monkeypatch.undo()
+    labels = np.array(["", "é", "cat", "cats!"])[np.arange(10_000) % 4].reshape(2, -1).T
+    labels[1, 1] = "rare"
+    matrix = ss.ConfusionMatrix(flatten=True).update(labels, labels.tolist())
+    assert matrix.classes == ["", "cat", "cats!", "rare", "é"]
+    assert matrix.compute().tolist() == np.diag([2500, 2500, 2500, 1, 2499]).tolist()

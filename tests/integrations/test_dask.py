@@ -9,7 +9,7 @@ import skigen_stream as ss
 
 distributed, dd, da = map(pytest.importorskip, ("distributed", "dask.dataframe", "dask.array"))
 accumulate = pytest.importorskip("skigen_stream.integrations.dask").accumulate
-pytestmark = [pytest.mark.filterwarnings("ignore"), pytest.mark.xdist_group("dask")]
+pytestmark = pytest.mark.filterwarnings("ignore")
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -1,7 +1,10 @@
+import runpy
+from pathlib import Path
+
 import pytest
 from support import clusters
 
-pytestmark = [pytest.mark.filterwarnings("ignore"), pytest.mark.xdist_group("ray")]
+pytestmark = pytest.mark.filterwarnings("ignore")
 
 
 @pytest.fixture(scope="module")
@@ -38,3 +41,8 @@ def test_a_dataset_with_empty_and_one_class_blocks(ray, accumulate):
 
 def test_bad_input(ray, accumulate):
     clusters.assert_bad_input_surfaces(accumulate, ray.data.from_pandas)
+
+
+def test_the_example(ray, capsys):
+    runpy.run_path(str(Path(__file__).parents[2] / "examples" / "on_ray.py"), run_name="__main__")
+    assert "{'large': 0.964" in capsys.readouterr().out

@@ -1,17 +1,13 @@
-import os
-import sys
-
 import pytest
 from support import clusters
 
 sql = pytest.importorskip("pyspark.sql")
 accumulate = pytest.importorskip("skigen_stream.integrations.spark").accumulate
-pytestmark = [pytest.mark.filterwarnings("ignore"), pytest.mark.xdist_group("spark")]
+pytestmark = pytest.mark.filterwarnings("ignore")
 
 
 @pytest.fixture(scope="module")
 def to_spark(tmp_path_factory):
-    os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
     builder = sql.SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false")
     with builder.config("spark.driver.host", "127.0.0.1").getOrCreate() as spark:
 

@@ -68,9 +68,16 @@ EXPORTED = [
 
 RATIOS = ss.Precision, ss.Recall, ss.F1Score, ss.Specificity, ss.FBetaScore, ss.JaccardScore
 OF_OUTPUTS = (
-    ss.MeanSquaredError, ss.RootMeanSquaredError, ss.MeanAbsoluteError, ss.R2Score, ss.AdjustedR2Score,
-    ss.ExplainedVariance, ss.MeanAbsolutePercentageError, ss.RootMeanSquaredLogError, ss.MedianAbsoluteError,
-)  # fmt: skip
+    ss.MeanSquaredError,
+    ss.RootMeanSquaredError,
+    ss.MeanAbsoluteError,
+    ss.R2Score,
+    ss.AdjustedR2Score,
+    ss.ExplainedVariance,
+    ss.MeanAbsolutePercentageError,
+    ss.RootMeanSquaredLogError,
+    ss.MedianAbsoluteError,
+)
 AVERAGES = "micro", "macro", "weighted", None
 
 CASES = [

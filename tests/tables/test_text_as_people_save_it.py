@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 import skigen_stream as ss
@@ -146,9 +148,4 @@ def test_group_keys_lose_nothing(read):
 def test_column_names_stay_text(read):
     name = "p'\"); DROP TABLE x; --/~$"
     assert read("true y\t" + name + "\n1\t3\n", y_pred=name).compute() == 2
-    assert (
-        read(
-            '{"true y": 1, "%s": 3}' % name.replace('"', '\\"'), name="rows.jsonl", y_pred=name
-        ).compute()
-        == 2
-    )  # noqa: UP031
+    assert read(json.dumps({"true y": 1, name: 3}), name="rows.jsonl", y_pred=name).compute() == 2

@@ -1,0 +1,68 @@
+"""The short cut for plain vectors changes no result and lets nothing bad through."""
+
+import numpy as np
+import pytest
+from support import data
+from support.compare import assert_same, value
+
+import skigen_stream as ss
+
+pytestmark = pytest.mark.usefixtures("backend")
+
+
+def scored(rng, n):
+    rows = data.binary(rng, n)
+    return {"y_true": rows["y_true"], "y_pred": rows["y_score"]}
+
+
+def labelled(rng, n):
+    return {"y_true": rng.integers(0, 4, n), "y_pred": rng.integers(0, 4, n)}
+
+
+JOBS = [
+    (ss.regression_metrics(), data.regression, [np.nan, np.inf, 1e200]),
+    (ss.MeanAbsoluteError(ignore_index=1), labelled, [np.nan]),
+    (ss.MeanSquaredLogError(), data.regression, [-1]),
+    (ss.multiclass_metrics(labels=range(4)), labelled, [4, -1, 0.5]),
+    (ss.ConfusionMatrix(labels=range(4), ignore_index=2), labelled, [4, -1, 0.5]),
+    (ss.F1Score(average="macro", labels=range(4)), labelled, [4, -1, 0.5]),
+    (ss.binary_metrics(threshold=0.5), scored, [np.nan, 1.5]),
+    (ss.RocAuc(), scored, [np.inf]),
+    (ss.AveragePrecision(pos_label=0), scored, [np.nan]),
+]
+
+
+@pytest.mark.parametrize(("template", "draw", "bad_values"), JOBS)
+@pytest.mark.parametrize("size", [300, 5000])
+def test_it_equals_the_long_way(template, draw, bad_values, size):
+    rng, short, long = np.random.default_rng(0), template.copy(), template.copy()
+    for batch in range(70):
+        truth, pred = (
+            own.astype(np.float32) if batch % 3 == 2 else own for own in draw(rng, size).values()
+        )
+        long.update(truth, pred, mask=np.ones(size, bool))
+        short.update(truth, pred)
+        for bad in bad_values if batch % 9 == 1 else ():
+            with pytest.raises(ss.InputError, match=f"row {size - 1}"):
+                short.update(np.append(truth[1:], truth.dtype.type(0)), np.append(pred[1:], bad))
+        truth[:] = pred[:] = 0
+    assert short.n_samples == long.n_samples
+    assert_same(value(short), value(long))
+
+
+def test_queued_rows_are_seen_by_every_verb():
+    ones = np.ones(3)
+
+    def queued():
+        return ss.MetricSet([ss.MeanAbsoluteError()]).update(ones, ones).update(ones, ones + 2)
+
+    for seen in (
+        queued().copy(),
+        ss.from_bytes(queued().to_bytes()),
+        queued().reset().merge(queued()),
+    ):
+        assert seen.compute() == {"mean_absolute_error": 1}
+    assert queued()["mean_absolute_error"].compute() == 1
+    assert queued().reset().update(np.ones((2, 2)), np.ones((2, 2))).n_samples == 2
+    with pytest.raises(ss.InputError, match="read-only"):
+        queued()["mean_absolute_error"].update(ones, ones)

@@ -1,0 +1,126 @@
+"""State saved by a release opens, whole, in every later one. These files are never rewritten.
+
+For a new format version, `python -m state.test_released_formats` in tests/ writes its folder.
+"""
+
+import datetime as dt
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support.compare import assert_same, quietly
+
+import skigen_stream as ss
+from skigen_stream.archive import FORMAT_VERSION
+
+FIXTURES = Path(__file__).with_name("fixtures")
+
+# Made by arithmetic, since a random generator may change.
+N = np.arange(90)
+SCORE, TRUTH = (N * 37 % 101 + 1) / 103, (N * 7 % 5 < 2) * 1
+VALUES = {
+    "y_true": np.column_stack([N, N % 7]) + 1.0,
+    "y_pred": np.column_stack([N + SCORE, SCORE]),
+}
+BINARY = {"y_true": TRUTH, "y_pred": SCORE}
+WEIGHTED = {"sample_weight": N % 4 + 0.5}
+CLASSES = {
+    "y_true": np.array(["c", "a", "b"])[N % 3],
+    "y_pred": np.column_stack([SCORE, N % 2, TRUTH]),
+}
+MULTILABEL = {"y_true": TRUTH.reshape(30, 3), "y_pred": SCORE.reshape(30, 3)}
+KEYS = [
+    None,
+    "a",
+    7,
+    0.5,
+    dt.date(2024, 2, 29),
+    dt.datetime(2024, 2, 29, 1, tzinfo=dt.UTC),
+    ("a", 1),
+    2**70,
+    True,
+] * 10
+NAMED = {"labels": ["c", "a", "b"], "from_logits": True}
+
+STREAMS = {
+    "errors and moments": (
+        lambda: ss.MetricSet([ss.R2Score(), ss.MaxError(), ss.PearsonCorrelation()]),
+        VALUES | WEIGHTED,
+    ),
+    "means and median": (
+        lambda: ss.MetricSet([ss.MeanPinballLoss(alpha=0.9), ss.MedianAbsoluteError(max_bins=16)]),
+        VALUES,
+    ),
+    "mean": (ss.Mean, {"y_true": SCORE}),
+    "loss": (lambda: ss.MeanLoss(np.subtract), BINARY),
+    "binary": (lambda: ss.binary_metrics(threshold=0.5, max_bins=16), BINARY),
+    "labels alone": (ss.multiclass_metrics, {"y_true": N % 3 - 1, "y_pred": TRUTH} | WEIGHTED),
+    "class scores": (
+        lambda: ss.MetricSet(
+            [
+                ss.RocAuc(multi_class="ovo", **NAMED),
+                ss.AveragePrecision(average="micro", **NAMED),
+                ss.CohenKappa(weights="linear", **NAMED),
+                ss.ExpectedCalibrationError(**NAMED),
+                ss.TopKAccuracy(**NAMED),
+            ]
+        ),
+        CLASSES | WEIGHTED,
+    ),
+    "multilabel": (
+        lambda: ss.MetricSet(
+            [
+                ss.F1Score(average="samples", threshold=0.5),
+                ss.HammingLoss(threshold=0.5),
+                ss.RocAuc(average=None),
+            ]
+        ),
+        MULTILABEL,
+    ),
+    "grouped": (lambda: ss.Grouped(ss.RocAuc()), BINARY | {"groups": KEYS}),
+    "windowed": (lambda: ss.Windowed(ss.Recall(threshold=0.5), 3), BINARY),
+    "interval": (
+        lambda: ss.ConfidenceInterval(ss.MeanAbsoluteError(), seed=3),
+        BINARY | {"units": N.astype(str)},
+    ),
+    "nested": (
+        lambda: ss.Grouped(ss.Windowed(ss.ConfidenceInterval(ss.Accuracy(threshold=0.5)), 2)),
+        BINARY | {"groups": {"a": TRUTH > 0, "b": N * 0}, "step": N // 30, "units": N},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", STREAMS)
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_it_opens_merges_and_goes_on(version, name):
+    folder, (build, rows) = FIXTURES / f"v{version}", STREAMS[name]
+    loaded = ss.load(folder / f"{name.replace(' ', '_')}.npz")
+    assert_same(
+        quietly(loaded.compute_flat), json.loads((folder / "values.json").read_text())[name]
+    )
+    resumed = build().load_state_dict(loaded.state_dict()).update(**rows)
+    assert_same(
+        quietly(resumed.compute_flat), quietly(build().update(**rows).update(**rows).compute_flat)
+    )
+    assert build().merge(loaded).n_samples == loaded.n_samples
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_pickles_and_state_dicts(version):
+    metric, state = pickle.loads((FIXTURES / f"v{version}" / "mean.pickle").read_bytes())
+    assert metric.compute() == ss.Mean().load_state_dict(state).compute() == 2
+
+
+if __name__ == "__main__":
+    (folder := FIXTURES / f"v{FORMAT_VERSION}").mkdir(parents=True)
+    filled = {name: build().update(**rows) for name, (build, rows) in STREAMS.items()}
+    for name, metric in filled.items():
+        metric.save(folder / f"{name.replace(' ', '_')}.npz")
+    (folder / "values.json").write_text(
+        json.dumps({k: quietly(m.compute_flat) for k, m in filled.items()}, indent=1)
+    )
+    (folder / "mean.pickle").write_bytes(
+        pickle.dumps((mean := ss.Mean().update([1, 3]), mean.state_dict()))
+    )

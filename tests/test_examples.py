@@ -1,0 +1,37 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+# What each needs, and something that it prints. Ray's runs beside the cluster in its own tests.
+RUNS = {
+    "worker_processes": ("sklearn", "accuracy           0.90"),
+    "fraud_by_country": ("numpy", "BR    roc_auc 0."),
+    "hourly_monitoring": ("numpy", "]  alert"),
+    "on_dask": ("dask.dataframe", "{'large': 0.964"),
+    "on_spark": ("pyspark", "{'large': 0.964"),
+    "in_torch": ("torch", "1001 {'accuracy'"),
+    "in_lightning": ("lightning", "best val/roc_auc 0.8"),
+    "in_transformers": ("transformers", "eval_perplexity"),
+}
+
+
+def run(name, *arguments):
+    return subprocess.check_output([sys.executable, EXAMPLES / f"{name}.py", *arguments], text=True)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", RUNS)
+def test_example(name):
+    pytest.importorskip(RUNS[name][0])
+    assert RUNS[name][1] in run(name)
+
+
+def test_the_sample_is_what_its_script_makes(tmp_path):
+    pd = pytest.importorskip("pandas")
+    run("make_sample", tmp_path / "made.csv")
+    made, kept = pd.read_csv(tmp_path / "made.csv"), pd.read_csv(EXAMPLES / "predictions.csv")
+    pd.testing.assert_frame_equal(made, kept, atol=1e-3)
