@@ -16,7 +16,7 @@ from .inputs.batch import Batch
 from .results import Leaf, Result, evaluate_all, warn_of
 from .settings import with_settings
 from .state import storage
-from .state.slot_index import Axes
+from .state.axes import Axes
 from .state.state import State
 from .state.summary import Context
 from .values import flatten

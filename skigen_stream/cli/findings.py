@@ -36,9 +36,7 @@ class Findings:
     def whole(self) -> Accumulator:
         """All groups together."""
         return (
-            self.accumulator._pooled()
-            if isinstance(self.accumulator, Grouped)
-            else self.accumulator
+            self.accumulator.pooled() if isinstance(self.accumulator, Grouped) else self.accumulator
         )
 
     @cached_property

@@ -7,7 +7,7 @@ from .. import settings as checks
 from ..errors import InputError
 from ..results import Leaf
 from ..settings import setting, with_settings
-from ..state.slot_index import Axes
+from ..state.axes import Axes
 from ..values import Interval
 from .jackknife import with_interval
 from .members import Wrapper

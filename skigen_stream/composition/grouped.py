@@ -10,9 +10,9 @@ from ..arrays import Bools
 from ..errors import InputError
 from ..results import Leaf, Result
 from ..settings import setting, with_settings
+from ..state.axes import Axes
 from ..state.channel import Channel
 from ..state.group_keys import normalised
-from ..state.slot_index import Axes
 from ..state.summary import ALL, Context, Readout, sorted_keys
 from .columns import group_names, to_table
 from .members import Wrapper
@@ -57,7 +57,7 @@ class Grouped(Wrapper):
 
     def overall(self) -> Any:
         """The value of all groups' rows together."""
-        return self._pooled().compute()
+        return self.pooled().compute()
 
     def rollup(self, *columns: str) -> Self:
         """A new `Grouped` by just these of the group columns. One column gives plain keys."""

@@ -9,7 +9,7 @@ from ..accumulator import Accumulator, blank_copy
 from ..errors import InputError, warn
 from ..results import Leaf, Result
 from ..settings import setting, with_settings
-from ..state.slot_index import Axes
+from ..state.axes import Axes
 from ..state.summary import Context
 
 
@@ -35,8 +35,8 @@ class Wrapper(Accumulator):
     def _key(self) -> str | None:
         return self.metric._key
 
-    def _pooled(self) -> Any:
-        """A new accumulator of the wrapped kind, with all our rows."""
+    def pooled(self) -> Any:
+        """A new accumulator of the wrapped kind with all these rows, to ask for `bounds()`, say."""
         pooled = self.metric._blank()
         pooled._state.absorb(self._state)
         return pooled

@@ -9,7 +9,7 @@ from ..accumulator import Accumulator
 from ..errors import InputError
 from ..results import Leaf, Result
 from ..settings import setting, with_settings
-from ..state.slot_index import Axes
+from ..state.axes import Axes
 from ..state.summary import Context
 from .members import member
 

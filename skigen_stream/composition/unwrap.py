@@ -11,7 +11,7 @@ from .metric_set import MetricSet
 def plain_metrics(accumulator: Accumulator, path: str = "") -> Iterator[tuple[str, Metric]]:
     """Each metric under its key, with the rows of all its groups, steps and folds together."""
     if isinstance(accumulator, Wrapper):
-        yield from plain_metrics(accumulator._pooled(), path)
+        yield from plain_metrics(accumulator.pooled(), path)
     elif isinstance(accumulator, MetricSet):
         for key in accumulator:
             yield from plain_metrics(accumulator[key], f"{path}/{key}" if path else key)

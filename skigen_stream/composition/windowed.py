@@ -5,7 +5,7 @@ from typing import Any
 from .. import settings as checks
 from ..results import Leaf, evaluate_all, warn_of
 from ..settings import setting, with_settings
-from ..state.slot_index import Axes
+from ..state.axes import Axes
 from ..state.summary import Context
 from .columns import to_table
 from .members import Wrapper

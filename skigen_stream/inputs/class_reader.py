@@ -114,11 +114,11 @@ class ClassReader(Reader):
         if all_found:
             return schema, codes
         if self.labels is not None or schema.layout is Layout.CLASSES:
-            remedy = f"The classes are {schema.vocabulary.preview()}. " + (
-                "Add it to labels, or drop its rows with ignore_index."
-                if self.labels is not None
-                else "Name the columns with labels=[...], or drop its rows with ignore_index."
+            how = (
+                "Name the columns with labels=[...]" if self.labels is None else "Add it to labels"
             )
+            how += ", or drop its rows with ignore_index" * (argument == "y_true")
+            remedy = f"The classes are {schema.vocabulary.preview()}. {how}."
             selection.refuse(codes < 0, argument, "unknown labels", labels.objects(), remedy)
         vocabulary = schema.vocabulary.union(unknown_labels(labels, codes, selection, argument))
         grown = attrs.evolve(schema, vocabulary=vocabulary)

@@ -9,6 +9,7 @@ import numpy as np
 from .. import settings as checks
 from ..arrays import Floats
 from ..errors import ApproximationWarning, InputError, warn
+from ..inputs.reader import Reader
 from ..inputs.rows import Layout, Schema
 from ..settings import setting, with_settings
 from ..statistics.base import Statistic
@@ -81,21 +82,20 @@ class RocAuc(AreaMetric):
         if self.multi_class == "ovo" and self.average not in ("macro", "weighted"):
             raise InputError(f'average is {self.average!r}. "ovo" takes "macro" or "weighted".')
 
-    def _reader(self) -> Any:
-        # Two named columns give the same area whichever is positive, so none needs naming.
-        if self.multi_class != "raise" and self.max_fpr is None and self._lacks_positive():
-            return self._reader_of(self._reads, pos_label=(self.labels or ())[1])
+    def _reader(self) -> Reader:
+        if self.labels is not None and self._needs_no_positive():
+            return self._reader_of(self._reads, pos_label=self.labels[1])
         return super()._reader()
 
-    def _lacks_positive(self) -> bool:
-        return (
-            self.pos_label is UNSTATED
-            and len(self.labels or ()) == 2
-            and 1 not in (self.labels or ())
-        )
+    def _needs_no_positive(self) -> bool:
+        """Two named columns give the same whole area whichever is positive."""
+        is_symmetric = self.multi_class != "raise" and self.max_fpr is None
+        labels = set(self.labels or ())
+        is_unclear = self.pos_label is UNSTATED and labels not in ({0, 1}, {-1, 1})
+        return is_symmetric and is_unclear and len(labels) == 2
 
     def _check_schema(self, schema: Schema) -> None:
-        if not (schema.width == 2 and self._lacks_positive()):
+        if not (schema.layout is Layout.CLASSES and self._needs_no_positive()):
             super()._check_schema(schema)
         if schema.layout is Layout.CLASSES and schema.width > 2 and self.multi_class == "raise":
             raise InputError(f'There are {schema.width} classes. Pass multi_class="ovr" or "ovo".')

@@ -15,7 +15,7 @@ from ..inputs.reader import Reader
 from ..inputs.rows import Schema
 from ..results import Leaf, Result, evaluate_all, warn_of
 from ..settings import setting, with_settings
-from ..state.slot_index import Axes
+from ..state.axes import Axes
 from ..state.state import Request
 from ..state.summary import Context, Readout, Summary
 from ..statistics.base import DomainCheck, Statistic

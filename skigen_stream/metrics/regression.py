@@ -1,6 +1,7 @@
 """Regression metrics."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,10 +10,17 @@ from ..arrays import Floats
 from ..inputs.rows import Rows
 from ..inputs.selection import Selection
 from ..settings import setting, with_settings
+from ..state.summary import Summary
 from ..statistics.base import DomainCheck, Statistic
 from ..statistics.moments import Moments
 from ..statistics.sums import Errors, MeanOf
-from .regression_base import SMALLEST_SPREAD, ErrorMetric, ExplainedShare, RegressionMetric
+from .regression_base import (
+    SMALLEST_SPREAD,
+    ErrorMetric,
+    ExplainedShare,
+    RegressionMetric,
+    check_multioutput,
+)
 
 
 class MeanSquaredError(ErrorMetric):
@@ -100,18 +108,30 @@ class ExplainedVariance(ExplainedShare):
         return self._explained(error.spread, truth)
 
 
+@with_settings
 class MaxError(ErrorMetric):
     """The largest `|y_true - y_pred|`. Weights only drop the rows where they are 0.
+
+    With several outputs it is the largest of all, unless `multioutput` says otherwise.
 
     >>> MaxError().update([1, 2], [2, -1]).compute()
     3.0
     """
+
+    multioutput: str | Sequence[float] = setting(
+        default="max", check=checks.allowing(check_multioutput, "max")
+    )
 
     needs = (Moments("error"),)
     _has_interval = False
 
     def formula(self, error: Moments) -> Floats:
         return np.where(error.weight > 0, np.maximum(abs(error.lowest), abs(error.highest)), np.nan)
+
+    def _over_outputs(self, by_output: Floats, summary: Summary) -> Floats:
+        if self.multioutput == "max":
+            return np.asarray(np.fmax.reduce(by_output, axis=-1))
+        return super()._over_outputs(by_output, summary)
 
 
 class PearsonCorrelation(RegressionMetric):

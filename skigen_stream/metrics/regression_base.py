@@ -21,14 +21,15 @@ from .base import Metric, averaged
 # Sums of squared deviations below this have lost digits to underflow.
 SMALLEST_SPREAD = 1e-290
 
-_AVERAGES = ("uniform_average", "raw_values")
-
 
 def _output_weights(value: Any) -> tuple[float, ...]:
     checks.require(not isinstance(value, str), "a list of weights")
     weights = tuple(map(checks.non_negative, checks.items(value)))
     checks.require(any(weights), "a list of weights that are not all 0")
     return weights
+
+
+check_multioutput = checks.allowing(_output_weights, "uniform_average", "raw_values")
 
 
 @with_settings
@@ -38,15 +39,13 @@ class RegressionMetric(Metric):
     multioutput: "uniform_average", "raw_values", or a weight for each output.
     """
 
-    multioutput: str | Sequence[float] = setting(
-        default="uniform_average", check=checks.allowing(_output_weights, *_AVERAGES)
-    )
+    multioutput: str | Sequence[float] = setting(default="uniform_average", check=check_multioutput)
 
     @property
     def higher_is_better(self) -> bool | None:
         return False
 
-    def formula(self, *statistics: Any, **unused: Any) -> Floats:
+    def formula(self, *statistics: Any, **_: Any) -> Floats:
         raise NotImplementedError
 
     def _reader(self) -> Reader:
@@ -96,7 +95,7 @@ class ExplainedShare(RegressionMetric):
     multioutput: Literal["uniform_average", "raw_values", "variance_weighted"] | Sequence[float] = (
         setting(
             default="uniform_average",
-            check=checks.allowing(_output_weights, *_AVERAGES, "variance_weighted"),
+            check=checks.allowing(check_multioutput, "variance_weighted"),
         )
     )
     force_finite: bool = setting(default=True, check=checks.flag)

@@ -12,7 +12,8 @@ from ..inputs.reader import Range, Reader, require_layout
 from ..inputs.rows import Rows, Schema, concatenate
 from ..kernels.counts import count_at
 from ..statistics.base import Block, DomainCheck, Statistic
-from .slot_index import Axes, Change, SlotIndex
+from .axes import Axes
+from .slot_index import Change, SlotIndex
 
 NO_AXES = Axes()
 

@@ -137,6 +137,8 @@ def normalised(key: Any) -> Any:
         return dt.datetime.combine(plain.date(), plain.time(), zone)
     if isinstance(key, dt.date):
         return dt.date(key.year, key.month, key.day)
+    if type(key).__name__ in ("Interval", "Period"):  # The categories of pandas' cut and to_period.
+        return str(key)
     raise InputError(
         f"{key!r:.80} ({type(key).__name__}) cannot be a key. Use numbers, strings, bools, "
         "dates, or tuples of them; for anything else, pass its text."

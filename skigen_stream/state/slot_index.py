@@ -3,7 +3,7 @@
 A site is one combination of group and step. It has one slot, or one for each fold.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import attrs
@@ -13,54 +13,13 @@ from ..archive import require
 from ..arrays import Bools, Ints
 from ..errors import InputError
 from ..inputs.batch import Batch
-from ..inputs.convert import is_sliceable, library_of, to_column
 from ..inputs.rows import Rows
-from ..inputs.selection import Selection
 from ..kernels.key_table import KeyTable, distinct_rows
 from ..kernels.runs import Partition
+from .arguments import MAX_STEP, group_columns, read_steps
+from .axes import Axes, Course
 from .folds import N_FOLDS, Dealer, unit_folds
-from .group_keys import Additions, KeyBook, key_from_json, key_to_json, normalised, read_keys
-
-_MAX_STEP = 2**63 - 1
-
-
-@attrs.frozen
-class Axes:
-    """What the wrappers around a metric ask for. None where there is no such wrapper."""
-
-    max_groups: int | None = None
-    window: int | None = None
-    seed: int | None = None
-
-
-@attrs.frozen
-class Course:
-    """How the stream has gone. Each of the first three is None until an update has shown it."""
-
-    group_names: tuple[str, ...] | None = None  # Empty for a single, unnamed column.
-    steps_given: bool | None = None
-    units_given: bool | None = None
-    latest_step: int | None = None
-
-    def joined(self, other: "Course") -> "Course":
-        if len({frozenset(n) for n in (self.group_names, other.group_names) if n is not None}) > 1:
-            ours, theirs = (
-                list(n) if n else "one column" for n in (self.group_names, other.group_names)
-            )
-            raise InputError(f"groups was {ours} and is now {theirs}. Keep the same columns.")
-        for argument, given in (
-            ("step", {self.steps_given, other.steps_given}),
-            ("units", {self.units_given, other.units_given}),
-        ):
-            if given >= {True, False}:
-                raise InputError(f"Only some updates had {argument}=. Pass it always, or never.")
-        steps = [step for step in (self.latest_step, other.latest_step) if step is not None]
-        return Course(
-            other.group_names if self.group_names is None else self.group_names,
-            other.steps_given if self.steps_given is None else self.steps_given,
-            other.units_given if self.units_given is None else self.units_given,
-            max(steps, default=None),
-        )
+from .group_keys import Additions, KeyBook, key_from_json, key_to_json, read_keys
 
 
 @attrs.define(eq=False)
@@ -105,7 +64,7 @@ class SlotIndex:
         latest = (course or self.course).latest_step
         if self.axes.window is None or latest is None:
             return np.ones(len(keys), bool)
-        return keys[:, -1] >= max(latest - self.axes.window + 1, -_MAX_STEP - 1)
+        return keys[:, -1] >= max(latest - self.axes.window + 1, -MAX_STEP - 1)
 
     def groups_of(self, keys: Ints) -> list[Any]:
         columns = [book.keys_of(tokens) for book, tokens in zip(self.books, keys.T, strict=False)]
@@ -127,10 +86,10 @@ class SlotIndex:
         columns: dict[Any, Any] = {}
         names = steps = latest = steps_given = units_given = None
         if self.axes.max_groups is not None and selection is not None:
-            columns = _group_columns(batch.groups)
+            columns = group_columns(batch.groups)
             names = () if None in columns else tuple(columns)
         if self.axes.window is not None:
-            steps, latest = _read_steps(batch, selection, self.default_step)
+            steps, latest = read_steps(batch, selection, self.default_step)
             steps_given = None if latest is None else batch.step is not None
         if self.axes.seed is not None and selection is not None:
             units_given = batch.units is not None
@@ -243,9 +202,9 @@ class SlotIndex:
         counters = [header[name] for name in ("default_step", "salt", "n_dealt")]
         flags = header["steps_given"], header["units_given"]
         require(
-            all(type(count) is int and 0 <= count < _MAX_STEP for count in counters)
+            all(type(count) is int and 0 <= count < MAX_STEP for count in counters)
             and all(flag is None or type(flag) is bool for flag in flags)
-            and (latest is None or (type(latest) is int and abs(latest) <= _MAX_STEP))
+            and (latest is None or (type(latest) is int and abs(latest) <= MAX_STEP))
             and (names is None or self.axes.max_groups is not None)
             and all(type(name) is str for name in names or ())
             and len(set(names or ())) == len(names or ()),
@@ -272,40 +231,3 @@ class SlotIndex:
             self._sites.add(keys)
             if self._groups is not self._sites and self.books:
                 self._groups.number(np.ascontiguousarray(keys[:, :-1]))
-
-
-def _group_columns(groups: Any) -> dict[Any, Any]:
-    if groups is None:
-        raise InputError("groups is missing. Pass each row's key: update(..., groups=keys).")
-    if library_of(groups) in ("pandas", "polars", "pyarrow") and hasattr(groups, "columns"):
-        groups = {name: groups[name] for name in getattr(groups, "column_names", groups.columns)}
-    if not isinstance(groups, Mapping):
-        return {None: groups}
-    if not groups or not all(isinstance(name, str) for name in groups):
-        raise InputError("groups as a dict needs at least one column, and strings for names.")
-    return dict(groups)
-
-
-def _read_steps(
-    batch: Batch, selection: Selection | None, default: int
-) -> tuple[Ints | None, int | None]:
-    """The step of each kept sample, and the latest that the batch speaks of."""
-    given = default if batch.step is None else batch.step
-    remedy = "Steps are whole numbers: number the hours or days, for example."
-    if not is_sliceable(given):
-        step = given if type(given) is int else normalised(to_column(given, "step").objects()[0])
-        if type(step) is not int or abs(step) > _MAX_STEP:
-            raise InputError(f"step is {given!r:.80}. {remedy}")
-        return None if selection is None else np.full(selection.n_samples, step), step
-    if selection is None:
-        return None, None
-    steps = read_keys(given, selection, "step")
-    if steps.names is not None or steps.null is not None or steps.values.dtype.kind != "i":
-        with np.errstate(invalid="ignore"):
-            odd = (
-                np.ones(len(steps.values), bool)
-                if steps.names is not None
-                else (steps.filled() != steps.values.astype(np.int64))
-            )
-        selection.refuse(odd, "step", "unusable values", steps.objects(), remedy)
-    return np.ascontiguousarray(steps.values, np.int64), int(steps.values.max())

@@ -12,9 +12,9 @@ from ..inputs.reader import Reader
 from ..inputs.rows import Schema
 from ..kernels.backend import backend
 from ..statistics.base import DomainCheck, Statistic
+from .axes import Axes
 from .channel import Channel, Recipe, Transfer, add_to_all
 from .express import ExpressLock
-from .slot_index import Axes
 from .workers import map_ranges
 
 LARGE_STATE_BYTES = 10**9

@@ -158,3 +158,18 @@ def test_a_hundred_thousand_groups_are_small():
     assert quietly(grouped[99_999].compute) == value(
         ss.regression_metrics().update([9] * 3, [10] * 3)
     )
+
+
+def test_the_categories_of_cut_are_their_text():
+    bands = pd.cut(pd.Series([1, 5]), [0, 2, 9])
+    assert ss.Grouped(ss.Mean()).update([1, 2], groups=bands).compute() == {
+        "(0, 2]": 1,
+        "(2, 9]": 2,
+    }
+
+
+def test_pooled_gives_the_metric_inside():
+    window = ss.Windowed(ss.Grouped(ss.RocAuc()), 1).update(
+        [0, 0, 1], [9, 0, 1], groups=[1, 1, 2], step=[0, 1, 1]
+    )
+    assert window.pooled().pooled().bounds() == pytest.approx((1, 1))

@@ -174,10 +174,9 @@ def test_every_form_of_binary_scores_agrees():
         )
 
 
-def test_two_named_columns_need_no_positive_class_as_multiclass():
-    metrics = ss.multiclass_metrics(labels=["dog", "cat"]).update(
-        ["cat", "dog"], [[0.2, 0.8], [0.6, 0.4]]
-    )
+@pytest.mark.parametrize("labels", [["dog", "cat"], [1, 2], [1, 0]])
+def test_two_named_columns_need_no_positive_class_as_multiclass(labels):
+    metrics = ss.multiclass_metrics(labels=labels).update(labels, [[0.6, 0.4], [0.2, 0.8]])
     assert metrics.compute()["roc_auc"] == 1
 
 

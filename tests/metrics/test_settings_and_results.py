@@ -130,3 +130,11 @@ def test_a_loaded_loss_computes_and_merges_but_needs_its_function():
 def test_a_loss_sees_whole_kept_samples():
     metric = ss.MeanLoss(lambda y, p: -p[np.arange(len(y)), y], flatten=True, ignore_index=-100)
     assert metric.update([[1, -100]], [[[0.25, 0.75], [np.nan, 0]]]).compute() == -0.75
+
+
+def test_the_max_error_of_several_outputs_is_the_largest():
+    assert ss.MaxError().update([[1, 2]], [[2, 5]]).compute() == 3
+    assert ss.MaxError(multioutput="raw_values").update([[1, 2]], [[2, 5]]).compute().tolist() == [
+        1,
+        3,
+    ]

@@ -1,0 +1,44 @@
+"""What wrappers ask of a stream, and how the stream has answered."""
+
+import attrs
+
+from ..errors import InputError
+
+
+@attrs.frozen
+class Axes:
+    """What the wrappers around a metric ask for. None where there is no such wrapper."""
+
+    max_groups: int | None = None
+    window: int | None = None
+    seed: int | None = None
+
+
+@attrs.frozen
+class Course:
+    """How the stream has gone. Each of the first three is None until an update has shown it."""
+
+    group_names: tuple[str, ...] | None = None  # Empty for a single, unnamed column.
+    steps_given: bool | None = None
+    units_given: bool | None = None
+    latest_step: int | None = None
+
+    def joined(self, other: "Course") -> "Course":
+        if len({frozenset(n) for n in (self.group_names, other.group_names) if n is not None}) > 1:
+            ours, theirs = (
+                list(n) if n else "one column" for n in (self.group_names, other.group_names)
+            )
+            raise InputError(f"groups was {ours} and is now {theirs}. Keep the same columns.")
+        for argument, given in (
+            ("step", {self.steps_given, other.steps_given}),
+            ("units", {self.units_given, other.units_given}),
+        ):
+            if given >= {True, False}:
+                raise InputError(f"Only some updates had {argument}=. Pass it always, or never.")
+        steps = [step for step in (self.latest_step, other.latest_step) if step is not None]
+        return Course(
+            other.group_names if self.group_names is None else self.group_names,
+            other.steps_given if self.steps_given is None else self.steps_given,
+            other.units_given if self.units_given is None else self.units_given,
+            max(steps, default=None),
+        )
