@@ -17,7 +17,7 @@ from skigen_stream.archive import FORMAT_VERSION
 
 FIXTURES = Path(__file__).with_name("fixtures")
 
-# Made by arithmetic, since a random generator may change.
+# Made by plain arithmetic: a random generator may change, and so may the last bit of exp.
 N = np.arange(90)
 SCORE, TRUTH = (N * 37 % 101 + 1) / 103, (N * 7 % 5 < 2) * 1
 VALUES = {
@@ -28,7 +28,7 @@ BINARY = {"y_true": TRUTH, "y_pred": SCORE}
 WEIGHTED = {"sample_weight": N % 4 + 0.5}
 CLASSES = {
     "y_true": np.array(["c", "a", "b"])[N % 3],
-    "y_pred": np.column_stack([SCORE, N % 2, TRUTH]),
+    "y_pred": np.column_stack([SCORE, N % 2, TRUTH]) / (SCORE + N % 2 + TRUTH)[:, None],
 }
 MULTILABEL = {"y_true": TRUTH.reshape(30, 3), "y_pred": SCORE.reshape(30, 3)}
 KEYS = [
@@ -42,7 +42,7 @@ KEYS = [
     2**70,
     True,
 ] * 10
-NAMED = {"labels": ["c", "a", "b"], "from_logits": True}
+NAMED = {"labels": ["c", "a", "b"]}
 
 STREAMS = {
     "errors and moments": (
@@ -63,7 +63,7 @@ STREAMS = {
                 ss.RocAuc(multi_class="ovo", **NAMED),
                 ss.AveragePrecision(average="micro", **NAMED),
                 ss.CohenKappa(weights="linear", **NAMED),
-                ss.ExpectedCalibrationError(**NAMED),
+                ss.ExpectedCalibrationError(from_logits=True, **NAMED),
                 ss.TopKAccuracy(**NAMED),
             ]
         ),
