@@ -179,11 +179,22 @@ def _interleave(held: Floats, extra: Floats, target: Floats, work: Ints) -> None
         _copy_bin(extra, order[row], target, places[row] if row < rank else len(held) + row)
 
 
-@compiled(INTS, reads(FLOAT, 2), writes(INT), writes(FLOAT, 2))
+@helper()
 def _sort_by_cell(cells: Ints, extra: Floats, cursor: Ints, target: Floats) -> None:
     for row, cell in enumerate(cells):
         _copy_bin(extra, row, target, cursor[cell])
         cursor[cell] += 1
+
+
+@helper()
+def _fit(bins: Floats, levels: Ints, cell: int, max_bins: int, keys: Ints, edges: Ints) -> int:
+    """Collapse one cell's ordered bins in place, at the level that fits, and count them."""
+    distinct = _keys_of(bins, levels[cell], keys)
+    if distinct > max_bins:
+        _keys_of(bins, 1, keys)
+        levels[cell] = _fitting_level(keys[: len(bins)], max_bins, edges)
+        distinct = _keys_of(bins, levels[cell], keys)
+    return _collapse(bins, keys) if distinct < len(bins) else distinct
 
 
 @compiled(
@@ -193,6 +204,7 @@ def _sort_by_cell(cells: Ints, extra: Floats, cursor: Ints, target: Floats) -> N
     INTS,
     reads(FLOAT, 2),
     INT,
+    INTS,
     writes(FLOAT, 2),
     writes(INT, 2),
     writes(INT),
@@ -201,29 +213,27 @@ def _merge_cells(
     starts: Ints,
     bins: Floats,
     levels: Ints,
-    extra_starts: Ints,
+    cells: Ints,
     extra: Floats,
     max_bins: int,
+    n_extra: Ints,
     merged: Floats,
     work: Ints,
     keys: Ints,
 ) -> Ints:
     merged_starts, edges = np.zeros_like(starts), np.empty(MAX_LEVEL + 1, np.int64)
+    has_cells, firsts = len(levels) > 1, len(bins) + np.cumsum(n_extra) - n_extra
+    taken_out = np.empty((n_extra.max() * has_cells, 4))
+    if has_cells:
+        # Into the end of the result, which the merge reaches no sooner than it has read them.
+        _sort_by_cell(cells, extra, firsts.copy(), merged)
     for cell in range(len(levels)):
-        held, own = (
-            bins[starts[cell] : starts[cell + 1]],
-            extra[extra_starts[cell] : extra_starts[cell + 1]],
-        )
-        count = len(held) + len(own)
-        target = merged[merged_starts[cell] : merged_starts[cell] + count]
-        _interleave(held, own, target, work)
-        if len(own):
-            distinct = _keys_of(target, levels[cell], keys)
-            if distinct > max_bins:
-                _keys_of(target, 1, keys)
-                levels[cell] = _fitting_level(keys[:count], max_bins, edges)
-                distinct = _keys_of(target, levels[cell], keys)
-            count = _collapse(target, keys) if distinct < count else count
+        held, size = bins[starts[cell] : starts[cell + 1]], n_extra[cell]
+        target = merged[merged_starts[cell] : merged_starts[cell] + len(held) + size]
+        for row in range(size * has_cells):
+            _copy_bin(merged, firsts[cell] + row, taken_out, row)
+        _interleave(held, taken_out[:size] if has_cells else extra, target, work)
+        count = _fit(target, levels, cell, max_bins, keys, edges) if size else len(held)
         merged_starts[cell + 1] = merged_starts[cell] + count
     return merged_starts
 
@@ -231,16 +241,11 @@ def _merge_cells(
 def merge_bins(
     starts: Ints, bins: Floats, levels: Ints, cells: Ints, extra: Floats, max_bins: int
 ) -> tuple[Ints, Floats]:
+    n_cells = len(levels)
+    n_extra = np.bincount(cells, minlength=n_cells) if n_cells > 1 else np.array([len(cells)])
     # NumPy allocates, since it asks for huge pages: first touches would otherwise cost the most.
-    n_extra = (
-        np.bincount(cells, minlength=len(levels)) if len(levels) > 1 else np.array([len(cells)])
-    )
-    extra_starts, sizes = np.concatenate([[0], np.cumsum(n_extra)]), np.diff(starts) + n_extra
-    if len(levels) > 1:
-        unsorted, extra = extra, np.empty_like(extra)
-        _sort_by_cell(cells, unsorted, extra_starts.copy(), extra)
-    merged = np.empty((np.minimum(sizes, max_bins).sum() + max(sizes.max() - max_bins, 0), 4))
-    work, keys = np.empty((6, n_extra.max() + 2), np.int64), np.empty(sizes.max(), np.int64)
-    starts = _merge_cells(starts, bins, levels, extra_starts, extra, max_bins, merged, work, keys)
+    merged, work = np.empty((len(bins) + len(extra), 4)), np.empty((6, n_extra.max() + 2), np.int64)
+    keys = np.empty((np.diff(starts) + n_extra).max(), np.int64)
+    starts = _merge_cells(starts, bins, levels, cells, extra, max_bins, n_extra, merged, work, keys)
     has_slack = starts[-1] < 0.85 * len(merged)
     return starts, merged[: starts[-1]].copy() if has_slack else merged[: starts[-1]]

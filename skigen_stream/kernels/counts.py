@@ -15,10 +15,7 @@ MAX_PAIRS = 2**14
 @Kernel
 def count_at(counts: Ints, cells: Ints) -> None:
     """Count each row in its cell."""
-    if len(counts) <= len(cells):
-        counts += np.bincount(cells, minlength=len(counts))
-    else:
-        np.add.at(counts, cells, 1)
+    np.add.at(counts, cells, 1)  # Quicker than bincount, which first looks for the extremes.
 
 
 @Kernel
@@ -29,8 +26,8 @@ def count_outcomes(counts: Ints, truth: Ints, pred: Ints, slots: Ints) -> None:
     if n_slots * n_classes**2 <= min(MAX_PAIRS, len(truth)):
         cells = (truth + first if len(slots) else truth) * n_classes
         cells += pred
-        pairs = np.bincount(cells, minlength=n_slots * n_classes**2)
-        pairs = pairs.reshape(n_slots, n_classes, n_classes)
+        pairs = np.zeros((n_slots, n_classes, n_classes), np.int64)
+        count_at.plain(pairs.reshape(-1), cells)
         hits = pairs.diagonal(axis1=1, axis2=2)
         counts[..., TRUE_POSITIVE] += hits
         counts[..., FALSE_NEGATIVE] += pairs.sum(axis=2) - hits
