@@ -40,6 +40,12 @@ class NanPolicy(enum.StrEnum):
     omit = "omit"
 
 
+class Quoting(enum.StrEnum):
+    double = "double"
+    backslash = "backslash"
+    none = "none"
+
+
 def _columns(text: str) -> Any:
     return Option(metavar="COL", help=text, show_default=False)
 
@@ -112,6 +118,10 @@ def evaluate(
         str | None, Option(metavar="CHAR", help="Of CSV files; by default found from the header.")
     ] = None,
     decimal: Annotated[str | None, Option(metavar="MARK", help="The decimal mark: . or ,")] = None,
+    quoting: Annotated[
+        Quoting,
+        Option(help="How a quoted CSV cell holds a quotation mark, or that none is quoted."),
+    ] = Quoting.double,
     text_labels: Annotated[
         bool, Option("--text-labels", help="Labels are text, even those that look like numbers.")
     ] = False,
@@ -133,13 +143,14 @@ def evaluate(
             from_logits=from_logits,
             nan_policy=nan_policy.value,
             ci=ci,
-            text=TextOptions(encoding, delimiter, decimal, text_labels),
+            text=TextOptions(encoding, delimiter, decimal, text_labels, quoting.value),
         )
         gates = [Gate.parse(text, True) for text in fail_under or ()]
         gates += [Gate.parse(text, False) for text in fail_over or ()]
         paths = expand(files)
         _require_writable([save, report], paths)
-        template = job.accumulator(with_pictures=bool(report or (save and not metric)))
+        # What is saved must not depend on --report, or shards would not merge.
+        template = job.accumulator(with_pictures=not metric if save else bool(report))
         for gate in gates:
             gate.require_metric(list(Findings(template).metrics))
         with progress_bar(sys.stderr.isatty()) as advance:
@@ -147,9 +158,9 @@ def evaluate(
         if not n_read and not save:
             raise InputError(f"{files[0]} has a header but no rows.")
         findings = Findings(filled, n_read, job.by[0] if len(job.by) == 1 else None)
-        misses = [miss for gate in gates if (miss := gate.miss(findings))]
-        if save:
+        if save:  # First, so that a gate on a misspelt group does not lose the reading.
             filled.save(save)
+        misses = [miss for gate in gates if (miss := gate.miss(findings))]
         _present(findings, files, form, report)
     for miss in misses:
         say("missed", miss)
@@ -168,10 +179,14 @@ def merge(
         _require_writable([target], [])
         total = _load(states[0])
         for path in states[1:]:
+            part = _load(path)
             try:
-                total.merge(_load(path))
+                total.merge(part)
             except MergeError as error:
-                raise MergeError(f"{path}: {error}") from None
+                # A shard without rows could not show whether its labels are text.
+                if total.n_samples and part.n_samples:
+                    raise MergeError(f"{path}: {error}") from None
+                total = part if part.n_samples else total
         total.save(target)
 
 

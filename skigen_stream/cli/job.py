@@ -1,8 +1,8 @@
 """From the options of `evaluate` to an accumulator and the columns that feed it."""
 
 import enum
-import json
-from contextlib import closing
+import re
+from contextlib import closing, suppress
 from typing import Any
 
 import attrs
@@ -25,6 +25,9 @@ from ..tables.columns import ColumnNames, TextOptions
 from ..tables.feeding import chunks_of
 from ..tables.parsing import key_of
 from .messages import say
+
+_ITEM = re.compile(r"(?:\[[^]]*]|[^,])+")
+_WORDS = {"none": None, "null": None, "true": True, "false": False}
 
 
 class Task(enum.StrEnum):
@@ -89,14 +92,18 @@ class Job:
         if with_pictures and self.task is not Task.regression:
             members.setdefault("confusion_matrix", with_shared_settings(ConfusionMatrix, shared))
             if has_scores and not self.metric:
-                members["calibration_curve"] = with_shared_settings(
-                    CalibrationCurve, shared | {"n_bins": 10}
-                )
+                members["calibration_curve"] = self._calibration_curve(shared)
         if self.ci:
             members = {
                 key: ConfidenceInterval(m) if m._has_interval else m for key, m in members.items()
             }
         return Grouped(MetricSet(members)) if self.by else MetricSet(members)
+
+    def _calibration_curve(self, shared: dict[str, Any]) -> Any:
+        settings, labels = shared | {"n_bins": 10}, shared.get("labels") or ()
+        if self.task is Task.multiclass and len(labels) == 2:  # The task takes no --pos-label.
+            settings["pos_label"] = labels[1]
+        return with_shared_settings(CalibrationCurve, settings)
 
     def _shared_settings(self) -> dict[str, Any]:
         shared: dict[str, Any] = {"nan_policy": self.nan_policy}
@@ -165,6 +172,8 @@ class Job:
             if issubclass(kinds[stem], ScoreMetric) and not has_scores:
                 raise InputError(f"{stem} needs scores. Name their column with --score.")
             own = _own_settings(text, kinds[stem])
+            if "threshold" in own and self.pred and self.score:
+                raise InputError(f"{stem}'s threshold cuts --score, so leave out --pred.")
             key = own.get("name") or (text if stems.count(stem) > 1 else stem)
             if key in members:
                 raise InputError(f"Two metrics are named {key!r}. Give each its own name.")
@@ -184,17 +193,22 @@ def _own_settings(text: str, kind: type) -> dict[str, Any]:
     """The settings in `name:key=value,key=value`."""
     stem, _, listed = text.partition(":")
     fields, settings = attrs.fields_dict(kind), {}
-    for key, _, value in (item.partition("=") for item in listed.split(",") if item):
+    for key, _, value in (item.partition("=") for item in _ITEM.findall(listed)):
         if key not in fields:
             raise InputError(f"{stem} has no setting {key!r}. It has {', '.join(fields)}.")
-        spelled = {"none": "null", "nan": "NaN", "true": "true", "false": "false"}.get(
-            value.lower(), value
-        )
-        try:
-            settings[key] = json.loads(spelled)
-        except ValueError:
-            settings[key] = value
+        settings[key] = _setting(value.strip())
     for key, field in fields.items():
         if field.default is attrs.NOTHING and key not in settings:
             raise InputError(f"{stem} needs a setting. Pass --metric {stem}:{key}=VALUE.")
     return settings
+
+
+def _setting(text: str) -> Any:
+    if text.startswith("[") and text.endswith("]"):
+        return [_setting(item.strip()) for item in text[1:-1].split(",")]
+    if len(text) > 1 and text[0] == text[-1] == '"':
+        return text[1:-1]
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(text)
+    return _WORDS.get(text.lower(), text)

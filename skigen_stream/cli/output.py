@@ -12,6 +12,7 @@ from rich.cells import cell_len
 
 from ..text import printable
 from .findings import Cells, Findings
+from .messages import say
 
 
 class Format(enum.StrEnum):
@@ -21,6 +22,8 @@ class Format(enum.StrEnum):
 
 
 def write(findings: Findings, form: Format) -> None:
+    if form is not Format.table and findings.accumulator.n_samples and not findings.flat:
+        say("note", f"--format {form} leaves out curves and matrices. Pass --report to see them.")
     if form is Format.json:
         print(
             json.dumps(

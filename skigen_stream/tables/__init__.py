@@ -1,6 +1,6 @@
 """Streams the named columns of files and data frames through an accumulator."""
 
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from ..accumulator import Accumulator
 from .columns import ColumnNames, Name, Names, TextOptions
@@ -24,6 +24,7 @@ def evaluate(
     delimiter: str | None = None,
     decimal: str | None = None,
     text_labels: bool = False,
+    quoting: Literal["double", "backslash", "none"] = "double",
 ) -> A:
     """A new accumulator with the settings of `metric` and the rows of `source`.
 
@@ -31,7 +32,8 @@ def evaluate(
     stream, or a dict of columns; or an iterable of such batches. The keywords up to `units` name
     its columns. A list of names, or a column of lists, gives class scores or several outputs.
 
-    The last four are for text files. `text_labels` keeps labels such as 1 and 1.0 as text.
+    The last five are for text files. `text_labels` keeps labels such as 1 and 1.0 as text.
+    `quoting` says how a quoted cell holds a quotation mark, or that no cell is quoted.
 
     >>> from skigen_stream import MeanAbsoluteError
     >>> evaluate(MeanAbsoluteError(), {"y": [1, 2], "p": [1, 5]}, y_true="y", y_pred="p").compute()
@@ -41,7 +43,6 @@ def evaluate(
     from .progress import progress_bar
 
     names = ColumnNames(y_true, y_pred, y_score, sample_weight, groups, step, units)
+    options = TextOptions(encoding, delimiter, decimal, text_labels, quoting)
     with progress_bar(progress) as report:
-        return feed(
-            metric, source, names, TextOptions(encoding, delimiter, decimal, text_labels), report
-        )[0]
+        return feed(metric, source, names, options, report)[0]

@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ..errors import InputError
 from ..kernels.backend import backend
 from .chunk import CHUNK_ROWS
 from .table_file import TableFile
@@ -25,6 +26,7 @@ class ParquetFile(TableFile):
 
     def batches(self, positions: list[int]) -> Iterator[tuple[list[Any], float]]:
         names, total, done = [self.header[at] for at in positions], self._metadata.num_rows, 0
+        _require_plain(self._schema, positions)
         if total > _LONG_JOB_ROWS:
             backend.expect_long_job()
         text = [n for n in names if self._schema.field(n).type in (pa.string(), pa.large_string())]
@@ -63,6 +65,7 @@ class IpcFile(TableFile):
         self.header = self._reader([]).schema.names
 
     def batches(self, positions: list[int]) -> Iterator[tuple[list[Any], float]]:
+        _require_plain(self._reader([]).schema, positions)
         reader = self._reader(positions)
         if self._has_footer:
             count = reader.num_record_batches
@@ -76,3 +79,18 @@ class IpcFile(TableFile):
         return (pa.ipc.open_file if self._has_footer else pa.ipc.open_stream)(
             self._file, options=options
         )
+
+
+def _require_plain(schema: Any, positions: list[int]) -> None:
+    for field in map(schema.field, positions):
+        saved_as = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
+        # A period would pass for an integer.
+        if getattr(field.type, "extension_name", saved_as).startswith("pandas."):
+            raise InputError(
+                f"Column {field.name!r} holds pandas' periods or intervals. Save it as text."
+            )
+        if pa.types.is_struct(field.type):
+            raise InputError(
+                f"Column {field.name!r} holds structs. Save their fields as columns, or, for a "
+                "Spark ML vector, the result of vector_to_array."
+            )

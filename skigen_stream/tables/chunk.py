@@ -17,7 +17,7 @@ class Origin:
     name: str
     text_columns: Collection[Name] = ()  # Those that are still to be parsed.
     delimiter: str | None = None
-    quotes_text: bool = False
+    is_na_null: Callable[[], bool] = lambda: False  # For keys, where NA may be a place.
     line_of: Callable[[int], int | None] = lambda row: None
 
     def place(self, row: int) -> str:

@@ -62,8 +62,11 @@ class TextOptions:
     delimiter: str | None = attrs.field(default=None, converter=_with_tab_spelled_out)
     decimal: str | None = None
     text_labels: bool = False
+    quoting: str = "double"
 
     def __attrs_post_init__(self) -> None:
+        if self.quoting not in ("double", "backslash", "none"):
+            raise InputError(f"quoting is {self.quoting!r}. It must be double, backslash or none.")
         if self.decimal not in (None, ".", ","):
             raise InputError(f'decimal is {self.decimal!r}. It must be "." or ",".')
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):

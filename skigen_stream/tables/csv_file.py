@@ -1,94 +1,130 @@
 """CSV and TSV files."""
 
 import csv
+import functools
 import math
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, tee
 from typing import Any, TextIO
 
 import pyarrow.compute as pc
 
-from ..errors import InputError
+from ..errors import InputError, warn
 from .columns import Name, folded
 from .text_file import MAX_LINE_BYTES, TextFile
 
 MAX_LINES_ABOVE_HEADER = 100
+_BYTE_ORDER_MARK = "\ufeff"  # It comes with each header in files that were joined.
+
+# For each kind of quoting: DuckDB's quote and escape, and the same for the csv module.
+_QUOTING: dict[str, tuple[str, str, dict[str, Any]]] = {
+    "double": ('"', '"', {}),
+    "backslash": ('"', "\\", {"escapechar": "\\"}),
+    "none": ("", "", {"quoting": csv.QUOTE_NONE}),
+}
 
 
 class CsvFile(TextFile):
     def read_header(self, lines: Iterator[str], wanted: Sequence[Name]) -> None:
         """The header is the row that holds the named columns; its delimiter is what parts them."""
-        names, best = set(map(folded, wanted)), (-1, 0)
+        names, best, is_quoted_above = set(map(folded, wanted)), (-1, 0), False
         usual = "\t,;|" if ".tsv" in self.path.suffixes else ",;\t|"
-        for number, line in enumerate(islice(lines, MAX_LINES_ABOVE_HEADER + 1)):
+        for number in range(MAX_LINES_ABOVE_HEADER + 1):
+            delimiters = self.options.delimiter or usual
+            lines, *copies = tee(lines, len(delimiters) + 1)
+            if (line := next(lines, None)) is None:
+                return
             if "\0" in line:
                 raise self.not_text()
-            for delimiter in self.options.delimiter or usual:
-                cells = next(_records([line], delimiter), [])
+            for delimiter, rest in zip(delimiters, copies, strict=True):
+                cells, n_lines = next(self._records(islice(rest, 100), delimiter))
                 fit = len(names.intersection(map(folded, cells))), sum(map(bool, cells))
                 if fit > best:
-                    best, self.header, self._header_line = fit, cells, number + 1
-                    self.origin.delimiter, self.origin.quotes_text = delimiter, line.startswith('"')
+                    best, self.header, self._header_line = fit, cells, number + n_lines
+                    self.origin.delimiter, self._is_header_quoted = delimiter, line.startswith('"')
+                    # DuckDB skips records, not lines, and quotes make the two differ.
+                    self.n_lines_to_cut = self._header_line * (is_quoted_above or n_lines > 1)
+                    self.origin.is_na_null = functools.cache(self._writes_null_as_na)
             if best[0] == len(names):
                 return
+            is_quoted_above |= '"' in line
+
+    def _records(self, lines: Iterable[str], delimiter: str) -> Iterator[tuple[list[str], int]]:
+        """Each record, and the line on which it ends."""
+        style = _QUOTING[self.options.quoting][2]
+        records = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ", **style)
+        try:
+            yield from ((cells, records.line_num) for cells in records)
+        except csv.Error:  # A cell too long for the csv module. Counting ends with its row.
+            yield ["..."], records.line_num
 
     def data_lines(self, text: TextIO) -> Iterator[int]:
-        records = csv.reader(
-            islice(text, self._header_line, None),
-            delimiter=self.origin.delimiter or ",",
-            skipinitialspace=True,
-        )
-        try:
-            for cells in records:
-                if any(map(str.strip, cells)) and cells != self.header:
-                    yield self._header_line + records.line_num
-        except csv.Error:  # A cell too long for the csv module. Counting ends with its row.
-            yield self._header_line + records.line_num
+        lines = (line.lstrip(_BYTE_ORDER_MARK) for line in islice(text, self._header_line, None))
+        for cells, line in self._records(lines, self.origin.delimiter or ","):
+            if any(map(str.strip, cells)) and cells != self.header:
+                yield self._header_line + line
 
     def batches(self, positions: list[int]) -> Iterator[tuple[list[Any], float]]:
         # One spare column shows rows that are too long. A cell is NULL only if its row lacks it.
         cells, last = [f"c{at}" for at in range(len(self.header) + 1)], len(self.header) - 1
+        first = cells[positions[0]]
         sql = f"""
             SELECT {", ".join(cells[at] for at in positions)},
                 c{last} IS NULL OR coalesce(trim(c{last + 1}), '') <> ''
             FROM read_csv($path, columns = $columns, delim = $delimiter, skip = $skip,
-                compression = $compression, auto_detect = false, header = false, quote = '"',
-                escape = '"', nullstr = chr(1), null_padding = true, parallel = $parallel,
+                compression = $compression, auto_detect = false, header = false, quote = $quote,
+                escape = $escape, nullstr = chr(1), null_padding = true, parallel = $parallel,
                 hive_partitioning = false, strict_mode = true, max_line_size = {MAX_LINE_BYTES},
                 buffer_size = {4 * MAX_LINE_BYTES})
-            WHERE CASE WHEN c{positions[0]} >= '!' AND c{positions[0]} <> $first THEN true
+            WHERE CASE WHEN {first} BETWEEN '!' AND '~' AND {first} <> $first THEN true
                 ELSE concat({", ".join(cells)}) NOT SIMILAR TO '\\s*'
-                    AND [{", ".join(cells[:-1])}] IS DISTINCT FROM $header END
+                    AND [{", ".join(["ltrim(c0, $mark)", *cells[1:-1]])}]
+                        IS DISTINCT FROM $header END
         """
-        n_rows = 0
+        n_rows, (quote, escape, _) = 0, _QUOTING[self.options.quoting]
         for batch, share in self.query(
             sql,
             columns=dict.fromkeys(cells, "VARCHAR"),
             delimiter=self.origin.delimiter,
-            skip=self._header_line,
+            quote=quote,
+            escape=escape,
+            skip=self._header_line - self.n_lines_to_cut,
             header=self.header,
             first=self.header[positions[0]],
+            mark=_BYTE_ORDER_MARK,
         ):
             *arrays, is_ragged = batch.columns
             if (ragged := pc.index(is_ragged, True).as_py()) >= 0:
-                raise InputError(
-                    f"{self.origin.place(n_rows + ragged)} does not have the header's "
-                    f"{len(self.header)} cells. Remove notes and totals, and quote values that "
-                    f"contain {self.origin.delimiter!r}."
-                )
+                raise self._ragged(n_rows + ragged)
             n_rows += batch.num_rows
             yield arrays, share
-        if self.has_multiline_cells and self._has_odd_quotes() and self.line_of(n_rows, math.inf):
-            # DuckDB's serial reader, which such cells need, ends silently at an open quote.
+        if self.has_multiline_cells:
+            self._check_multiline_cells(n_rows)
+
+    def _ragged(self, row: int) -> InputError:
+        of_r = " From R's write.table, pass row.names=FALSE." * (self._is_header_quoted and not row)
+        return InputError(
+            f"{self.origin.place(row)} does not have the header's {len(self.header)} cells. Remove "
+            f"notes and totals, and quote values that contain {self.origin.delimiter!r}.{of_r}"
+        )
+
+    def _check_multiline_cells(self, n_rows: int) -> None:
+        # DuckDB's serial reader, which such cells need, ends silently at an open quote.
+        may_be_open = self.options.quoting != "double" or self._count('"') % 2
+        if may_be_open and self.line_of(n_rows, math.inf):
             raise InputError(f"{self.origin.place(n_rows)} opens a quote that is never closed.")
+        if self.origin.delimiter == "\t" and not self._is_header_quoted:
+            warn(
+                f"{self.origin.name} has quotes that join several lines into one row. If its "
+                'quotation marks are plain text, pass quoting="none".',
+                UserWarning,
+            )
 
-    def _has_odd_quotes(self) -> bool:
+    def _writes_null_as_na(self) -> bool:
+        """As R does, which quotes its header, and would quote NA where that is text."""
+        return self._is_header_quoted and not self._count('"NA"')
+
+    def _count(self, part: str) -> int:
+        """How often it occurs below the header."""
         with self.text() as text:
-            return sum(part.count('"') for part in iter(lambda: text.read(2**20), "")) % 2 == 1
-
-
-def _records(lines: list[str], delimiter: str) -> Iterator[list[str]]:
-    try:
-        yield from csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")
-    except csv.Error:
-        return
+            return sum(line.count(part) for line in islice(text, self._header_line, None))

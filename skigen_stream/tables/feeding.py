@@ -12,7 +12,7 @@ from ..inputs.convert import take_rows, to_column
 from .chunk import Chunk
 from .columns import ColumnNames, TextOptions
 from .frames import frame_chunks
-from .paths import expand, is_paths
+from .paths import expand, is_paths, listed_if_paths, warn_of_doubles
 
 if TYPE_CHECKING:
     from .parsing import Parser
@@ -29,8 +29,10 @@ def feed(
 ) -> tuple[A, int]:
     """A new accumulator with the source's rows, and how many rows were read."""
     filled, n_read, parser = blank_copy(metric), 0, None
+    source = listed_if_paths(source)
     if is_paths(source):
         require_step(filled, names)
+        warn_of_doubles(source := expand(source))
     counts_updates = filled._state.has_axis("window") and names.step is None
     with closing(chunks_of(source, names, options, counts_updates)) as chunks:
         for chunk in chunks:

@@ -1,6 +1,6 @@
 """Chunks from tables and streams in memory."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Any
 
 from ..errors import InputError
@@ -15,6 +15,8 @@ def frame_chunks(source: Any, wanted: Sequence[Name], whole: bool) -> Iterator[C
         origin = Origin("The table" if table is source else f"Batch {number + 1}")
         header = _header(table)
         columns = {name: table[header[at]] for name, at in find_columns(wanted, header).items()}
+        if not all(isinstance(own, Sized) and not isinstance(own, str) for own in columns.values()):
+            raise InputError(f"{origin.name} has single values. Make a table of the records first.")
         lengths = {name: len(column) for name, column in columns.items()}
         if len(set(lengths.values())) > 1:
             raise InputError(f"{origin.name} has columns of unequal lengths: {lengths}.")
@@ -38,7 +40,9 @@ def _tables(source: Any, wanted: Sequence[Name]) -> Iterator[Any]:
         import pyarrow as pa
 
         yield from pa.RecordBatchReader.from_stream(source)
-    elif isinstance(source, Iterable) and not library and not isinstance(source, str | bytes):
+    elif isinstance(source, Iterator if library else Iterable) and not isinstance(
+        source, str | bytes
+    ):
         for batch in source:
             yield from _tables(batch, wanted)
     else:

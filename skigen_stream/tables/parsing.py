@@ -98,8 +98,6 @@ class Parser:
     def _labels(self, argument: str, text: Any, column: int) -> Any:
         words, codes = _distinct(text)
         is_null = np.array([w in NULL_WORDS and w not in self._stated_labels for w in words])
-        if self._options.text_labels:
-            is_null = np.array([not word for word in words])
         numbers, is_text = self._numerals.parse(pa.array(words))
         is_text |= np.isnan(numbers) & ~is_null
         if not self._keeps_text:
@@ -167,8 +165,8 @@ class Parser:
         words, codes = _distinct(text)
         if argument == "groups":
             self._warn_of_look_alikes(words, are_labels=False)
-        # NA is a place too. It is a null where text is quoted, as R writes.
-        nulls = ("", "NA") if self._origin is not None and self._origin.quotes_text else ("",)
+        is_na_null = "NA" in words and self._origin is not None and self._origin.is_na_null()
+        nulls = ("", "NA") if is_na_null else ("",)
         keys = [None if word in nulls else key_of(word) for word in words]
         if len(set(map(type, keys)) - {type(None)}) > 1:
             return object_array(keys)[codes]

@@ -2,6 +2,9 @@
 
 import glob
 import os
+from collections import Counter
+from collections.abc import Generator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -23,6 +26,14 @@ def is_paths(source: Any) -> bool:
     return bool(listed) and all(isinstance(item, str | os.PathLike) for item in listed)
 
 
+def listed_if_paths(source: Any) -> Any:
+    """Paths from `Path.glob` and its like as a list. Any other source gives what it would have."""
+    if not isinstance(source, Generator | map | filter | set):
+        return source
+    head = list(islice(rest := iter(source), 1))
+    return sorted([*head, *rest]) if is_paths(head) else chain(head, rest)
+
+
 def expand(source: Any) -> list[Path]:
     files: list[Path] = []
     for item in source if isinstance(source, list | tuple) else [source]:
@@ -35,11 +46,24 @@ def expand(source: Any) -> list[Path]:
     return files
 
 
+def warn_of_doubles(files: Sequence[Path]) -> None:
+    for file, count in Counter(file.resolve() for file in files).items():
+        if count > 1 or "_temporary" in file.parts:
+            cause = "is named twice" if count > 1 else "is left from an unfinished task"
+            warn(f"{file} {cause}, so its rows may count twice. Name fewer files.", UserWarning)
+            return
+
+
 def _files_in(path: Path) -> list[Path]:
     if path.is_file():
         return [path]
     if not path.is_dir():
         raise InputError(f"{path} is not a regular file. Save the stream to a file first.")
+    if any((path / log).is_dir() for log in ("_delta_log", ".hoodie")):
+        raise InputError(
+            f"{path} is a Delta or Hudi table, whose files include rows that were removed. "
+            "Open it with its own library and pass the Arrow data set, or export it to Parquet."
+        )
     visible = [
         Path(folder, name)
         for folder, _, names in os.walk(path, followlinks=True)

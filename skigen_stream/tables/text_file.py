@@ -3,7 +3,6 @@
 import codecs
 import io
 import re
-import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -23,6 +22,10 @@ from .table_file import TableFile
 MAX_LINE_BYTES = 2**21
 _MAX_ROWS_TO_RECOUNT = 5_000_000
 _CHUNK_VALUES = 2**21
+_OPEN_QUOTE = (
+    'It has an unterminated quote. If Spark wrote it, pass quoting="backslash"; if its quotation '
+    'marks are plain text, pass quoting="none". '
+)
 _DUCKDB: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -40,6 +43,7 @@ class TextFile(TableFile):
         self.compression = COMPRESSIONS.get(path.suffix.lower())
         self.is_utf8 = codecs.lookup(options.encoding).name in ("utf-8", "utf-8-sig")
         self.has_multiline_cells = False
+        self.n_lines_to_cut = 0  # From the start, in the copy that DuckDB is then given.
         self.origin.line_of = self.line_of
         with self.text() as text:
             self.read_header(iter(lambda: text.readline(MAX_LINE_BYTES), ""), wanted)
@@ -72,7 +76,8 @@ class TextFile(TableFile):
     def not_text(self) -> InputError:
         return InputError(
             f"It is not {self.options.encoding} text. Pass its encoding, such as "
-            'encoding="cp1252" or encoding="utf-16". Save a workbook as CSV first.'
+            'encoding="cp1252" or encoding="utf-16". Save a workbook as CSV, and unpack zip, '
+            "bz2 or xz first."
         )
 
     def query(self, sql: str, **parameters: Any) -> Iterator[tuple[Any, float]]:
@@ -85,7 +90,7 @@ class TextFile(TableFile):
                 for batch, share in self._run(f"{resumed} OFFSET {n_yielded}", own):
                     n_yielded += batch.num_rows
                     yield batch, share
-                return
+                return None if rewritten else self._require_whole()
             except (duckdb.Error, OSError, pa.ArrowException, UnicodeError) as error:
                 if "quoted new lines" in str(error) and not self.has_multiline_cells:
                     self.has_multiline_cells = True
@@ -93,6 +98,13 @@ class TextFile(TableFile):
                     rewritten = True  # It has mixed line endings, which the copy will not have.
                 else:
                     raise self._malformed(str(error)) from None
+
+    def _require_whole(self) -> None:
+        """DuckDB ends silently where a zstd stream is cut short. Arrow raises."""
+        if self.compression == "zstd":
+            with pa.input_stream(self.path, self.compression) as stream:
+                while stream.read(2**20):
+                    pass
 
     def _run(self, sql: str, parameters: dict[str, Any]) -> Iterator[tuple[Any, float]]:
         connection = self.resources.enter_context(duckdb.connect(config=_DUCKDB))
@@ -105,7 +117,9 @@ class TextFile(TableFile):
         if re.search("(?i)invalid unicode|utf-?8.? (codec|encoded)|invalid utf", report):
             return self.not_text()
         cause = re.split(r"Possible [fFS]|Try |\n\n", report.partition("Error: ")[2] or report)[0]
-        quote = "It has an unterminated quote. " * ("unterminated quote" in report)
+        if "Malformed JSON" in report:
+            cause = re.sub(r' in file ".*", at byte \d+ in line (\d+)', r" near line \1", cause)
+        quote = _OPEN_QUOTE * ("unterminated quote" in report)
         return InputError(f"It is malformed. {quote}{' '.join(cause.split()):.400}")
 
     def _location(self, rewritten: bool) -> dict[str, str]:
@@ -113,11 +127,11 @@ class TextFile(TableFile):
         if rewritten:
             path = Path(self.resources.enter_context(tempfile.TemporaryDirectory()), "utf-8")
             with self.text() as text, open(path, "w", encoding="utf-8") as copy:
-                shutil.copyfileobj(text, copy)
+                copy.writelines(islice(text, self.n_lines_to_cut, None))
             compression = None
         # DuckDB takes every path as a pattern.
         pattern = re.sub(r"([*?[])", r"[\1]", str(path))
         return {"path": pattern, "compression": compression or "uncompressed"}
 
     def needs_rewriting(self) -> bool:
-        return not self.is_utf8
+        return not self.is_utf8 or self.n_lines_to_cut > 0

@@ -111,6 +111,9 @@ def test_undefined_values_are_null():
         ),
         (f"evaluate rows.csv {BINARY} --metric auc", "roc_auc"),
         (f"evaluate rows.csv {BINARY} --metric roc_auc:max_bins=x", "max_bins"),
+        (f"evaluate rows.csv {BINARY} --pred malignant --metric recall:threshold=.9", "--pred"),
+        (f"evaluate rows.csv {BINARY} --labels 1,2", "--labels"),
+        ("evaluate rows.csv --task multiclass --true malignant --score score", "--task binary"),
         (f"evaluate rows.csv {BINARY} --encoding klingon", "cp1252"),
         (f"evaluate rows.csv {BINARY} --save rows.csv", "already an input"),
         (f"evaluate rows.csv {BINARY} --report gone/report.html", "cannot be written"),
@@ -192,3 +195,44 @@ def test_published_values(source):
         assert_published(
             ss.load("state").compute()[name] if name == "confusion_matrix" else got[key], entry
         )
+
+
+@pytest.mark.parametrize("chosen", ["", "--metric recall"])
+def test_saved_state_does_not_depend_on_the_report(chosen):
+    run(f"evaluate rows.csv {BINARY} {chosen} --save a.state")
+    run(f"evaluate rows.csv {BINARY} {chosen} --save b.state --report b.html")
+    assert ss.load("a.state").merge(ss.load("b.state")).n_samples == 2 * 569
+
+
+def test_a_shard_without_rows_merges_with_text_labels():
+    for name, rows in (("empty", ""), ("full", "cat,0.8,0.2\ndog,0.6,0.4\n")):
+        Path(f"{name}.csv").write_text("y,cat,dog\n" + rows)
+        run(f"evaluate {name}.csv --task multiclass --true y --score cat --score dog --save {name}")
+    run("merge empty full empty --output all")
+    assert flat("show all")["accuracy"] == 0.5
+
+
+def test_a_gate_on_an_absent_group_does_not_lose_the_reading():
+    run(f"evaluate rows.csv {BINARY} --by size --save s --fail-under tiny/recall=0", status=2)
+    assert ss.load("s").n_samples == 569
+
+
+def test_settings_as_people_type_them():
+    got = flat(f"evaluate rows.csv {BINARY} --metric recall:average_over=[0,1],average=macro")
+    assert got["recall"] == pytest.approx((339 / 357 + 185 / 212) / 2)
+    short, long = (
+        flat(f"evaluate rows.csv {BINARY} --metric recall:threshold={t}") for t in (".9", "0.9")
+    )
+    assert short == long
+
+
+def test_quoting_is_offered_as_a_flag():
+    Path("spark.csv").write_text('y,note,p\n0,"a \\"b\\", c",1\n')
+    line = "evaluate spark.csv --task regression --true y --pred p --metric max_error"
+    assert "--quoting backslash" in run(line, status=2).stderr
+    assert flat(f"{line} --quoting backslash") == {"max_error": 1}
+
+
+def test_output_without_a_single_value_says_where_the_result_is():
+    line = f"evaluate rows.csv {BINARY} --metric roc_curve --format json"
+    assert "--report" in run(line).stderr

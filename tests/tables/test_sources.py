@@ -101,8 +101,11 @@ def test_globs_folders_and_lists_of_mixed_formats(tmp_path):
     FRAME[:100].to_parquet(tmp_path / "part-1.parquet")
     FRAME[100:].to_csv(tmp_path / "part-2.csv")
     (tmp_path / "_SUCCESS").touch()
-    for source in (tmp_path, str(tmp_path / "part-*"), sorted(tmp_path.glob("part*"))):
+    listed = sorted(tmp_path.glob("part*"))
+    for source in (tmp_path, str(tmp_path / "part-*"), listed, tmp_path.glob("part*")):
         assert_same(evaluated(source, "scores").compute(), WANTED)
+    with pytest.warns(UserWarning, match="named twice"):
+        evaluated([tmp_path, listed[0]], "scores")
     (tmp_path / "rows.xlsx").write_text("?")
     with pytest.warns(UserWarning, match="rows.xlsx"):
         evaluated(tmp_path, "scores")
@@ -141,3 +144,22 @@ def test_progress_goes_to_standard_error(capsys):
     ss.evaluate(ss.Mean(), FRAME, y_true="a", progress=True)
     printed = capsys.readouterr()
     assert (printed.out, "300 rows" in printed.err) == ("", True)
+
+
+def test_the_chunks_of_a_pandas_reader(tmp_path):
+    FRAME.to_csv(path := tmp_path / "rows.csv")
+    with pd.read_csv(path, chunksize=70) as chunks:
+        assert_same(evaluated(chunks, list("abcd")).compute(), WANTED)
+
+
+def test_sources_that_would_be_misread_are_refused(tmp_path):
+    with pytest.raises(ss.InputError, match="single values"):
+        ss.evaluate(ss.Mean(), [{"a": 1}, {"a": 2}], y_true="a")
+    odd = pd.DataFrame({"a": [1], "month": [pd.Period("2024-01")], "vector": [{"size": 2}]})
+    odd.to_parquet(tmp_path / "rows.parquet")
+    for column, message in (("month", "periods"), ("vector", "structs")):
+        with pytest.raises(ss.InputError, match=message):
+            ss.evaluate(ss.Grouped(ss.Mean()), tmp_path, y_true="a", groups=column)
+    (tmp_path / "_delta_log").mkdir()
+    with pytest.raises(ss.InputError, match="Delta"):
+        ss.evaluate(ss.Mean(), tmp_path, y_true="a")

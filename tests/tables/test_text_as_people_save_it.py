@@ -38,6 +38,11 @@ def read(tmp_path):
         '"","true y","p","note"\n"1",TRUE,1.5,NA\n"2",2,1002.5,"two\nlines, ""quoted"""\n',
         "true y,p\n1,1.5,\n2,1002.5,\n",
         "true y,p\n1,1.5\ntrue y,p\n2,1002.5\n",
+        "\ufefftrue y,p\n1,1.5\n\ufefftrue y,p\n2,1002.5\n",
+        '"A title\nof two lines",\ntrue y,p\n1,1.5\n2,1002.5\n',
+        '"A title\nof three\nlines"\n\ntrue y,p\n1,1.5\n2,1002.5\n',
+        'true y,p,"a wrapped\nname"\n1,1.5,a\n2,1002.5,b\n',
+        '"true\ny",p\n1,1.5\n2,1002.5\n',
     ],
 )
 def test_the_clean_files_result(read, text):
@@ -103,6 +108,7 @@ def test_line_endings_that_change_late(read):
         ('true y,p\n1,1\n"2,2\n3,3\n', "unterminated quote.*Line: 3"),
         ("true y,p,note\n" + '1,1,"a\nb"\n' * 3 + '"2,2,c\n3,3,d\n', "quote"),
         ("true y,p\n1,1\n2,2,2,2,2\n", "(?i)line.? 3"),
+        ('"true y","p"\n"1",1,1\n', "row.names=FALSE"),
         ("true y\tp\n1\t1,234\n", "'1,234'.*decimal="),
         ("true y;p\n1;1.234\n", "'1.234'.*decimal="),
         ("true y;p\n0,5;1,5\n1;1.234\n", "'1.234'.*decimal="),
@@ -149,3 +155,36 @@ def test_column_names_stay_text(read):
     name = "p'\"); DROP TABLE x; --/~$"
     assert read("true y\t" + name + "\n1\t3\n", y_pred=name).compute() == 2
     assert read(json.dumps({"true y": 1, name: 3}), name="rows.jsonl", y_pred=name).compute() == 2
+
+
+def test_other_kinds_of_quoting(read):
+    from_spark = 'true y,note,p\n0,"a \\"b\\", c",1\n0,d,3\n'
+    with pytest.raises(ss.InputError, match='quoting="backslash"'):
+        read(from_spark)
+    assert read(from_spark, quoting="backslash").compute() == 2
+    unquoted = 'true y\tnote\tp\n0\t"a\t1\n0\tb"\t3\n'
+    with pytest.warns(UserWarning, match='quoting="none"'):
+        read(unquoted)
+    assert read(unquoted, quoting="none").compute() == 2
+
+
+@pytest.mark.parametrize(("cell", "key"), [("NA", None), ('"NA"', "NA")])
+def test_r_quotes_the_na_that_is_a_place(read, cell, key):
+    text = f'"true y","p","g"\n0,1,"DE"\n0,1,{cell}\n'
+    assert read(text, ss.Grouped(ss.MaxError()), groups="g").keys() == ["DE", key]
+
+
+def test_missing_labels_stay_missing_among_text_labels(read):
+    metric = ss.ConfusionMatrix(nan_policy="omit")
+    assert read("true y,p\n1,?\nNA,1\n", metric, text_labels=True).classes == ["1", "?"]
+
+
+@pytest.mark.parametrize(("suffix", "codec"), [("gz", "gzip"), ("zst", "zstd")])
+@pytest.mark.parametrize("kind", ["csv", "jsonl"])
+@pytest.mark.parametrize("share", [0.3, 0.6, 0.999])
+def test_a_compressed_file_that_was_cut_short(read, kind, suffix, codec, share):
+    head, row = ("true y,p\n", "1,%d\n") if kind == "csv" else ("", '{"true y": 1, "p": %d}\n')
+    text = head + "".join(row % (n * n) for n in range(100_000))
+    whole = pytest.importorskip("pyarrow").compress(text.encode(), codec, asbytes=True)
+    with pytest.raises(ss.InputError, match="cannot be read|malformed"):
+        read(whole[: int(len(whole) * share)], name=f"rows.{kind}.{suffix}")
