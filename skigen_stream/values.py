@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from .arrays import Array, Bools, Floats
-from .errors import UndefinedMetricWarning
+from .errors import InputError, UndefinedMetricWarning
 
 
 class Interval(NamedTuple):
@@ -69,7 +69,7 @@ def as_tree(value: Any, names: list[Any] | None = None) -> Any:
 def flatten(tree: Any, path: str | None, sep: str, into: dict[str, float]) -> dict[str, float]:
     if isinstance(tree, float):
         if path in into:
-            raise ValueError(f"Two values have the flat key {path!r}. Pass another sep.")
+            raise InputError(f"Two values have the flat key {path!r}. Pass another sep.")
         into[path or ""] = tree
     elif tree is not None:
         for text, branch in zip(key_texts(list(tree), sep), tree.values(), strict=True):

@@ -49,7 +49,7 @@ def reduced(batch: Batch, argument: str, readers: Sequence[Reader]) -> Fields | 
         columns = _columns(truth.to(scores.device), own[0].labels, scores.shape[axis])
     shape, scores = tuple(scores.shape), scores.detach().movedim(axis, -1)
     columns = None if columns is None else columns.reshape(*scores.shape[:-1], 1)
-    step = max(_BLOCK // math.prod(shape[1:]), 1)
+    step = max(_BLOCK // math.prod(scores.shape[1:]), 1)
     parts = [
         _reduce(
             scores[at : at + step],

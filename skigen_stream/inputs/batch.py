@@ -1,6 +1,6 @@
 """The arguments of one update, converted once however many readers look at them."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import attrs
@@ -52,7 +52,7 @@ class Batch:
         scores: ClassScores = self._converted[argument, axis]
         return scores
 
-    def n_blocks(self) -> int:
+    def n_blocks(self, class_axes: Collection[int | None]) -> int:
         """How many blocks it should be read in."""
         truth, pred = self.y_true, self.y_pred
         if type(truth) is type(pred) is np.ndarray and self.y_score is None:
@@ -61,6 +61,9 @@ class Batch:
             samples, *others = (element_count(getattr(self, name), name) for name in SCORED)
             scores = max(others)
         if samples <= WHOLE_BLOCKS * BLOCK_SAMPLES and scores <= WHOLE_BLOCKS * BLOCK_SCORES:
+            return 1
+        first_axes = {0, *(-len(getattr(own, "shape", ())) for own in (pred, self.y_score))}
+        if first_axes.intersection(class_axes):  # Blocks would cut through the classes.
             return 1
         n_rows = len(truth) if is_sliceable(truth) else 1
         for name in ARGUMENTS:

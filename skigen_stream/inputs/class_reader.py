@@ -181,7 +181,7 @@ def class_axis_of(truth: tuple[int, ...], pred: tuple[int, ...], stated: int | N
     axis = -1 if stated is None else stated
     axis += len(pred) * (axis < 0)
     rest = pred[:axis] + pred[axis + 1 :]
-    return axis if 0 < axis < len(pred) and rest in (truth, squeezed(truth)) else None
+    return axis if 0 <= axis < len(pred) and rest in (truth, squeezed(truth)) else None
 
 
 def read_indicators(column: Column, selection: Selection, argument: str) -> Ints:

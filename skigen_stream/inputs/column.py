@@ -80,7 +80,10 @@ def from_codes(codes: Array, names: Sequence[Any]) -> Column:
         if all(isinstance(name, numbers.Real | decimal.Decimal) for name in names):
             table = np.array(names)
             table = table.astype(np.float64) if table.dtype == object else table
-            return Column(table[codes], None, null if null.any() else None)
+            # Integers that a shared type would round stay as they are: they may be keys.
+            held = zip(names, table.tolist(), strict=True)
+            if all(name == value for name, value in held if isinstance(name, int)):
+                return Column(table[codes], None, null if null.any() else None)
     return Column(np.maximum(codes, 0), names, null) if null.any() else Column(codes, names)
 
 

@@ -76,9 +76,20 @@ def element_count(data: ArrayLike, argument: str) -> int:
 
 
 def _from_sequence(data: ArrayLike) -> Column:
+    if isinstance(data, list | tuple) and data and library_of(data[0]):
+        kinds = set(map(type, data))
+        if "torch" in map(_library_of_class, kinds):
+            data = [_tensor_values(item) if library_of(item) == "torch" else item for item in data]
+        if np.ma.MaskedArray in kinds:
+            return _from_numpy(np.ma.stack(data))
     array = np.asarray(data)
-    # NumPy would turn the 1 and the NaN of [1, "a", nan] into text.
-    return _from_numpy(np.asarray(data, object) if array.dtype.kind in "US" else array)
+    # NumPy would turn the 1 and the NaN of [1, "a", nan] into text, and round [2**63 + 1, 5].
+    is_altered = array.dtype.kind in "US" or (
+        array.dtype == np.float64
+        and isinstance(data, list | tuple)
+        and (np.abs(array) >= 2.0**53).any()
+    )
+    return _from_numpy(np.asarray(data, object) if is_altered else array)
 
 
 def _from_numpy(data: Array) -> Column:
@@ -122,10 +133,14 @@ def _from_datetimes(array: Array) -> Column:
     return from_codes(codes.reshape(array.shape), distinct.tolist())
 
 
-def _from_torch(tensor: Any) -> Column:
+def _tensor_values(tensor: Any) -> Array:
     tensor = tensor.detach().cpu()
     narrow = tensor.is_floating_point() and tensor.element_size() < 4
-    array = (tensor.float() if narrow else tensor).numpy()
+    return cast(Array, (tensor.float() if narrow else tensor).numpy())
+
+
+def _from_torch(tensor: Any) -> Column:
+    array = _tensor_values(tensor)
     return Column(array) if array.ndim and array.dtype.kind != "c" else _from_numpy(array)
 
 
@@ -186,6 +201,8 @@ def _from_arrow(data: Any) -> Column:
         return Column(values, None, data.is_null().to_numpy(zero_copy_only=False))
     if hasattr(data, "value_lengths"):
         return _from_arrow_lists(data)
+    if pa.types.is_struct(kind):
+        raise TypeError(f"it holds structs of {[field.name for field in kind]}")
     coded = data.dictionary_encode()
     codes = coded.indices.cast(pa.int64()).fill_null(-1).to_numpy()
     return from_codes(codes, coded.dictionary.to_pylist())

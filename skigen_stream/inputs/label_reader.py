@@ -75,6 +75,14 @@ class LabelReader(ClassReader):
                 f"threshold is for binary scores, but {argument} has {scores.n_classes} classes. "
                 "Leave it out to take the best class."
             )
+        batch = selection.batch
+        has_both = argument == "y_pred" and batch.y_score is not None
+        is_whole = batch.column(argument).values.dtype.kind != "f"
+        if has_both and is_whole and (self.from_logits or self.pos_label != 1):
+            raise InputError(
+                "threshold would cut y_pred, which is of a type for labels, and not y_score. "
+                "Leave out threshold to use those labels, or y_pred to cut the scores."
+            )
         schema = self.fit_binary_schema(schema, selection, scores)
         schema, truth = self.read_truth(schema, selection)
         values = self.read_binary_scores(schema, selection, scores, argument)

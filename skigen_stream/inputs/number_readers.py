@@ -81,8 +81,10 @@ class LossReader(ValueReader):
         selection = self._select_samples(batch, leading, truth, pred)
         if not selection.n_samples:
             return None
-        given = _samples(truth, selection, "y_true"), _samples(pred, selection, argument)
-        losses = to_column(self.fn(*given), "The result of fn")
+        y_true, y_pred = _samples(truth, selection, "y_true"), _samples(pred, selection, argument)
+        if y_pred.ndim > y_true.ndim and np.can_cast(truth.values.dtype, np.int64):
+            y_true = y_true.astype(np.int64) if truth.names is None else y_true  # To pick columns.
+        losses = to_column(self.fn(y_true, y_pred), "The result of fn")
         if squeezed(losses.shape) != (selection.n_samples,) or losses.names is not None:
             raise InputError(
                 f"fn returned shape {losses.shape} for {selection.n_samples} samples. "
@@ -108,14 +110,10 @@ def _by_sample(marks: Array, selection: Selection) -> Any:
 
 
 def _samples(column: Column, selection: Selection, argument: str) -> Array:
-    """A copy of the kept samples, widened so that the function's arithmetic cannot wrap."""
+    """A copy of the kept samples, in float64 so that the function's arithmetic cannot wrap."""
     if (missing := column.missing()) is not None:
         selection.refuse_missing(selection.take(_by_sample(missing, selection)), argument)
-    if column.names is not None:
-        values = column.objects()
-    else:
-        exact = np.can_cast(column.values.dtype, np.int64)
-        values = column.values.astype(np.int64 if exact else np.float64)
+    values = column.values.astype(np.float64) if column.names is None else column.objects()
     values = values.reshape(squeezed((-1, *values.shape[len(selection.shape) :])))
     return values if selection.source is None else values[selection.source]
 

@@ -110,10 +110,10 @@ def unknown_labels(labels: Column, codes: Ints, selection: Selection, argument: 
     names = [labels.names[code] for code in np.flatnonzero(np.bincount(values)).tolist()]
     if all(isinstance(name, str) for name in names):
         return object_array([str(name) for name in names])
-    if all(isinstance(name, int) for name in names):
+    if all(isinstance(name, int) and abs(name) < 2**63 for name in names):
         return np.array(names, np.int64)
     odd = np.array([not isinstance(name, str) for name in labels.names])[labels.values]
-    remedy = "Labels must be all strings, or all whole numbers and bools."
+    remedy = "Labels must be all strings, or all bools and integers that fit in int64."
     selection.refuse(odd, argument, "labels of mixed or unusable types", labels.objects(), remedy)
     raise AssertionError("unreachable: a name that is not a string was just seen")
 

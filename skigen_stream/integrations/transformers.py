@@ -21,16 +21,20 @@ def compute_metrics(
     """
     running = blank_copy(metric)
 
-    def compute(prediction: Any, compute_result: bool = True) -> dict[str, float]:
-        outputs, labels = prediction.predictions, prediction.label_ids
+    def update(outputs: Any, labels: Any) -> None:
         logits = outputs[0] if isinstance(outputs, tuple | list) else outputs
         if causal:
             logits, labels = logits[:, :-1], labels[:, 1:]
         # A regression target of -100 is a value like any other.
         is_class = "float" not in str(labels.dtype)
-        goes_on = False
+        running.update(labels, logits, mask=labels != _PADDING if is_class else None)
+
+    def compute(prediction: Any, compute_result: bool = True) -> dict[str, float]:
+        given, goes_on = (prediction.predictions, prediction.label_ids), False
         try:
-            running.update(labels, logits, mask=labels != _PADDING if is_class else None)
+            # Without `eval_do_concat_batches`, both are lists of batches.
+            for batch in zip(*given, strict=True) if isinstance(given[1], list) else [given]:
+                update(*batch)
             goes_on = not compute_result
             return running.compute_flat() if compute_result else {}
         finally:

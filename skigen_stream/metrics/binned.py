@@ -55,10 +55,12 @@ class RankingMetric(ScoreMetric):
         return (ScoreHistogram(self.max_bins),)
 
 
-def with_bounds(values: Values, low: Floats, high: Floats, estimate: Floats) -> Values:
+def with_bounds(
+    values: Values, low: Floats, high: Floats, estimate: Floats, hint: str = ""
+) -> Values:
     """Add bounds, padded for rounding, and a note for the slots where they are loose."""
     loose = any_in_slot(np.maximum(estimate - low, high - estimate) > LOOSE_BOUND)
-    text = f"may be off by more than {LOOSE_BOUND:g}: see bounds(), or raise max_bins"
+    text = f"may be off by more than {LOOSE_BOUND:g}: see bounds(), or raise max_bins{hint}"
     values.notes.append(Note(loose, text, ApproximationWarning))
     padded = high + _ROUNDING * np.maximum(high, 1.0)
     values.bounds = (
@@ -97,7 +99,7 @@ class AreaMetric(RankingMetric, Bounded):
         return super().needs
 
     def _pooled_classes(self, schema: Schema) -> tuple[Label, ...]:
-        return tuple(self.average_over or (n for n in schema.classes if self._is_class(n, schema)))
+        return tuple(n for n in self.average_over or schema.classes if self._is_class(n, schema))
 
     def _check_settings(self) -> None:
         check_average_over(self)

@@ -74,6 +74,8 @@ def check_average_over(metric: Any, schema: Schema | None = None) -> None:
         return
     if metric.average == "binary":
         raise InputError('average_over needs an average other than "binary", such as "macro".')
+    if schema is not None and not any(metric._is_class(n, schema) for n in metric.average_over):
+        raise InputError("average_over has only the ignored label, which is no class. Add others.")
     fixed = metric.labels
     if schema is not None and schema.vocabulary.size:
         fixed = schema.classes if schema.width > 1 else fixed

@@ -119,7 +119,7 @@ class ClassRatio(LabelMetric):
         summary = self._summary()
         if summary is None or self.average == "samples":
             return list(self.average_over or self.labels or ())
-        classes = self._classes(summary.statistics[0], self.average_over)
+        classes = self._classes(summary.statistics[0], self._picked(summary.schema))
         return [name for name, met in zip(classes.names, classes.present[0], strict=True) if met]
 
     def _check_settings(self) -> None:
@@ -148,8 +148,11 @@ class ClassRatio(LabelMetric):
         ):
             raise InputError(f"pos_label is {self.pos_label!r}. Pick it from the labels, {labels}.")
 
+    def _picked(self, schema: Schema) -> list[Label] | None:
+        return [name for name in self.average_over or () if self._is_class(name, schema)] or None
+
     def _averaged_classes(self, summary: Summary) -> Classes:
-        wanted: Any = [self.pos_label] if self.average == "binary" else self.average_over
+        wanted: Any = [self.pos_label] if self.average == "binary" else self._picked(summary.schema)
         classes = self._classes(summary.statistics[0], wanted)
         if self.average != "micro":
             return classes

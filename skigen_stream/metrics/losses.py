@@ -43,8 +43,9 @@ def _function(value: Any) -> Any:
 class MeanLoss(_MeanOfLosses):
     """The weighted mean of `fn(y_true, y_pred)`, which gives a loss for each sample.
 
-    `fn` is given NumPy arrays of the kept samples. Saved state holds only its name, so a loaded
-    MeanLoss computes and merges but cannot update.
+    `fn` is given NumPy arrays of the kept samples. Numbers are float64, but for an integer truth
+    beside class scores. Saved state holds only the function's name, so a loaded MeanLoss computes
+    and merges but cannot update.
 
     >>> MeanLoss(lambda y, p: abs(y - p) ** 3).update([0, 0], [1, 2]).compute()
     4.5

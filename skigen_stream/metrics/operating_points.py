@@ -21,6 +21,9 @@ from .base import Bounded
 from .binned import RankingMetric, with_bounds
 from .labels import check_beta, f_beta
 
+# Ratios of weights this close are equal: else the order of summing would pick the threshold.
+_WEIGHTED_TIE = 1e-12
+
 
 class OperatingPoint(NamedTuple):
     """Predicting positive where `score >= threshold` gives exactly `value`."""
@@ -36,8 +39,12 @@ class _OperatingPointMetric(RankingMetric, Bounded):
     _undefined_when = "there are no positives"
 
     def _objective(self, counts: Outcomes) -> Floats:
-        """What to maximise; NaN where a threshold does not qualify."""
+        """What to maximise; NaN where it is undefined."""
         raise NotImplementedError
+
+    def _shortfall(self, counts: Outcomes) -> Floats | float:
+        """The share by which a threshold misses the condition, if there is one."""
+        return 0.0
 
     def _check_schema(self, schema: Schema) -> None:
         super()._check_schema(schema)
@@ -48,27 +55,33 @@ class _OperatingPointMetric(RankingMetric, Bounded):
             )
 
     def _evaluate(self, summary: Summary) -> Values:
-        value, threshold, best = np.array([self._best(bins) for bins in summary.statistics[0]]).T
+        (histogram,) = summary.statistics
+        tie = _WEIGHTED_TIE * histogram.weighted
+        value, threshold, best = np.array([self._best(bins, tie) for bins in histogram]).T
         value, best = (value, best) if self.higher_is_better else (0.0 - value, 0.0 - best)
         points = object_array(list(map(OperatingPoint, value.tolist(), threshold.tolist())))
         values = Values(
             points, notes=[Note(np.isnan(value), f"is undefined: {self._undefined_when}")]
         )
-        return with_bounds(values, np.minimum(value, best), np.maximum(value, best), value)
+        hint = ". No probability parts logits above 36: for those, leave out from_logits"
+        low, high = np.minimum(value, best), np.maximum(value, best)
+        return with_bounds(values, low, high, value, hint * self.from_logits)
 
-    def _best(self, bins: Bins) -> tuple[float, float, float]:
+    def _best(self, bins: Bins, tie: float) -> tuple[float, float, float]:
         """The best value and its threshold, and the most that finer bins could have given."""
+
+        def achieved(hits: Floats, alarms: Floats) -> Floats:
+            counts = Outcomes(hits, alarms, tp[-1] - hits, fp[-1] - alarms)
+            return np.where(self._shortfall(counts) > tie, np.nan, self._objective(counts))
+
         tp, fp = (np.append(0.0, np.cumsum(side[::-1])) for side in (bins.positive, bins.negative))
-        values = self._objective(Outcomes(tp, fp, tp[-1] - tp, fp[-1] - fp))
-        if np.isnan(values).all():
-            return math.nan, math.nan, math.nan
-        inside = np.flatnonzero((bins.low < bins.high)[::-1])
-        hits, alarms = tp[inside + 1], fp[inside]
-        hoped = self._objective(Outcomes(hits, alarms, tp[-1] - hits, fp[-1] - alarms))
-        thresholds, usable = self._thresholds(bins)
+        values, (thresholds, usable) = achieved(tp, fp), self._thresholds(bins)
         if np.isnan(values[usable]).all():
             return math.nan, math.nan, math.nan
-        at = np.nanargmax(np.where(usable, values, np.nan))
+        most = np.nanmax(values[usable])
+        at = np.argmax(usable & (values >= most - tie * abs(most)))
+        inside = np.flatnonzero((bins.low < bins.high)[::-1])
+        hoped = achieved(tp[inside + 1], fp[inside])
         return values[at], thresholds[at], np.nanmax(np.concatenate([values, hoped]))
 
     def _thresholds(self, bins: Bins) -> tuple[Floats, Bools]:
@@ -99,8 +112,10 @@ class RecallAtPrecision(_OperatingPointMetric):
     min_precision: float = setting(check=checks.fraction, kw_only=False)
 
     def _objective(self, counts: Outcomes) -> Floats:
-        too_imprecise = counts.tp / counts.predicted < self.min_precision
-        return np.where(too_imprecise, np.nan, counts.tp / counts.support)
+        return counts.tp / counts.support
+
+    def _shortfall(self, counts: Outcomes) -> Floats:
+        return (self.min_precision - counts.tp / counts.predicted) / self.min_precision
 
 
 @with_settings
@@ -114,8 +129,10 @@ class PrecisionAtRecall(_OperatingPointMetric):
     min_recall: float = setting(check=checks.fraction, kw_only=False)
 
     def _objective(self, counts: Outcomes) -> Floats:
-        enough = counts.tp / counts.support >= self.min_recall
-        return np.where(enough, counts.tp / counts.predicted, np.nan)
+        return np.where(counts.support > 0, counts.tp / counts.predicted, np.nan)
+
+    def _shortfall(self, counts: Outcomes) -> Floats:
+        return (self.min_recall - counts.tp / counts.support) / self.min_recall
 
 
 @with_settings
@@ -140,10 +157,8 @@ class BestThreshold(_OperatingPointMetric):
         return self.criterion != "cost"
 
     def _check_settings(self) -> None:
-        if self.criterion != "cost" and (self.false_positive_cost, self.false_negative_cost) != (
-            1,
-            1,
-        ):
+        has_costs = self.false_positive_cost != 1 or self.false_negative_cost != 1
+        if self.criterion != "cost" and has_costs:
             raise InputError('Costs are only used with criterion="cost". Pass that too.')
         if self.criterion != "f_beta" and self.beta != 1:
             raise InputError('beta is only used with criterion="f_beta". Leave one of them out.')

@@ -49,6 +49,7 @@ class State:
         self.channels = list(self.used)
         self.lock = lock or ExpressLock(self.channels)
         self._axes = {channel.recipe.axes for channel in self.channels}
+        self._class_axes = {getattr(c.recipe.reader, "class_axis", None) for c in self.channels}
         self._is_wrapped = any(channel.index is not None for channel in self.channels)
         self._has_warned_of_size = False
 
@@ -78,7 +79,7 @@ class State:
     def update(self, batch: Batch) -> None:
         if self.is_view or not batch.groups is batch.step is batch.units is None:
             self.check_usable(batch)
-        n_blocks = batch.n_blocks()
+        n_blocks = batch.n_blocks(self._class_axes)
         with self.lock:
             if n_blocks > 1:
                 self._update_in_blocks(batch, n_blocks)

@@ -120,7 +120,15 @@ def test_jax_arrays():
 
 
 @pytest.mark.parametrize(
-    "unreadable", [[[1, 2], [3]], [1j, 2j], {1, 2}, iter([1, 2]), pa.array([[1], [1, 2]])]
+    "unreadable",
+    [
+        [[1, 2], [3]],
+        [1j, 2j],
+        {1, 2},
+        iter([1, 2]),
+        pa.array([[1], [1, 2]]),
+        pa.array([{"a": 1}, {"a": 2}]),
+    ],
 )
 def test_what_cannot_be_read_is_refused(unreadable):
     with pytest.raises(ss.InputError, match="y_pred"):
@@ -134,3 +142,21 @@ def test_a_long_array_of_numpy_strings(backend, monkeypatch):
     matrix = ss.ConfusionMatrix(flatten=True).update(labels, labels.tolist())
     assert matrix.classes == ["", "cat", "cats!", "rare", "é"]
     assert matrix.compute().tolist() == np.diag([2500, 2500, 2500, 1, 2499]).tolist()
+
+
+def test_huge_integers_in_a_list_stay_distinct():
+    keys = [2**63 + 1, 2**63, 5]
+    assert ss.Grouped(ss.Mean()).update([1, 2, 3], groups=keys).keys() == sorted(keys)
+    with pytest.raises(ss.InputError, match="fit in int64"):
+        ss.accuracy_score(keys, keys)
+
+
+def test_a_list_of_masked_rows_keeps_their_masks():
+    truth = [np.ma.array([1.0, 99.0], mask=[0, 1]), np.ma.array([1.0, 1.0])]
+    assert ss.mean_absolute_error(truth, np.zeros((2, 2))) == 1
+
+
+def test_a_list_of_tensors():
+    torch = pytest.importorskip("torch")
+    losses = list(torch.tensor([1.0, 2.0], dtype=torch.bfloat16, requires_grad=True))
+    assert ss.Mean().update(losses).compute() == 1.5

@@ -249,3 +249,38 @@ def test_presets_take_labels_or_scores_or_both():
         )
         with pytest.raises(ss.MergeError):
             both.merge(only_labels)
+
+
+def test_a_loss_function_cannot_wrap_around():
+    squared = ss.MeanLoss(lambda y, p: (y - p) ** 2)
+    assert squared.update([4_000_000_000], [0]).compute() == 1.6e19
+    own_score = ss.MeanLoss(lambda y, p: p[np.arange(len(y)), y])
+    assert own_score.update([0, 1], [[1, 2], [3, 4]]).compute() == 2.5
+
+
+def test_the_ignored_label_joins_no_average_even_when_listed():
+    rows, settings = ([0, 1, 1, 2, 2], [0, 1, 0, 2, 2]), {"ignore_index": 0, "average": "macro"}
+    assert ss.recall_score(*rows, average_over=[0, 1, 2], **settings) == 0.75
+    with pytest.raises(ss.InputError, match="only the ignored label"):
+        ss.recall_score(*rows, average_over=[0], **settings)
+
+
+@pytest.mark.parametrize("axis", [0, -2])
+def test_classes_on_the_first_axis(monkeypatch, axis):
+    monkeypatch.setattr("skigen_stream.inputs.batch.BLOCK_SAMPLES", 1)
+    rng = np.random.default_rng(0)
+    truth, scores = rng.integers(0, 40, 40), rng.dirichlet(np.ones(40), 40)
+    for kind in (ss.Accuracy, ss.LogLoss):
+        got = kind(class_axis=axis).update(truth, scores.T).compute()
+        assert_same(got, kind().update(truth, scores).compute())
+
+
+def test_a_threshold_for_logits_does_not_cut_labels():
+    with pytest.raises(ss.InputError, match="Leave out threshold"):
+        ss.Accuracy(threshold=0.5, from_logits=True).update([0, 1], [0, 1], y_score=[-1.0, 1.0])
+
+
+@pytest.mark.parametrize("labels", [["dog", "cat"], np.array([7, 3]), [1, 0]])
+def test_the_multiclass_preset_takes_two_classes(labels):
+    truth, scores = [labels[0], labels[1], labels[1]], [[0.6, 0.4], [0.7, 0.3], [0.1, 0.9]]
+    assert ss.multiclass_metrics(labels=labels).update(truth, scores).compute()["roc_auc"] == 0.5

@@ -7,8 +7,10 @@ torch, transformers = map(pytest.importorskip, ("torch", "transformers"))
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 
-@pytest.mark.parametrize("by_batch", [False, True])
-def test_a_tiny_language_model(tmp_path, by_batch):
+@pytest.mark.parametrize(
+    "way", [{}, {"batch_eval_metrics": True}, {"eval_do_concat_batches": False}], ids=str
+)
+def test_a_tiny_language_model(tmp_path, way):
     torch.manual_seed(0)
     config = transformers.GPT2Config(
         vocab_size=11, n_embd=8, n_layer=1, n_head=1, bos_token_id=0, eos_token_id=0
@@ -19,9 +21,9 @@ def test_a_tiny_language_model(tmp_path, by_batch):
     arguments = transformers.TrainingArguments(
         tmp_path,
         per_device_eval_batch_size=3,
-        batch_eval_metrics=by_batch,
         use_cpu=True,
         report_to=[],
+        **way,
     )
     rows = [{"input_ids": own, "labels": label} for own, label in zip(tokens, labels, strict=True)]
     trainer = transformers.Trainer(

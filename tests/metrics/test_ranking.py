@@ -162,3 +162,26 @@ def test_every_point_of_a_long_stream_is_exact(backend, kind):
         own = np.sort(scores[truth == side]).astype(float)
         assert_same(rate, (len(own) - np.searchsorted(own, thresholds)) / len(own), 0)
     assert curve.to_bytes() == curve.copy().reset().update(truth[::-1], scores[::-1]).to_bytes()
+
+
+@pytest.mark.parametrize("weight", [0.1, 0.3, 0.7])
+def test_equal_weights_pick_the_same_operating_point_as_none(weight):
+    for metric, truth in [
+        (ss.RecallAtPrecision(0.75), [0, 1, 1, 1]),
+        (ss.PrecisionAtRecall(0.5), [1] * 3 + [0] * 6 + [1] * 3),
+        (ss.BestThreshold("youden"), [1, 0] * 6),
+    ]:
+        scores, weights = -np.arange(len(truth)), [weight] * len(truth)
+        weighted = metric.copy().update(truth, scores, sample_weight=weights)
+        assert_same(weighted.compute(), metric.copy().update(truth, scores).compute())
+
+
+def test_a_condition_of_zero_is_always_met():
+    truth, scores = [0, 1, 0, 1], [0.9, 0.8, 0.7, 0.6]
+    assert ss.RecallAtPrecision(0).update(truth, scores).compute() == (1, 0.6)
+    assert ss.PrecisionAtRecall(0).update(truth, scores).compute() == (0.5, 0.8)
+
+
+def test_logits_that_no_probability_parts_are_explained():
+    with pytest.warns(ss.ApproximationWarning, match="leave out from_logits"):
+        ss.BestThreshold(from_logits=True).update([0, 1], [40, 41]).compute()
