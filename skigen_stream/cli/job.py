@@ -100,7 +100,7 @@ class Job:
         return Grouped(MetricSet(members)) if self.by else MetricSet(members)
 
     def _calibration_curve(self, shared: dict[str, Any]) -> Any:
-        settings, labels = shared | {"n_bins": 10}, shared.get("labels") or ()
+        settings, labels = shared | {"n_bins": 10}, shared.get("labels") or []
         if self.task is Task.multiclass and len(labels) == 2:  # The task takes no --pos-label.
             settings["pos_label"] = labels[1]
         return with_shared_settings(CalibrationCurve, settings)

@@ -29,7 +29,7 @@ def combine(cell: Floats, part: tuple[Any, ...]) -> None:
     stay = (held >= weight) * 1.0
     leave = 1.0 - stay
     step = (stay * weight - leave * held) / total
-    between = np.maximum(held, weight) / total * np.minimum(held, weight)
+    between = (stay * held + leave * weight) / total * (stay * weight + leave * held)
     for field, mean, error in ((MEAN_X, x, x_error), (MEAN_Y, y, y_error)):
         gap = (mean - cell[field]) + (error - cell[field + 1])
         between = between * gap
@@ -89,7 +89,9 @@ def add_cells(state: Floats, parts: Floats, starts: Ints, cells: Ints) -> None:
 
 def _combine_at(state: Floats, cells: Ints, parts: tuple[Floats, ...]) -> None:
     if len(cells) == 1:  # Scalar arithmetic is ten times quicker than one-element arrays.
-        combine(state[cells[0]], tuple(part[0] for part in parts))
+        cell = state[cells[0]].tolist()
+        combine(cell, tuple(part.item() for part in parts))
+        state[cells[0]] = cell
     else:
         columns = state[cells].T.copy()
         combine(columns, parts)

@@ -42,7 +42,12 @@ def _summarise(x: Floats, y: Floats, weight: Floats) -> tuple[float, ...]:
 def add_moments(
     state: Floats, x: Floats, y: Floats, weight: Floats, starts: Ints, cells: Ints
 ) -> None:
+    is_variance = x.ctypes.data == y.ctypes.data
     for run, cell in enumerate(cells):
         for a in range(starts[run], starts[run + 1], CHUNK):
             b = min(a + CHUNK, starts[run + 1])
-            combine(state[cell], _summarise(x[a:b], y[a:b], weight[a:b]))
+            own = x[a:b]
+            if is_variance:  # The compiler then drops the work on y.
+                combine(state[cell], _summarise(own, own, weight[a:b]))
+            else:
+                combine(state[cell], _summarise(own, y[a:b], weight[a:b]))

@@ -7,7 +7,7 @@ from .backend import Kernel
 
 Partition = tuple[Ints, Ints, Ints]
 
-# einsum is vectorised, but not pairwise: it is given chunks, whose sums are then added pairwise.
+# einsum and matmul are quick but not pairwise: they get chunks, whose sums are then added pairwise.
 _CHUNK = 1024
 
 
@@ -46,8 +46,7 @@ def run_sums(values: Array, starts: Ints) -> Array:
 def run_dots(first: Array, second: Array, starts: Ints) -> Array:
     """The sum of products in each run."""
     if len(starts) == 2 and not len(first) % _CHUNK:
-        chunks = first.reshape(-1, _CHUNK), second.reshape(-1, _CHUNK)
-        return np.array([np.einsum("ij,ij->i", *chunks).sum()])
+        return np.array([(first.reshape(-1, 1, _CHUNK) @ second.reshape(-1, _CHUNK, 1)).sum()])
     return run_sums(first * second, starts)
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import NO_FLOATS, Floats, Ints
 from .backend import Kernel
 from .runs import run_dots, run_sums, sorted_runs
 
@@ -45,3 +45,22 @@ def add_errors(
     totals[:, 2] = run_sums(weighted, starts)
     totals[:, 3] = run_dots(weighted, error, starts)
     add_to_cells(sums, cells, totals)
+
+
+@Kernel
+def add_errors_within(sums: Floats, truth: Floats, pred: Floats, limit: float) -> bool:
+    """`add_errors` to the only cell, if sums of squares prove that no value is beyond `limit`.
+
+    Memory is the cost of a range check, so this one is nearly free. It may decline good rows.
+    """
+    starts, trial = np.array([0, len(truth)]), sums.copy()
+    with np.errstate(all="ignore"):
+        add_errors.plain(trial, truth, pred, NO_FLOATS, starts, starts[:1])
+        return keep_if_within(sums, trial, run_dots(truth, truth, starts)[0], limit)
+
+
+def keep_if_within(sums: Floats, trial: Floats, truth_squared: float, limit: float) -> bool:
+    is_within = truth_squared + trial[0, 3, 0] <= (limit / 2) ** 2
+    if is_within:
+        sums[:] = trial
+    return bool(is_within)

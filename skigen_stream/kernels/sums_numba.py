@@ -1,8 +1,12 @@
 """Numba twins of `sums`."""
 
+from numba.extending import register_jitable
+
 from ..arrays import Floats, Ints
 from .jit import FLOAT, FLOATS, INTS, VECTORISED, compiled, helper, writes
-from .sums import two_sum
+from .sums import keep_if_within, two_sum
+
+register_jitable(keep_if_within)
 
 # Rows summed without compensation: few enough to keep 1e-13 and to stay in the first cache.
 CHUNK = 2048
@@ -16,16 +20,24 @@ def add_at(sums: Floats, cells: Ints, values: Floats) -> None:
         sums[cell, 1] += dropped
 
 
-@helper(VECTORISED)
-def _errors(truth: Floats, pred: Floats, weight: Floats) -> tuple[float, float, float, float]:
-    total = absolute = squared = 0.0
+@helper()
+def _add_fields(sums: Floats, values: tuple[float, ...]) -> None:
+    for field, value in enumerate(values):
+        sums[field, 0], dropped = two_sum(sums[field, 0], value)
+        sums[field, 1] += dropped
+
+
+@helper(VECTORISED - {"nnan"})  # A NaN must reach the totals.
+def _errors(truth: Floats, pred: Floats, weight: Floats) -> tuple[float, ...]:
+    total = absolute = squared = truth_squared = 0.0
     for i in range(len(truth)):
         w = weight[i] if len(weight) else 1.0
         error = abs(truth[i] - pred[i])
         total += w
         absolute += w * error
         squared += w * error * error
-    return float(len(truth)), total, absolute, squared
+        truth_squared += truth[i] * truth[i]
+    return float(len(truth)), total, absolute, squared, truth_squared
 
 
 @compiled(writes(FLOAT, 3), FLOATS, FLOATS, FLOATS, INTS, INTS)
@@ -35,6 +47,14 @@ def add_errors(
     for run, cell in enumerate(cells):
         for a in range(starts[run], starts[run + 1], CHUNK):
             b = min(a + CHUNK, starts[run + 1])
-            for field, value in enumerate(_errors(truth[a:b], pred[a:b], weight[a:b])):
-                sums[cell, field, 0], dropped = two_sum(sums[cell, field, 0], value)
-                sums[cell, field, 1] += dropped
+            _add_fields(sums[cell], _errors(truth[a:b], pred[a:b], weight[a:b])[:4])
+
+
+@compiled(writes(FLOAT, 3), FLOATS, FLOATS, FLOAT)
+def add_errors_within(sums: Floats, truth: Floats, pred: Floats, limit: float) -> bool:
+    trial, truth_squared = sums.copy(), 0.0
+    for a in range(0, len(truth), CHUNK):
+        totals = _errors(truth[a : a + CHUNK], pred[a : a + CHUNK], truth[:0])
+        _add_fields(trial[0], totals[:4])
+        truth_squared += totals[4]
+    return keep_if_within(sums, trial, truth_squared, limit)

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from ..arrays import Array, Bools, Ints
+from ..arrays import Array, Bools, Floats, Ints
 from ..inputs.batch import Batch
 from ..inputs.reader import Range, Reader, require_layout
 from ..inputs.rows import Rows, Schema, concatenate
 from ..kernels.counts import count_at
 from ..statistics.base import Block, DomainCheck, Statistic
+from ..statistics.sums import Errors
 from .axes import Axes
 from .slot_index import Change, SlotIndex
 
@@ -92,6 +93,15 @@ class Channel:
         assert self.schema is not None
         self._add_now(Rows(self.schema, truth, pred))
 
+    def add_if_within(self, truth: Floats, pred: Floats, limit: float) -> bool:
+        """The same for numbers not yet checked, if summing their errors shows them to be safe."""
+        assert self.schema is not None
+        errors = next((own for own in self.statistics if isinstance(own, Errors)), None)
+        if errors is None or not errors.add_if_within(truth, pred, limit):
+            return False
+        self._add_now(Rows(self.schema, truth, pred), but_for=errors)
+        return True
+
     def read(self, batch: Batch) -> tuple[Rows | None, Change | None]:
         """Run every check. Nothing that can be observed changes."""
         if self.index is not None:
@@ -141,7 +151,7 @@ class Channel:
             self._waiting, self._n_waiting = [], 0
             self._add_now(rows)
 
-    def _add_now(self, rows: Rows) -> None:
+    def _add_now(self, rows: Rows, but_for: Statistic | None = None) -> None:
         if self.index is not None and self.index.axes.window is not None and rows.keys is not None:
             current = self.index.in_window(rows.keys)
             rows = rows if current.all() else rows.take(current)
@@ -149,11 +159,14 @@ class Channel:
         step = max(_BLOCK_VALUES * n_samples // max(rows.pred.size, 1), 1)
         with np.errstate(all="ignore"):
             for start in range(0, n_samples, step):
-                self._add_block(
-                    rows if step >= n_samples else rows.take(slice(start, start + step))
-                )
+                own = rows if step >= n_samples else rows.take(slice(start, start + step))
+                block = self._counted(own)
+                for statistic in self.statistics:
+                    if statistic is not but_for:
+                        statistic.add(block)
 
-    def _add_block(self, rows: Rows) -> None:
+    def _counted(self, rows: Rows) -> Block:
+        """Give the rows their slots, and count them there."""
         slots = by_slot = None
         if self.index is None:
             self.counts[0] += len(rows.truth)
@@ -164,9 +177,7 @@ class Channel:
                 count_at.run(self.counts, slots)
             else:
                 self.counts[by_slot[2]] += by_slot[1][1:] - by_slot[1][:-1]
-        block = Block(rows, slots, len(self.counts), by_slot)
-        for statistic in self.statistics:
-            statistic.add(block)
+        return Block(rows, slots, len(self.counts), by_slot)
 
     def _adopt(self, schema: Schema) -> None:
         if self.schema is None and not self.recipe.reader.sits_out(schema):

@@ -93,27 +93,25 @@ class ExpressLock:
         self._ranges, self._limits = _common_limits(tuple(ranges))
 
     def _take_at_once(self, truth: Array, pred: Array) -> bool:
-        channel, checked = self._channels[0], []
+        channel, (of_truth, of_pred) = self._channels[0], self._ranges
         if len(self._channels) > 1 or not channel.passes_through():
             return False
-        for values, (_, highest, is_whole) in zip((truth, pred), self._ranges, strict=True):
-            if is_whole and values.dtype.kind == "f":
-                return False
-            # A reader that passes rows through takes codes from 0 up, or numbers of either sign.
-            own: Array = np.ascontiguousarray(values, np.int64 if is_whole else np.float64)
-            checked.append(own)
-            if not (
-                all_below.run(own, int(highest) + 1) if is_whole else all_within.run(own, highest)
-            ):
-                return False
-        channel.add_as_they_are(*checked)
-        return True
+        if (of_truth.is_whole and truth.dtype.kind == "f") or (
+            of_pred.is_whole and pred.dtype.kind == "f"
+        ):
+            return False
+        truth, pred = _widened(truth, of_truth), _widened(pred, of_pred)
+        if not of_truth.is_whole and channel.add_if_within(truth, pred, of_truth.highest):
+            return True
+        if is_safe := _is_within(truth, of_truth) and _is_within(pred, of_pred):
+            channel.add_as_they_are(truth, pred)
+        return is_safe
 
     def _read_queued(self) -> None:
         if not self._n_queued:
             return
         truth, pred = (
-            values[: self._n_queued].astype(np.int64 if own.is_whole else np.float64, copy=False)
+            _widened(values[: self._n_queued], own)
             for values, own in zip((self._truth, self._pred), self._ranges, strict=True)
         )
         self._n_queued = 0
@@ -122,6 +120,17 @@ class ExpressLock:
                 channel.add_as_they_are(truth, pred)
             else:
                 channel.add(*channel.read(Batch(truth, pred)))
+
+
+def _widened(values: Array, safe: Range) -> Array:
+    return np.ascontiguousarray(values, np.int64 if safe.is_whole else np.float64)
+
+
+def _is_within(values: Array, safe: Range) -> bool:
+    """A reader that passes rows through takes codes from 0 up, or numbers of either sign."""
+    if safe.is_whole:
+        return all_below.run(values, int(safe.highest) + 1)
+    return all_within.run(values, safe.highest)
 
 
 @lru_cache(maxsize=64)

@@ -66,7 +66,7 @@ class Moments(Statistic):
 
     def merge(self, other: Self, sources: Ints, targets: Ints) -> None:
         sources, targets = column_moves(sources, targets, self.schema.width)
-        filled = other._flat()[sources, WEIGHT] > 0
+        filled = other.weight.reshape(-1)[sources] > 0
         if filled.any():
             order, starts, cells = sorted_runs(targets[filled], len(self._flat()))
             moments.add_cells(self._flat(), other._flat()[sources[filled][order]], starts, cells)

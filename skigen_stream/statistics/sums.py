@@ -9,7 +9,7 @@ import numpy as np
 from ..archive import require
 from ..arrays import Array, Floats, Ints
 from ..kernels.runs import run_sums
-from ..kernels.sums import add_at, add_errors, add_to_cells, two_sum
+from ..kernels.sums import add_at, add_errors, add_errors_within, add_to_cells, two_sum
 from .base import Block, ReadArray, Statistic, sum_by_target
 
 
@@ -80,6 +80,9 @@ class Errors(Sums):
 
     def add(self, block: Block) -> None:
         add_errors.run(self.by_cell, *block.runs)
+
+    def add_if_within(self, truth: Floats, pred: Floats, limit: float) -> bool:
+        return add_errors_within.run(self.by_cell, truth, pred, limit)
 
 
 def prediction(truth: Array, pred: Array) -> Array:

@@ -113,6 +113,13 @@ ARGUMENTS = {
     "partition": lambda rng: (rng.integers(0, 300, N), 70_000),
     "add_at": lambda rng: (np.zeros((9, 2)), rng.integers(0, 8, N), rng.random(N)),
     "add_errors": lambda rng: (np.zeros((5, 4, 2)), *runs(rng)),
+    "add_errors_within": lambda rng: (
+        np.zeros((1, 4, 2)),
+        *rng.permutation(
+            [np.append(rng.random(N), rng.choice([0, 0, np.nan, 900])), rng.random(N + 1)]
+        ),
+        500.0,
+    ),
     "add_moments": lambda rng: (np.tile(moments.EMPTY_CELL, (5, 1)), *runs(rng)),
     "count_at": lambda rng: (np.zeros(rng.choice([9, 9000]), int), rng.integers(0, 9, N)),
     "count_outcomes": count_outcomes,

@@ -66,3 +66,17 @@ def test_queued_rows_are_seen_by_every_verb():
     assert queued().reset().update(np.ones((2, 2)), np.ones((2, 2))).n_samples == 2
     with pytest.raises(ss.InputError, match="read-only"):
         queued()["mean_absolute_error"].update(ones, ones)
+
+
+@pytest.mark.parametrize("size", [5000, 2**17 + 1024])
+@pytest.mark.parametrize("last", [(np.nan, 0), (1e141, 1e141), (np.inf, np.inf), (0, -2e140)])
+def test_summing_errors_is_as_strict_as_checking(size, last):
+    metric = ss.regression_metrics().update(np.arange(3.0), np.ones(3))
+    before, (truth, pred) = metric.compute(), np.zeros((2, size))
+    truth[-1], pred[-1] = last
+    with pytest.raises(ss.InputError, match=f"row {size - 1}"):
+        metric.update(truth, pred)
+    assert metric.compute() == before
+    for truth[-1] in (1e140, 4.0):
+        metric = ss.MeanAbsoluteError().update(np.zeros(3), np.zeros(3))
+        assert metric.update(truth, np.zeros(size)).compute() == truth[-1] / (size + 3)
