@@ -5,6 +5,8 @@ A bin is a row (lowest score, highest score, negative weight, positive weight). 
 L > 0, scores share a bin when their keys agree but for the last L - 1 bits.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ..arrays import Array, Floats, Ints
@@ -34,6 +36,12 @@ def bin_keys(scores: Floats, levels: Ints) -> Ints:
         return scores.view(np.int64)
     keys = score_keys(scores) >> np.maximum(levels - 1, 0)
     return keys if levels.all() else np.where(levels > 0, keys, scores.view(np.int64))
+
+
+def bin_fields(scores: Any, signed_weights: Any) -> list[Any]:
+    """A bin for each score. The weight of a negative is given with a minus sign."""
+    positive = np.maximum(signed_weights, 0.0)
+    return [scores, scores, positive - signed_weights, positive]
 
 
 def table_keys(scores: Floats, cells: Ints, levels: Ints) -> Ints:
@@ -76,7 +84,12 @@ def absorb_scores(
 def merge_bins(
     starts: Ints, bins: Floats, levels: Ints, cells: Ints, extra: Floats, max_bins: int
 ) -> tuple[Ints, Floats]:
-    """Merge in unordered `extra` bins, raising `levels` as little as `max_bins` allows."""
+    """Merge in unordered `extra` bins, raising `levels` as little as `max_bins` allows.
+
+    With several cells, `extra` may have just the two columns that `bin_fields` takes.
+    """
+    if extra.shape[1] == 2:
+        extra = np.column_stack(bin_fields(*extra.T))
     owner = np.concatenate([np.repeat(np.arange(len(levels)), np.diff(starts)), cells])
     bins = np.concatenate([bins, extra])
     order = np.argsort(bins[:, LOW])

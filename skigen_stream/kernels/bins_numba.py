@@ -182,8 +182,14 @@ def _interleave(held: Floats, extra: Floats, target: Floats, work: Ints) -> None
 @helper()
 def _sort_by_cell(cells: Ints, extra: Floats, cursor: Ints, target: Floats) -> None:
     for row, cell in enumerate(cells):
-        _copy_bin(extra, row, target, cursor[cell])
+        place = cursor[cell]
         cursor[cell] += 1
+        if extra.shape[1] == 4:
+            _copy_bin(extra, row, target, place)
+        else:
+            positive = max(extra[row, 1], 0.0)
+            target[place, LOW] = target[place, HIGH] = extra[row, 0]
+            target[place, NEGATIVE], target[place, POSITIVE] = positive - extra[row, 1], positive
 
 
 @helper()

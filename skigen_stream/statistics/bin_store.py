@@ -7,6 +7,7 @@ from ..kernels.bins import (
     LOW,
     NEGATIVE,
     absorb_scores,
+    bin_fields,
     bin_keys,
     merge_bins,
     table_keys,
@@ -44,7 +45,9 @@ class BinStore:
 
     @property
     def nbytes(self) -> int:
-        extras = (
+        arrays = (
+            self._waiting,
+            self._waiting_cells,
             self._front,
             self._table,
             self._absorbed_weights,
@@ -52,7 +55,7 @@ class BinStore:
             self.starts,
             self.bins,
         )
-        return len(self._waiting) * 40 + sum(array.nbytes for array in extras if array is not None)
+        return sum(array.nbytes for array in arrays if array is not None)
 
     def add_scores(self, cells: Ints, scores: Floats, sides: Ints, weight: Floats | None) -> None:
         """`sides` is 1 for a positive and 0 for a negative. `cells` is empty if there is one."""
@@ -67,12 +70,14 @@ class BinStore:
             cells, scores, sides = cells[left] if len(cells) else cells, scores[left], sides[left]
             weight = None if weight is None else weight[left]
         if len(scores):
-            positive = sides if weight is None else sides * weight
-            fields = [scores + 0.0] * 2 + [(1.0 if weight is None else weight) - positive, positive]
-            # So many new scores, this late, mean sorted input: neighbours will share bins.
-            if self._table is not None and len(self.levels) == 1 and 2 * len(scores) > n_scores:
-                cells, fields = NO_INTS, _joined_neighbours(fields, self.levels)
-            extra = self._room_for(len(fields[0]), cells if len(cells) else 0)
+            signed = (2.0 * sides - 1.0) * (1.0 if weight is None else weight)
+            fields = [scores + 0.0, signed]
+            if len(self.levels) == 1:
+                fields = bin_fields(*fields)
+                # So many new scores, this late, mean sorted input: neighbours will share bins.
+                if self._table is not None and 2 * len(scores) > n_scores:
+                    cells, fields = NO_INTS, _joined_neighbours(fields, self.levels)
+            extra = self._room_for(len(fields[0]), len(fields), cells if len(cells) else 0)
             for field, values in enumerate(fields):
                 extra[:, field] = values
         self._n_since_merge += n_scores
@@ -92,20 +97,22 @@ class BinStore:
             self._front = Front(self.bins, int(self.levels[0]))
         return self._front
 
-    def _room_for(self, count: int, cells: Ints | int) -> Floats:
+    def _room_for(self, count: int, width: int, cells: Ints | int) -> Floats:
         """Rows to fill with bins of these cells. A merge is due when the room runs out."""
         if self._n_waiting + count > len(self._waiting):
             self.settle()
-            patience = (
-                max(len(self.bins) // 16, min(len(self.bins) // 4, 2 * _MIN_WAITING))
-                if self._is_saturated
-                else 2 * len(self.bins)
-            )
-            size = max(patience, len(self.levels), _MIN_WAITING, count)
-            self._waiting, self._waiting_cells = np.empty((size, 4)), np.empty(size, np.int64)
+            size = max(self._patience(), len(self.levels), _MIN_WAITING, count)
+            self._waiting, self._waiting_cells = np.empty((size, width)), np.empty(size, np.int64)
         start, self._n_waiting = self._n_waiting, self._n_waiting + count
         self._waiting_cells[start : self._n_waiting] = cells
         return self._waiting[start : self._n_waiting]
+
+    def _patience(self) -> int:
+        """How many scores may wait: many if they would each open a bin anyway."""
+        n_bins = len(self.bins)
+        if self._is_saturated:
+            return max(n_bins // 16, min(n_bins // 4, 2 * _MIN_WAITING))
+        return 2 * n_bins
 
     def settle(self) -> None:
         """Bring `starts`, `bins` and `levels` up to date."""

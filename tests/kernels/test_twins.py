@@ -55,7 +55,10 @@ def histogram(rng):
 
 def merge_bins(rng):
     starts, held, levels, limit = histogram(rng)
-    return starts, held, levels, *merge_arguments(rng, len(levels))[3:5], limit
+    cells, extra = merge_arguments(rng, len(levels))[3:5]
+    if len(levels) > 1 and rng.random() < 0.5:
+        extra = np.column_stack([extra[:, 0], extra[:, 2] * rng.choice([-1, 1], N)])
+    return starts, held, levels, cells, extra, limit
 
 
 def absorb_scores(rng):
