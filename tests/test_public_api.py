@@ -31,6 +31,7 @@ INTERNAL = {
     "field",
     "by_cell",
     "add_fields",
+    "add_if_within",
 }
 
 
