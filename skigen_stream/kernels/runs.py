@@ -1,11 +1,13 @@
 """Sorting rows into runs, one for each cell, so that every sum is over a contiguous stretch."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arrays import Array, Ints
 from .backend import Kernel
 
-Partition = tuple[Ints, Ints, Ints]
+Places = NDArray[np.uint32]  # Narrow, to leave room in the cache for the rows.
+Partition = tuple[Places, Ints, Ints]
 
 # einsum and matmul are quick but not pairwise: they get chunks, whose sums are then added pairwise.
 _CHUNK = 1024
@@ -24,7 +26,9 @@ def sorted_runs(cells: Ints, n_cells: int) -> tuple[Ints, Ints, Ints]:
 def partition(cells: Ints, n_cells: int) -> Partition:
     """As `sorted_runs`, but with each row's place in that order: reading in order is quicker."""
     order, starts, occupied = sorted_runs(cells, n_cells)
-    return scatter.plain(np.arange(len(order)), order), starts, occupied
+    places = np.empty(len(order), np.uint32)
+    places[order] = np.arange(len(order), dtype=np.uint32)
+    return places, starts, occupied
 
 
 def run_starts(*columns: Array) -> Ints:
@@ -56,13 +60,13 @@ def spread(per_run: Array, starts: Ints) -> Array:
 
 
 @Kernel
-def scatter(words: Ints, places: Ints) -> Ints:
+def scatter(words: Ints, places: Places) -> Ints:
     """Each word at its place."""
     moved = np.empty_like(words)
     moved[places] = words
     return moved
 
 
-def reordered(values: Array, places: Ints) -> Array:
+def reordered(values: Array, places: Places) -> Array:
     """For a vector of any 8-byte type."""
     return scatter.run(values.view(np.int64), places).view(values.dtype)

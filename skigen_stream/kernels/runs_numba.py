@@ -1,13 +1,15 @@
 """Numba twin of `runs`."""
 
 import numpy as np
+from numba import uint32
 
 from ..arrays import Ints
-from .jit import INT, INTS, compiled
+from .jit import INT, INTS, compiled, reads
+from .runs import Partition, Places
 
 
 @compiled(INTS, INT)
-def partition(cells: Ints, n_cells: int) -> tuple[Ints, Ints, Ints]:
+def partition(cells: Ints, n_cells: int) -> Partition:
     # Unsigned indices spare Numba's test for negative ones.
     index = cells.view(np.uint64)
     cursor = np.zeros(n_cells, np.int64)
@@ -18,16 +20,16 @@ def partition(cells: Ints, n_cells: int) -> tuple[Ints, Ints, Ints]:
     for run, cell in enumerate(occupied):
         starts[run + 1] = starts[run] + cursor[cell]
         cursor[cell] = starts[run]
-    places = np.empty(len(cells), np.int64)
+    places = np.empty(len(cells), np.uint32)
     for row in range(len(index)):
         places[row] = cursor[index[row]]
         cursor[index[row]] += 1
     return places, starts, occupied
 
 
-@compiled(INTS, INTS)
-def scatter(words: Ints, places: Ints) -> Ints:
+@compiled(INTS, reads(uint32))
+def scatter(words: Ints, places: Places) -> Ints:
     moved = np.empty(len(words), np.int64)
     for row in range(len(words)):
-        moved[np.uint64(places[row])] = words[row]
+        moved[places[row]] = words[row]
     return moved

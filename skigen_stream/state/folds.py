@@ -42,7 +42,8 @@ class Dealer:
         # turned by a random amount, which keeps the folds of different batches independent.
         pattern, turn = divmod(self._draw() % (_N_PATTERNS * N_FOLDS), N_FOLDS)
         folds, (places, starts, cells) = _pattern(n_samples, self.seed * _N_PATTERNS + pattern)
-        turned = (folds + np.uint8(turn)) & (N_FOLDS - 1)
+        turned = folds + np.uint8(turn)
+        turned &= N_FOLDS - 1
         return turned, (places, starts, (cells + turn) % N_FOLDS), after
 
     def _draw(self) -> int:
@@ -60,7 +61,8 @@ class Dealer:
 
 
 def _random_folds(n_samples: int, seed: int) -> Array:
-    return np.random.SFC64(seed).random_raw(n_samples // 8 + 1).view(np.uint8)[:n_samples] % N_FOLDS
+    random_bytes = np.random.SFC64(seed).random_raw(n_samples // 8 + 1).view(np.uint8)
+    return random_bytes[:n_samples] & (N_FOLDS - 1)
 
 
 @lru_cache(maxsize=_N_PATTERNS + 2)

@@ -71,6 +71,10 @@ class Moments(Statistic):
             order, starts, cells = sorted_runs(targets[filled], len(self._flat()))
             moments.add_cells(self._flat(), other._flat()[sources[filled][order]], starts, cells)
 
+    @property
+    def nbytes(self) -> int:
+        return self.cells.nbytes
+
     def _flat(self) -> Floats:
         return self.cells.reshape(-1, len(EMPTY_CELL))
 

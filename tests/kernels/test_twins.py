@@ -112,7 +112,7 @@ ARGUMENTS = {
         5,
         np.array([[0.0, 1, 1], [0, 1, 0]]),
     ),
-    "scatter": lambda rng: (rng.integers(0, 99, N), rng.permutation(N)),
+    "scatter": lambda rng: (rng.integers(0, 99, N), rng.permutation(N).astype(np.uint32)),
     "partition": lambda rng: (rng.integers(0, 300, N), 70_000),
     "add_at": lambda rng: (np.zeros((9, 2)), rng.integers(0, 8, N), rng.random(N)),
     "add_errors": lambda rng: (np.zeros((5, 4, 2)), *runs(rng)),
