@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..arrays import Ints
+from ..arrays import NO_INTS, Ints
 from .backend import Kernel
+from .checks import all_below
 
 # An outcome's position is 2 * (the class is the truth) + (the class is predicted).
 TRUE_NEGATIVE, FALSE_POSITIVE, FALSE_NEGATIVE, TRUE_POSITIVE = range(4)
@@ -36,3 +37,12 @@ def count_outcomes(counts: Ints, truth: Ints, pred: Ints, slots: Ints) -> None:
         hit = truth == pred
         count_at.plain(counts.reshape(-1), (first + truth) * 4 + FALSE_NEGATIVE + hit)
         count_at.plain(counts.reshape(-1), (first + pred)[~hit] * 4 + FALSE_POSITIVE)
+
+
+@Kernel
+def count_outcomes_within(counts: Ints, truth: Ints, pred: Ints) -> bool:
+    """`count_outcomes` into the only slot, if every label is a class. Compiled, it is one pass."""
+    is_within = all(all_below.plain(labels, counts.shape[1]) for labels in (truth, pred))
+    if is_within:
+        count_outcomes.plain(counts, truth, pred, NO_INTS)
+    return is_within

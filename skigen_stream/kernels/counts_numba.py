@@ -20,6 +20,12 @@ def _count(counts: Ints, slot: int, truth: int, pred: int, rows: int) -> None:
     counts[slot, pred, FALSE_POSITIVE] += rows * (1 - hit)
 
 
+@helper()
+def _add_pairs(counts: Ints, pairs: Ints) -> None:
+    for (slot, actual, predicted), rows in np.ndenumerate(pairs):
+        _count(counts, slot, actual, predicted, int(rows))
+
+
 @compiled(writes(INT, 3), INTS, INTS, INTS)
 def count_outcomes(counts: Ints, truth: Ints, pred: Ints, slots: Ints) -> None:
     n_slots, n_classes, _ = counts.shape
@@ -31,5 +37,17 @@ def count_outcomes(counts: Ints, truth: Ints, pred: Ints, slots: Ints) -> None:
     for i in range(len(truth)):
         first = slots[i] * n_classes if len(slots) else 0
         pairs[np.uint64((first + truth[i]) * n_classes + pred[i])] += 1
-    for (slot, actual, predicted), rows in np.ndenumerate(pairs.reshape(n_slots, n_classes, -1)):
-        _count(counts, slot, actual, predicted, rows)
+    _add_pairs(counts, pairs.reshape(n_slots, n_classes, n_classes))
+
+
+@compiled(writes(INT, 3), INTS, INTS)
+def count_outcomes_within(counts: Ints, truth: Ints, pred: Ints) -> bool:
+    n_classes = counts.shape[1]
+    pairs = np.zeros((1, n_classes, n_classes), np.int64)
+    for i in range(len(truth)):
+        actual, predicted = np.uint64(truth[i]), np.uint64(pred[i])
+        if actual >= np.uint64(n_classes) or predicted >= np.uint64(n_classes):
+            return False
+        pairs[0, actual, predicted] += 1
+    _add_pairs(counts, pairs)
+    return True

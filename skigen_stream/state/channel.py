@@ -6,13 +6,12 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from ..arrays import Array, Bools, Floats, Ints
+from ..arrays import Array, Bools, Ints
 from ..inputs.batch import Batch
 from ..inputs.reader import Range, Reader, require_layout
 from ..inputs.rows import Rows, Schema, concatenate
 from ..kernels.counts import count_at
 from ..statistics.base import Block, DomainCheck, Statistic
-from ..statistics.sums import Errors
 from .axes import Axes
 from .slot_index import Change, SlotIndex
 
@@ -93,14 +92,14 @@ class Channel:
         assert self.schema is not None
         self._add_now(Rows(self.schema, truth, pred))
 
-    def add_if_within(self, truth: Floats, pred: Floats, limit: float) -> bool:
-        """The same for numbers not yet checked, if summing their errors shows them to be safe."""
+    def add_if_within(self, truth: Array, pred: Array, limit: float) -> bool:
+        """The same for vectors not yet checked, if a statistic finds them safe as it adds them."""
         assert self.schema is not None
-        errors = next((own for own in self.statistics if isinstance(own, Errors)), None)
-        if errors is None or not errors.add_if_within(truth, pred, limit):
-            return False
-        self._add_now(Rows(self.schema, truth, pred), but_for=errors)
-        return True
+        for statistic in self.statistics:
+            if statistic.add_if_within(truth, pred, limit):
+                self._add_now(Rows(self.schema, truth, pred), but_for=statistic)
+                return True
+        return False
 
     def read(self, batch: Batch) -> tuple[Rows | None, Change | None]:
         """Run every check. Nothing that can be observed changes."""

@@ -101,7 +101,7 @@ class ExpressLock:
         ):
             return False
         truth, pred = _widened(truth, of_truth), _widened(pred, of_pred)
-        if not of_truth.is_whole and channel.add_if_within(truth, pred, of_truth.highest):
+        if of_truth == of_pred and channel.add_if_within(truth, pred, of_truth.highest):
             return True
         if is_safe := _is_within(truth, of_truth) and _is_within(pred, of_pred):
             channel.add_as_they_are(truth, pred)

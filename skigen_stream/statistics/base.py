@@ -123,6 +123,13 @@ class Statistic:
         """Cannot fail."""
         raise NotImplementedError
 
+    def add_if_within(self, truth: Array, pred: Array, limit: float) -> bool:
+        """Add unchecked vectors to the only slot, if doing so proves that none is beyond `limit`.
+
+        That saves a pass over memory. Declining is always allowed, and changes nothing.
+        """
+        return False
+
     def merge(self, other: Self, sources: Ints, targets: Ints) -> None:
         """Add each of the other's `sources` slots to our slot in `targets`, which may repeat."""
         raise NotImplementedError

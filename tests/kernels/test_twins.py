@@ -126,6 +126,15 @@ ARGUMENTS = {
     "add_moments": lambda rng: (np.tile(moments.EMPTY_CELL, (5, 1)), *runs(rng)),
     "count_at": lambda rng: (np.zeros(rng.choice([9, 9000]), int), rng.integers(0, 9, N)),
     "count_outcomes": count_outcomes,
+    "count_outcomes_within": lambda rng: (
+        np.zeros((1, n_classes := rng.choice([2, 5, 16]), 4), int),
+        *rng.permutation(
+            [
+                np.append(rng.integers(0, n_classes, N), rng.choice([0, 1, 1, -1, n_classes])),
+                rng.integers(0, n_classes, N + 1),
+            ]
+        ),
+    ),
     "find_keys": find_keys,
     "merge_bins": merge_bins,
     "absorb_scores": absorb_scores,

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.metrics import f1_score
 from support import data
 from support.compare import assert_same, value
 
@@ -80,3 +81,15 @@ def test_summing_errors_is_as_strict_as_checking(size, last):
     for truth[-1] in (1e140, 4.0):
         metric = ss.MeanAbsoluteError().update(np.zeros(3), np.zeros(3))
         assert metric.update(truth, np.zeros(size)).compute() == truth[-1] / (size + 3)
+
+
+@pytest.mark.parametrize("n_classes", [1, 2, 10, 200])
+def test_counting_labels_is_as_strict_as_checking(n_classes):
+    rng, size, metric = np.random.default_rng(0), 5000, ss.F1Score(average=None)
+    batches = [np.tile(np.arange(n_classes), (2, 1)), rng.integers(0, n_classes, (2, size))]
+    for row, stranger in enumerate([n_classes, -1]):
+        batches.append(rng.integers(0, n_classes, (2, size)))
+        batches[-1][row, -1] = stranger
+    for seen, batch in enumerate(batches, 1):
+        expected = f1_score(*np.hstack(batches[:seen]), average=None)
+        np.testing.assert_allclose(metric.update(*batch).compute(), expected, rtol=1e-14)
