@@ -8,18 +8,19 @@ from .jit import FLOAT, FLOATS, INT, INTS, compiled, reads
 
 @compiled(FLOATS, FLOAT)
 def all_within(values: Floats, limit: float) -> bool:
-    passed = 0
-    for i in range(len(values)):
-        passed += abs(values[i]) <= limit
-    return passed == len(values)
+    passed, half = 0, (len(values) + 1) // 2
+    first, last = values[:half], values[len(values) - half :]  # Memory feeds two streams faster.
+    for i in range(half):
+        passed += (abs(first[i]) <= limit) & (abs(last[i]) <= limit)
+    return passed == half
 
 
 @compiled(INTS, INT)
 def all_below(values: Ints, limit: int) -> bool:
-    highest = np.uint64(0)
+    signs = 0  # AVX2 has no maximum of 64-bit integers.
     for i in range(len(values)):
-        highest = max(highest, np.uint64(values[i]))
-    return bool(highest < np.uint64(limit))
+        signs |= values[i] | (limit - 1 - values[i])
+    return signs >= 0
 
 
 @compiled(reads(FLOAT, 2), INT, INT, reads(FLOAT, 2))

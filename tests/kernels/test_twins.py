@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from skigen_stream.arrays import NO_FLOATS, NO_INTS
-from skigen_stream.kernels import bins, front, hashing, moments
+from skigen_stream.kernels import bins, checks, front, hashing, moments
 from skigen_stream.kernels.backend import backend
 from skigen_stream.kernels.key_table import distinct_rows
 
@@ -184,3 +184,13 @@ def test_score_keys_keep_the_order_of_scores():
     ordered = np.sort(np.concatenate([scores(np.random.default_rng(seed)) for seed in range(9)]))
     keys = bins.score_keys(ordered)
     assert (keys[:-1] <= keys[1:]).all()
+
+
+@pytest.mark.parametrize("size", [1, 2, 7, 64, 65])
+def test_compiled_range_checks_see_every_position(size):
+    within, below = checks.all_within.compiled(), checks.all_below.compiled()
+    assert within(np.full(size, -2.0), 2.0)
+    assert below(np.full(size, 4), 5)
+    for is_odd_one in np.eye(size, dtype=bool):
+        assert not any(within(np.where(is_odd_one, bad, 0.0), 2.0) for bad in (np.nan, -3, 3))
+        assert not any(below(is_odd_one * bad, 5) for bad in (-(2**63), -1, 5, 2**63 - 1))
