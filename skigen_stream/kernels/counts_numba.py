@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Ints
-from .counts import FALSE_NEGATIVE, FALSE_POSITIVE, MAX_PAIRS
+from .counts import FALSE_NEGATIVE, FALSE_POSITIVE, MAX_PAIRS, TRUE_POSITIVE
 from .jit import INT, INTS, compiled, helper, writes
 
 
@@ -14,16 +14,17 @@ def count_at(counts: Ints, cells: Ints) -> None:
 
 
 @helper()
-def _count(counts: Ints, slot: int, truth: int, pred: int, rows: int) -> None:
-    hit = truth == pred
-    counts[slot, truth, FALSE_NEGATIVE + hit] += rows
-    counts[slot, pred, FALSE_POSITIVE] += rows * (1 - hit)
-
-
-@helper()
 def _add_pairs(counts: Ints, pairs: Ints) -> None:
-    for (slot, actual, predicted), rows in np.ndenumerate(pairs):
-        _count(counts, slot, actual, predicted, int(rows))
+    n_slots, n_classes, _ = pairs.shape
+    for slot in range(n_slots):
+        for own in range(n_classes):
+            hits, actual, predicted = pairs[slot, own, own], 0, 0
+            for other in range(n_classes):
+                actual += pairs[slot, own, other]
+                predicted += pairs[slot, other, own]
+            counts[slot, own, TRUE_POSITIVE] += hits
+            counts[slot, own, FALSE_NEGATIVE] += actual - hits
+            counts[slot, own, FALSE_POSITIVE] += predicted - hits
 
 
 @compiled(writes(INT, 3), INTS, INTS, INTS)
@@ -31,7 +32,9 @@ def count_outcomes(counts: Ints, truth: Ints, pred: Ints, slots: Ints) -> None:
     n_slots, n_classes, _ = counts.shape
     if n_slots * n_classes**2 > min(MAX_PAIRS, len(truth)):
         for i in range(len(truth)):
-            _count(counts, slots[i] if len(slots) else 0, truth[i], pred[i], 1)
+            slot, hit = slots[i] if len(slots) else 0, truth[i] == pred[i]
+            counts[slot, truth[i], FALSE_NEGATIVE + hit] += 1
+            counts[slot, pred[i], FALSE_POSITIVE] += 1 - hit
         return
     pairs = np.zeros(n_slots * n_classes**2, np.int64)
     for i in range(len(truth)):

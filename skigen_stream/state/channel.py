@@ -75,8 +75,12 @@ class Channel:
         return index + self.counts.nbytes + sum(statistic.nbytes for statistic in self.statistics)
 
     def safe_ranges(self) -> tuple[Range, Range] | None:
-        if self.schema is None or self.index is not None or self.recipe.domain_checks:
+        if self.schema is None or self.recipe.domain_checks:
             return None
+        if self.index is not None:
+            may_grow = any(need.costly_to_merge for need in self.recipe.needs)
+            if may_grow or not self.index.places_bare_rows:  # Only the long way warns of size.
+                return None
         return self.recipe.reader.safe_ranges(self.schema)
 
     def passes_through(self) -> bool:
@@ -95,7 +99,7 @@ class Channel:
     def add_if_within(self, truth: Array, pred: Array, limit: float) -> bool:
         """The same for vectors not yet checked, if a statistic finds them safe as it adds them."""
         assert self.schema is not None
-        for statistic in self.statistics:
+        for statistic in self.statistics if self.index is None else ():
             if statistic.add_if_within(truth, pred, limit):
                 self._add_now(Rows(self.schema, truth, pred), but_for=statistic)
                 return True

@@ -52,6 +52,11 @@ class SlotIndex:
         return self._sites.size if self.is_keyed else 1
 
     @property
+    def places_bare_rows(self) -> bool:
+        """Whether rows need no group, step or unit, and adding them leaves the course as it is."""
+        return not self.is_keyed and self.course.units_given is False
+
+    @property
     def nbytes(self) -> int:
         return self._sites.nbytes
 

@@ -87,8 +87,7 @@ class State:
                 add_to_all(self.channels, batch)
             if self._is_wrapped:
                 self._finish_update()
-            else:
-                self.lock.open_after(batch)
+            self.lock.open_after(batch)
 
     def update_apart(self, update: Callable[["State"], None]) -> "State":
         """Make an update, and return a state with that update alone."""

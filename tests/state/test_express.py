@@ -93,3 +93,32 @@ def test_counting_labels_is_as_strict_as_checking(n_classes):
     for seen, batch in enumerate(batches, 1):
         expected = f1_score(*np.hstack(batches[:seen]), average=None)
         np.testing.assert_allclose(metric.update(*batch).compute(), expected, rtol=1e-14)
+
+
+@pytest.mark.parametrize(("template", "draw", "bad_values"), JOBS[:2] + JOBS[5:6])
+@pytest.mark.parametrize("size", [300, 20_000])
+def test_intervals_take_it_too(template, draw, bad_values, size):
+    rng = np.random.default_rng(0)
+    short, long = ss.ConfidenceInterval(template), ss.ConfidenceInterval(template)
+    for _ in range(6):
+        truth, pred = draw(rng, size).values()
+        long.update(truth, pred, mask=np.ones(size, bool))
+        short.update(truth, pred)
+    with pytest.raises(ss.InputError, match=f"row {size - 1}"):
+        short.update(np.append(truth[1:], 0), np.append(pred[1:], bad_values[0]))
+    assert short.n_samples == long.n_samples
+    ours, theirs = (np.reshape(list(own.compute_flat().values()), (-1, 3)) for own in (short, long))
+    np.testing.assert_allclose(ours[:, 0], theirs[:, 0], rtol=1e-12)
+    # The folds differ, and each width has a relative standard error of about 9%.
+    np.testing.assert_allclose(np.ptp(ours, axis=1), np.ptp(theirs, axis=1), rtol=0.5)
+
+
+def test_it_stays_shut_where_rows_need_units_or_groups():
+    ones, metric = np.ones(3), ss.MeanAbsoluteError()
+    for wrapper, argument in ((ss.ConfidenceInterval, "units"), (ss.Grouped, "groups")):
+        filled = wrapper(metric).update(ones, ones, **{argument: [1, 2, 3]})
+        with pytest.raises(ss.InputError, match=argument):
+            filled.update(ones, ones)
+    bare = ss.ConfidenceInterval(metric).update(ones, ones).update(ones, ones)
+    with pytest.raises(ss.InputError, match="units"):
+        bare.update(ones, ones, units=[1, 2, 3])
