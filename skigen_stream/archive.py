@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO
@@ -20,6 +19,8 @@ _DTYPES = ("<f8", "<i8", "|u1")
 
 
 def write(file: BinaryIO, header: dict[str, Any], arrays: dict[str, Array]) -> None:
+    import zipfile  # Late, as it would add a tenth to the package's import time.
+
     text = json.dumps({"format": FORMAT, "format_version": FORMAT_VERSION, **header})
     members = {"header": np.frombuffer(text.encode(), np.uint8), **arrays}
     with zipfile.ZipFile(file, "w") as archive:
@@ -34,6 +35,8 @@ class Archive:
     """An open archive. An array is read only when asked for, and only at the expected size."""
 
     def __init__(self, file: BinaryIO) -> None:
+        import zipfile
+
         size = file.seek(0, os.SEEK_END)
         self._zip = zipfile.ZipFile(file)
         members = self._zip.infolist()

@@ -2,7 +2,6 @@
 
 import zlib
 from functools import lru_cache
-from hashlib import blake2b
 
 import attrs
 import numpy as np
@@ -12,7 +11,7 @@ from ..inputs.column import Column
 from ..inputs.rows import Rows
 from ..inputs.selection import Selection
 from ..kernels.runs import Partition, partition
-from .group_keys import read_keys, stable_hash
+from .group_keys import digest, read_keys, stable_hash
 
 N_FOLDS = 64
 _BIG_BATCH = 2**14
@@ -47,9 +46,7 @@ class Dealer:
         return turned, (places, starts, (cells + turn) % N_FOLDS), after
 
     def _draw(self) -> int:
-        return int.from_bytes(
-            blake2b(b"%d %d %d" % (self.seed, self.salt, self.n_dealt), digest_size=8).digest()
-        )
+        return int.from_bytes(digest(b"%d %d %d" % (self.seed, self.salt, self.n_dealt)))
 
     def joined(self, other: "Dealer") -> tuple[int, "Dealer"]:
         """How far to rotate the other's folds, so that look-alike shards do not pile up."""

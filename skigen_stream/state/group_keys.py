@@ -2,7 +2,6 @@
 
 import datetime as dt
 import decimal
-import hashlib
 import json
 import numbers
 from itertools import repeat
@@ -167,8 +166,13 @@ def stable_hash(key: Any) -> int:
     key = normalised(key)
     if isinstance(key, int) and _FIRST_TOKEN <= key <= _LAST_INTEGER:
         return key
-    digest = hashlib.blake2b(json.dumps(key_to_json(key)).encode(), digest_size=8).digest()
-    return int.from_bytes(digest, "little", signed=True)
+    return int.from_bytes(digest(json.dumps(key_to_json(key)).encode()), "little", signed=True)
+
+
+def digest(data: bytes) -> bytes:
+    import hashlib  # Late, as it loads OpenSSL.
+
+    return hashlib.blake2b(data, digest_size=8).digest()
 
 
 def sort_order(key: Any) -> Any:
