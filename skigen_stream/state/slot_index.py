@@ -233,6 +233,9 @@ class SlotIndex:
                 and len(distinct_rows(keys)) == len(keys),
                 "its groups or steps are malformed",
             )
+            if self.axes.max_groups is not None and len(keys) > self.axes.max_groups:
+                groups = distinct_rows(keys[self.in_window(keys), : len(self.books)])
+                require(len(groups) <= self.axes.max_groups, "it has more than max_groups groups")
             self._sites.add(keys)
             if self._groups is not self._sites and self.books:
                 self._groups.number(np.ascontiguousarray(keys[:, :-1]))

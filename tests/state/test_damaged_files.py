@@ -61,6 +61,7 @@ def test_foreign_data(foreign):
         (lambda header, _: header.update(format_version=2), "newer release"),
         (lambda header, _: header.update({"class": "os.system"}), "unknown class"),
         (lambda header, _: header["settings"].update(max_groups=-1), "max_groups"),
+        (lambda header, _: header["settings"].update(max_groups=1), "more than max_groups"),
         (lambda header, _: header["channels"][1]["schema"].update(width=10**9), "not a whole"),
         (lambda header, _: header["channels"][1]["schema"].update(positive=None), "not a whole"),
         (lambda _, arrays: arrays.pop("0.rows"), "0.rows"),
@@ -75,6 +76,13 @@ def test_foreign_data(foreign):
 def test_forged_contents(change, message):
     with pytest.raises(ss.StateError, match=message):
         ss.from_bytes(rewritten(change))
+
+
+def test_groups_that_left_the_window_do_not_count_against_the_limit():
+    metric = ss.Grouped(ss.Windowed(ss.MeanAbsoluteError(), 2), max_groups=2)
+    for step in range(12):
+        metric.update([step], [0], groups=[step], step=step)
+        assert ss.from_bytes(metric.to_bytes()).compute() == metric.compute()
 
 
 def test_oversized_files_are_refused_in_little_memory(tmp_path):
