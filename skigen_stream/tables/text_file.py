@@ -100,8 +100,8 @@ class TextFile(TableFile):
                     raise self._malformed(str(error)) from None
 
     def _require_whole(self) -> None:
-        """DuckDB ends silently where a zstd stream is cut short. Arrow raises."""
-        if self.compression == "zstd":
+        """DuckDB ends silently where zstd is cut short, and before 2.0 gzip too. Arrow raises."""
+        if self.compression:
             with pa.input_stream(self.path, self.compression) as stream:
                 while stream.read(2**20):
                     pass
