@@ -9,8 +9,13 @@ from .checks import all_below
 # An outcome's position is 2 * (the class is the truth) + (the class is predicted).
 TRUE_NEGATIVE, FALSE_POSITIVE, FALSE_NEGATIVE, TRUE_POSITIVE = range(4)
 
-# Up to this many (slot, truth, prediction) triples, one count a row beats two.
-MAX_PAIRS = 2**14
+_MAX_PAIRS = 2**14
+
+
+def suits_pair_table(counts: Ints, n_rows: int) -> bool:
+    """Whether (slot, truth, prediction) triples are so few that one count a row beats two."""
+    n_slots, n_classes, _ = counts.shape
+    return bool(n_slots * n_classes**2 <= min(_MAX_PAIRS, n_rows))
 
 
 @Kernel
@@ -24,7 +29,7 @@ def count_outcomes(counts: Ints, truth: Ints, pred: Ints, slots: Ints) -> None:
     """Count hits, misses and false alarms into (slot, class, outcome); true negatives follow."""
     n_slots, n_classes, _ = counts.shape
     first = slots * n_classes if len(slots) else 0
-    if n_slots * n_classes**2 <= min(MAX_PAIRS, len(truth)):
+    if suits_pair_table(counts, len(truth)):
         cells = (truth + first if len(slots) else truth) * n_classes
         cells += pred
         pairs = np.zeros((n_slots, n_classes, n_classes), np.int64)

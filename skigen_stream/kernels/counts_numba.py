@@ -1,10 +1,13 @@
 """Numba twins of `counts`."""
 
 import numpy as np
+from numba.extending import register_jitable
 
 from ..arrays import Ints
-from .counts import FALSE_NEGATIVE, FALSE_POSITIVE, MAX_PAIRS, TRUE_POSITIVE
+from .counts import FALSE_NEGATIVE, FALSE_POSITIVE, TRUE_POSITIVE, suits_pair_table
 from .jit import INT, INTS, compiled, helper, writes
+
+register_jitable(suits_pair_table)
 
 
 @compiled(writes(INT), INTS)
@@ -30,7 +33,7 @@ def _add_pairs(counts: Ints, pairs: Ints) -> None:
 @compiled(writes(INT, 3), INTS, INTS, INTS)
 def count_outcomes(counts: Ints, truth: Ints, pred: Ints, slots: Ints) -> None:
     n_slots, n_classes, _ = counts.shape
-    if n_slots * n_classes**2 > min(MAX_PAIRS, len(truth)):
+    if not suits_pair_table(counts, len(truth)):
         for i in range(len(truth)):
             slot, hit = slots[i] if len(slots) else 0, truth[i] == pred[i]
             counts[slot, truth[i], FALSE_NEGATIVE + hit] += 1

@@ -156,12 +156,16 @@ class SlotIndex:
         )
         if count > self.axes.max_groups and self.axes.window is not None:
             keys = np.concatenate([self.keys, change.keys]) if self.books else change.keys
-            count = len(distinct_rows(keys[self.in_window(keys, change.course), :-1]))
+            count = self._n_groups_in_window(keys, change.course)
         if count > self.axes.max_groups:
             raise InputError(
                 f"That would make {count:,} groups, and max_groups is {self.axes.max_groups:,}. "
                 "Is groups an id column? If you do want this many, raise max_groups."
             )
+
+    def _n_groups_in_window(self, keys: Ints, course: Course) -> int:
+        n_columns = len(course.group_names or [None])
+        return len(distinct_rows(keys[self.in_window(keys, course), :n_columns]))
 
     def commit(self, change: Change) -> None:
         self.course = change.course
@@ -234,8 +238,8 @@ class SlotIndex:
                 "its groups or steps are malformed",
             )
             if self.axes.max_groups is not None and len(keys) > self.axes.max_groups:
-                groups = distinct_rows(keys[self.in_window(keys), : len(self.books)])
-                require(len(groups) <= self.axes.max_groups, "it has more than max_groups groups")
+                n_groups = self._n_groups_in_window(keys, self.course)
+                require(n_groups <= self.axes.max_groups, "it has more than max_groups groups")
             self._sites.add(keys)
             if self._groups is not self._sites and self.books:
                 self._groups.number(np.ascontiguousarray(keys[:, :-1]))

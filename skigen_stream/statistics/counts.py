@@ -12,12 +12,12 @@ from ..inputs.rows import Layout, Schema
 from ..kernels.counts import (
     FALSE_NEGATIVE,
     FALSE_POSITIVE,
-    MAX_PAIRS,
     TRUE_NEGATIVE,
     TRUE_POSITIVE,
     count_at,
     count_outcomes,
     count_outcomes_within,
+    suits_pair_table,
 )
 from ..kernels.sums import add_at
 from .base import Block, ReadArray, Statistic, sum_by_target
@@ -151,8 +151,7 @@ class ClassCounts(Tally):
             self.tally(block.cells(pred * 4 + FALSE_POSITIVE, per_slot), weight * ~hit)
 
     def add_if_within(self, truth: Ints, pred: Ints, limit: float) -> bool:
-        n_classes = self.schema.n_classes
-        fits = n_classes == limit + 1 and n_classes**2 <= min(MAX_PAIRS, len(truth))
+        fits = self.schema.n_classes == limit + 1 and suits_pair_table(self.counts, len(truth))
         return fits and count_outcomes_within.run(self.counts, truth, pred)
 
 
