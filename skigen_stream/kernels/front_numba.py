@@ -8,27 +8,29 @@ from .bins import HIGH, LOW, NEGATIVE
 from .bins_numba import bin_key
 from .front import N_PLACES
 from .jit import FLOAT, FLOATS, INT, INTS, compiled, reads, writes
+from .prefetch_numba import prefetch
 
 _CHUNK = 512
+_AHEAD = 24  # Scores counted while a place arrives from the third-level cache.
 
 
 @compiled(writes(types.float32, 2), INT, FLOATS, INTS)
 def count_inside(places: Array, level: int, scores: Floats, sides: Ints) -> Ints:
     flat = places.reshape(-1)
-    counts, first = flat.view(np.int32), np.empty(_CHUNK, np.int64)
-    missed, n_missed, inside = np.empty(len(scores), np.int64), 0, np.empty(_CHUNK, np.int32)
+    counts, firsts = flat.view(np.int32), np.zeros(_CHUNK + _AHEAD, np.int64)
+    missed, n_missed = np.empty(len(scores), np.int64), 0
     for a in range(0, len(scores), _CHUNK):
         own, own_sides = scores[a : a + _CHUNK], sides[a : a + _CHUNK]
         for i in range(len(own)):
-            first[i] = (bin_key(own[i], level) & (N_PLACES - 1)) * 4
+            firsts[i] = (bin_key(own[i], level) & (N_PLACES - 1)) * 4
         for i in range(len(own)):
-            low, high = flat[np.uint64(first[i] + LOW)], flat[np.uint64(first[i] + HIGH)]
-            inside[i] = (low <= own[i]) & (own[i] <= high)
-        for i in range(len(own)):
-            counts[np.uint64(first[i] + NEGATIVE + own_sides[i])] += inside[i]
-        for i in range(len(own)):
+            prefetch(flat, firsts[i + _AHEAD])
+            first, score = firsts[i], own[i]
+            low, high = flat[np.uint64(first + LOW)], flat[np.uint64(first + HIGH)]
+            inside = (low <= score) & (score <= high)
+            counts[np.uint64(first + NEGATIVE + own_sides[i])] += inside
             missed[np.uint64(n_missed)] = a + i
-            n_missed += 1 - inside[i]
+            n_missed += 1 - inside
     return missed[:n_missed]
 
 

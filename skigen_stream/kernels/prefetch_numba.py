@@ -1,0 +1,26 @@
+"""The processor's prefetch instruction, for which Numba has no function."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+_FOR_WRITING, _INTO_EVERY_CACHE, _AS_DATA = 1, 3, 1
+
+
+def _typed_prefetch(_context: Any, vector: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        start = context.make_array(vector)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(start, [arguments[1]]), ir.IntType(8).as_pointer())
+        hints = [ir.IntType(32)(hint) for hint in (_FOR_WRITING, _INTO_EVERY_CACHE, _AS_DATA)]
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in (address, *hints)])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(function, [address, *hints])
+        return context.get_dummy_value()
+
+    return types.none(vector, index), emit
+
+
+# `prefetch(vector, index)` starts loading that element. It is only a hint, and cannot fault.
+prefetch = intrinsic(_typed_prefetch)
