@@ -90,10 +90,27 @@ STREAMS = {
         BINARY | {"groups": {"a": TRUTH > 0, "b": N * 0}, "step": N // 30, "units": N},
     ),
 }
+WITH_RESULT_TYPES = {
+    "interval": ss.ConfidenceInterval(ss.Accuracy(threshold=0.5)),
+    "roc": ss.RocCurve(),
+    "precision and recall": ss.PrecisionRecallCurve(),
+    "calibration": ss.CalibrationCurve(),
+    "operating point": ss.BestThreshold(),
+    "report": ss.ClassificationReport(threshold=0.5),
+}
+every_version = pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+
+
+def unpickled(version, name):
+    return pickle.loads((FIXTURES / f"v{version}" / f"{name}.pickle").read_bytes())
+
+
+def results():
+    return ss.MetricSet(WITH_RESULT_TYPES).update(**BINARY, units=N).compute()
 
 
 @pytest.mark.parametrize("name", STREAMS)
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@every_version
 def test_it_opens_merges_and_goes_on(version, name):
     folder, (build, rows) = FIXTURES / f"v{version}", STREAMS[name]
     loaded = ss.load(folder / f"{name.replace(' ', '_')}.npz")
@@ -107,10 +124,58 @@ def test_it_opens_merges_and_goes_on(version, name):
     assert build().merge(loaded).n_samples == loaded.n_samples
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@every_version
 def test_pickles_and_state_dicts(version):
-    metric, state = pickle.loads((FIXTURES / f"v{version}" / "mean.pickle").read_bytes())
+    metric, state = unpickled(version, "mean")
     assert metric.compute() == ss.Mean().load_state_dict(state).compute() == 2
+
+
+@pytest.mark.parametrize("name", STREAMS)
+@every_version
+def test_a_pickle_goes_on_updating_and_merges_with_new_ones(version, name):
+    (build, rows), old = STREAMS[name], unpickled(version, "streams")[name]
+    new = build().update(**rows).update(**rows)
+    total = ss.merge([new, old.update(**rows)])
+    assert_same(quietly(total.compute_flat), quietly(new.merge(new).compute_flat))
+
+
+@every_version
+def test_pickled_results_keep_their_types(version):
+    old, new = unpickled(version, "results"), results()
+    assert {key: type(own) for key, own in old.items()} == {k: type(v) for k, v in new.items()}
+    assert old.pop("interval").estimate == new.pop("interval").estimate
+    assert_same(old, new)
+    assert repr(old["report"]) == repr(new["report"])
+
+
+@every_version
+def test_pickles_of_a_lost_function_a_default_label_and_an_error(version):
+    loss, label, error = unpickled(version, "oddments")
+    assert ss.MeanLoss(np.subtract).merge(loss).update([5], [1]).compute() == 3
+    assert label == 1
+    assert (error.argument, error.row) == ("y_pred", 1)
+    assert str(error).startswith("y_pred has missing values")
+
+
+@every_version
+def test_a_pickled_deferred_goes_on(version):
+    pytest.importorskip("torch")
+    assert unpickled(version, "deferred").update([5]).compute() == 3
+
+
+def to_pickle(filled):
+    from skigen_stream.integrations.torch import Deferred
+
+    mean, loss = ss.Mean().update([1, 3]), ss.MeanLoss(np.subtract).update([3], [1])
+    with pytest.raises(ss.InputError) as refusal:
+        loss.update([1, 1], [1, np.nan])
+    return {
+        "mean": (mean, mean.state_dict()),
+        "streams": filled,
+        "results": results(),
+        "oddments": (ss.from_bytes(loss.to_bytes()), ss.Recall().pos_label, refusal.value),
+        "deferred": Deferred(mean),
+    }
 
 
 if __name__ == "__main__":
@@ -121,6 +186,5 @@ if __name__ == "__main__":
     (folder / "values.json").write_text(
         json.dumps({k: quietly(m.compute_flat) for k, m in filled.items()}, indent=1)
     )
-    (folder / "mean.pickle").write_bytes(
-        pickle.dumps((mean := ss.Mean().update([1, 3]), mean.state_dict()))
-    )
+    for name, value in to_pickle(filled).items():
+        (folder / f"{name}.pickle").write_bytes(pickle.dumps(value))
