@@ -45,7 +45,7 @@ def one_job(work: str) -> list[str]:
         return own.compute()
 
     def on_one_thread() -> Any:
-        with mock.patch("skigen_stream.state.workers.MAX_THREADS", 1):
+        with mock.patch("skigen_stream.intake.blocks.MAX_THREADS", 1):
             return metric.copy().update(**rows)
 
     runs = {"short": lambda: stream(51), "long": lambda: stream(510), "one": on_one_thread}

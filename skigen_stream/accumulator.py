@@ -8,18 +8,18 @@ from typing import Any, BinaryIO, Self, TypeVar
 
 import attrs
 
-from . import archive, description, device
-from .arrays import ArrayLike
-from .errors import InputError, MergeError, StateError
-from .files import FilePath, replacing
-from .inputs.batch import Batch
-from .results import Leaf, Result, evaluate_all, warn_of
-from .settings import with_settings
-from .state import storage
-from .state.axes import Axes
+from .errors import InputError, MergeError, StateError, refusing_damage
+from .intake.intake import Intake, View
+from .kernels.arrays import ArrayLike
+from .results.evaluation import Result, evaluate_all, warn_of
+from .results.summary import WHOLE, Scope
+from .results.values import flatten
+from .saving import archive, description, storage
+from .saving.files import FilePath, replacing
+from .saving.settings import with_settings
+from .slots.axes import Axes
+from .state.placement import Placement
 from .state.state import State
-from .state.summary import Context
-from .values import flatten
 
 A = TypeVar("A", bound="Accumulator")
 
@@ -33,10 +33,10 @@ class Accumulator:
 
     def __attrs_post_init__(self) -> None:
         self._check_settings()
-        self._leaves: list[Leaf]
-        self._state: State
-        leaves = self._place_again(Axes())
-        vars(self).update(_leaves=leaves, _state=State.planned([leaf.request for leaf in leaves]))
+        self._intake: Intake | View
+        self._empty: State  # Never changed. It has the placements and channels, and gives blanks.
+        empty = State.planned(self._place_again(Axes()))
+        vars(self).update(_empty=empty, _intake=self._new_intake(empty.blank()))
 
     def update(
         self,
@@ -55,14 +55,10 @@ class Accumulator:
         Score metrics read `y_score` if it is given. `mask` keeps what is True. `groups`, `step`
         and `units` are for `Grouped`, `Windowed` and `ConfidenceInterval`.
         """
-        state, is_pair = (
-            self._state,
-            y_score is sample_weight is mask is groups is step is units is None,
-        )
-        if not (is_pair and not state.is_view and state.lock.take(y_true, y_pred)):
-            device.update(
-                state, Batch(y_true, y_pred, y_score, sample_weight, mask, groups, step, units)
-            )
+        if y_score is sample_weight is mask is groups is step is units is None:
+            self._intake.update((y_true, y_pred))
+        else:
+            self._intake.update((y_true, y_pred, y_score, sample_weight, mask, groups, step, units))
         return self
 
     def update_and_compute(
@@ -78,22 +74,20 @@ class Accumulator:
         units: ArrayLike = None,
     ) -> Any:
         """Add a batch, and return the value of that batch alone."""
-        batch = Batch(y_true, y_pred, y_score, sample_weight, mask, groups, step, units)
-        part = self._state.update_apart(lambda state: device.update(state, batch))
-        return self._with_state(part).compute()
+        arguments = y_true, y_pred, y_score, sample_weight, mask, groups, step, units
+        return self._value_of(evaluate_all(self._intake.update_apart(arguments)), flat=False)
 
     def merge(self, other: "Accumulator") -> Self:
         """Add the rows of another accumulator with the same settings, which stays as it is."""
-        if difference := description.difference(self, other):
+        theirs = other._plain() if isinstance(other, Accumulator) else other
+        if difference := description.difference(self._plain(), theirs):
             raise MergeError(f"Cannot merge: {difference}. Build both with the same settings.")
-        self._state.merge(
-            other.copy()._state if other._state.lock is self._state.lock else other._state
-        )
+        self._intake.merge(other._intake)
         return self
 
     def compute(self) -> Any:
         """The value of all rows so far. It changes nothing."""
-        return self._compute(flat=False)
+        return self._value_of(self._intake.read(evaluate_all), flat=False)
 
     def compute_flat(self, prefix: str = "", sep: str = "/") -> dict[str, float]:
         """Every number under a flat key, for loggers. Curves and matrices are left out.
@@ -101,24 +95,22 @@ class Accumulator:
         A `prefix` that ends in a letter or digit is followed by `sep`.
         """
         prefix += sep if prefix[-1:].isalnum() else ""
-        flat = flatten(self._compute(flat=True), None, sep, {})
+        flat = flatten(self._value_of(self._intake.read(evaluate_all), flat=True), None, sep, {})
         return {prefix + key: value for key, value in flat.items()}
 
     @property
     def n_samples(self) -> int:
         """How many rows were kept, whatever their weights."""
-        return self._state.n_samples()
+        return self._intake.read(State.n_samples)
 
     def reset(self) -> Self:
         """Forget all rows."""
-        self._state.become(self._blank()._state)
+        self._intake.replace(self._empty.blank())
         return self
 
     def copy(self) -> Self:
         """An independent accumulator with the same settings and rows."""
-        twin = self._blank()
-        storage.copy_into(twin._state, self._state)
-        return twin
+        return self._holding(self._intake.read(State.copy))
 
     def to_bytes(self) -> bytes:
         """Settings and state, for `from_bytes`."""
@@ -133,19 +125,20 @@ class Accumulator:
 
     def state_dict(self) -> dict[str, Any]:
         """Settings and state as plain values, for checkpoints."""
-        return {"class": type(self).__name__, "state": base64.b64encode(self.to_bytes()).decode()}
+        state = base64.b64encode(self.to_bytes()).decode()
+        return {"class": type(self._plain()).__name__, "state": state}
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> Self:
         """Replace the state with one that was saved under the same settings."""
-        with archive.refusing_damage():
+        with refusing_damage():
             saved = from_bytes(base64.b64decode(state_dict["state"], validate=True))
-        if difference := description.difference(self, saved):
+        if difference := description.difference(self._plain(), saved):
             raise StateError(f"Cannot load this state: {difference}. Use the same settings.")
-        self._state.become(saved._state)
+        self._intake.replace(self._empty.filled_like(saved._intake.state))
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (self.to_bytes(), [leaf.metric._unsaved() for leaf in self._leaves])
+        return _unpickle, (self.to_bytes(), [own.metric._unsaved() for own in self._placements])
 
     def __copy__(self) -> Self:
         return self.copy()
@@ -178,38 +171,54 @@ class Accumulator:
     def _check_settings(self) -> None:
         """Raise for settings that are fine apart but not together."""
 
-    def _place(self, axes: Axes) -> list[Leaf]:
+    def _place(self, axes: Axes) -> list[Placement]:
         """Its metrics, under the wrappers that `axes` describes."""
         raise NotImplementedError
 
-    def _place_again(self, axes: Axes) -> list[Leaf]:
+    def _place_again(self, axes: Axes) -> list[Placement]:
         """Through a stateless twin: were the state to refer to us, freeing it would be delayed."""
-        return self._with_state(None)._place(axes)
+        return self._with_intake(None)._place(axes)
 
     def _arrange(
-        self, results: Iterator[Result], contexts: Sequence[Context], flat: bool, named: bool
+        self, results: Iterator[Result], scope: Scope, flat: bool, named: bool
     ) -> list[Any]:
-        """Its value in each context, from the next results. `named` says that a set named it."""
+        """Its values in the scope, from the next results. `named` says that a set named it."""
         raise NotImplementedError
 
-    def _compute(self, flat: bool) -> Any:
-        results = evaluate_all(self._leaves, self._state)
-        (value,) = self._arrange(iter(results), [Context()], flat, False)
+    def _value_of(self, results: list[Result], flat: bool) -> Any:
+        (value,) = self._arrange(iter(results), WHOLE, flat, False)
         warn_of(results)
         return value
 
-    def _blank(self) -> Self:
-        return self._with_state(State.planned([leaf.request for leaf in self._leaves]))
+    @property
+    def _placements(self) -> Sequence[Placement]:
+        return self._empty.placements
 
-    def _with_state(self, state: State | None) -> Self:
+    def _plain(self) -> "Accumulator":
+        """What it is saved and compared as: itself, unless it only changes when batches arrive."""
+        return self
+
+    def _new_intake(self, state: State) -> Intake:
+        return Intake(state)
+
+    def _blank(self) -> Self:
+        return self._holding(self._empty.blank())
+
+    def _holding(self, state: State) -> Self:
+        return self._with_intake(self._new_intake(state))
+
+    def _with_intake(self, intake: Intake | View | None) -> Self:
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self), _state=state)
+        vars(twin).update(vars(self), _intake=intake)
         return twin
 
     def _write(self, file: BinaryIO) -> None:
-        with self._state.lock:
-            channels, arrays = storage.export(self._state)
-            archive.write(file, {**description.describe(self), "channels": channels}, arrays)
+        def write(state: State) -> None:
+            channels, arrays = storage.export(state)
+            header = {**description.describe(self._plain()), "channels": channels}
+            archive.write(file, header, arrays)
+
+        self._intake.read(write)
 
 
 def merge(accumulators: Iterable[A]) -> A:
@@ -226,14 +235,14 @@ def merge(accumulators: Iterable[A]) -> A:
 
 def from_bytes(data: bytes) -> Any:
     """The accumulator that `to_bytes` described. Raises `StateError` for anything else."""
-    with archive.refusing_damage():
+    with refusing_damage():
         return _read(io.BytesIO(data))
 
 
 def load(path: FilePath) -> Any:
     """The accumulator that `save` wrote. Raises `StateError` for any other file."""
-    with open(path, "rb") as file, archive.refusing_damage():
-        return _read(file)
+    with open(path, "rb") as file, refusing_damage():
+        return _read(file if file.seekable() else io.BytesIO(file.read()))
 
 
 def blank_copy(accumulator: A) -> A:
@@ -249,7 +258,7 @@ def _read(file: BinaryIO, unsaved: Sequence[Any] = ()) -> Accumulator:
     functions = (function for _, function in unsaved if function is not None)
     saved = {key: opened.header[key] for key in ("class", "settings")}
     accumulator: Accumulator = description.build(saved, functions)
-    storage.restore(accumulator._state, opened.header["channels"], opened.array)
+    storage.restore(accumulator._intake.owner.state, opened.header["channels"], opened.array)
     opened.finish()
     return accumulator
 
@@ -259,5 +268,5 @@ def _unpickle(data: bytes, unsaved: Sequence[Any]) -> Accumulator:
     for cls, _ in unsaved:
         if cls is not None:
             description.register(cls)
-    with archive.refusing_damage():
+    with refusing_damage():
         return _read(io.BytesIO(data), unsaved)

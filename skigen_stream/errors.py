@@ -1,48 +1,185 @@
 """The exceptions and warnings of the library."""
 
+import enum
 import sys
 import warnings
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeAlias
 
 
-class InputError(ValueError):
-    """A batch or a setting was refused. The accumulator is as it was."""
+class Remedy(enum.Enum):
+    """Words that name a keyword of ours. The command has its own words for each."""
+
+    OMIT_MISSING = "nan_policy", 'To leave such rows out, pass nan_policy="omit".'
+    MEND_OR_MASK = "mask", "Mend those rows, or drop them with mask."
+    CLIP_OR_MASK = "mask", "Clip them, or drop them with mask."
+    FROM_LOGITS = "from_logits", "If these are logits, pass from_logits=True."
+    NOT_FROM_LOGITS = "from_logits", "For those, leave out from_logits."
+    THRESHOLD = "threshold", "If these are scores, pass threshold=0.5."
+    THRESHOLD_OR_LABELS = (
+        "threshold",
+        "Pass threshold=0.5, or pass labels as y_pred beside y_score.",
+    )
+    NAME_COLUMNS = "labels", "Name the columns with labels=[...]."
+    ONE_KIND = (
+        "pos_label",
+        "Use one kind in y_true, y_pred and pos_label. "
+        "With class scores, name the columns with labels=[...].",
+    )
+    ADD_LABEL = "labels", "Add it to labels."
+    IGNORE_LABEL = "ignore_index", "Or drop its rows with ignore_index."
+    AVERAGE_FEWER = "average_over", "To average fewer classes, pass average_over."
+    POS_LABEL = "pos_label", "Pass pos_label to name the positive class."
+    POS_LABEL_IS = "pos_label", "pos_label is"
+    BINARY_NEEDS = "average", 'average="binary" needs'
+    AVERAGE = "average", 'Pass average="macro", "micro", "weighted" or None.'
+    ZERO_DIVISION = "zero_division", "Set zero_division to choose."
+    MAX_BINS = "max_bins", "See bounds(), or raise max_bins."
+    MAX_GROUPS = "max_groups", "If you do want this many, raise max_groups."
+    NO_MATRIX = None, "ClassificationReport and F1Score take any number."
+    UPDATE = None, "Call update() first, with rows that no mask, weight or setting drops."
+    TEXT_LABELS = "text_labels", "Correct it; or, if these are all labels, pass text_labels=True."
+    DECIMAL = (
+        "decimal",
+        'Use one decimal mark throughout, and state it: decimal="," or decimal=".".',
+    )
+    ENCODING = "encoding", 'Pass its encoding, such as encoding="cp1252" or encoding="utf-16".'
+    BACKSLASH_QUOTING = "quoting", 'If Spark wrote it, pass quoting="backslash".'
+    NO_QUOTING = "quoting", 'If its quotation marks are plain text, pass quoting="none".'
+
+    def __str__(self) -> str:
+        return str(self.value[1])
 
 
-class MergeError(ValueError):
+Sentence: TypeAlias = str | Remedy
+
+
+class Explained(Exception):  # noqa: N818
+    """Keeps its sentences apart, so that a caller can word the remedies in its own terms."""
+
+    sentences: tuple[Sentence, ...] = ()
+
+    def __init__(self, *sentences: Sentence) -> None:
+        super().__init__(" ".join(map(str, sentences)))
+        self.sentences = sentences
+
+    @property
+    def setting(self) -> str | None:
+        """The keyword that would help, if there is one."""
+        return next((own.value[0] for own in self.sentences if isinstance(own, Remedy)), None)
+
+
+class InputError(Explained, ValueError):
+    """A batch or a setting was refused. The accumulator is as it was.
+
+    Where one value is the cause, `argument`, `row`, `column` and `value` say which.
+    """
+
+    argument: str | None = None
+    row: int | None = None
+    column: int | None = None
+    value: Any = None
+
+
+class MergeError(Explained, ValueError):
     """Two accumulators cannot be merged. Both are as they were."""
 
 
-class StateError(ValueError):
+class StateError(Explained, ValueError):
     """Saved state is damaged, foreign, or from a newer release."""
 
 
-class UndefinedMetricWarning(UserWarning):
+class Notice(Explained, UserWarning):
+    """Any warning of ours."""
+
+
+class UndefinedMetricWarning(Notice):
     """The rows seen do not define the value."""
 
 
-class ApproximationWarning(UserWarning):
+class ApproximationWarning(Notice):
     """The value comes from bins that are too coarse to pin it down."""
 
 
 class BadValueError(InputError):
-    """One value was refused. The parts stay apart so that a file reader can name its column."""
+    """One value was refused. `called` is the argument's name where the metric has its own."""
+
+    argument: str
+    row: int
 
     def __init__(
-        self, argument: str, problem: str, value: Any, row: int, column: int | None, remedy: str
+        self,
+        argument: str,
+        problem: str,
+        value: Any,
+        row: int,
+        column: int | None,
+        *remedy: Sentence,
+        called: str | None = None,
     ) -> None:
-        super().__init__(argument, problem, value, row, column, remedy)
+        place = f"row {row}" + ("" if column is None else f", column {column}")
+        super().__init__(f"{called or argument} has {problem} ({value!r:.80} at {place}).", *remedy)
         self.argument, self.problem, self.value = argument, problem, value
-        self.row, self.column, self.remedy = row, column, remedy
+        self.row, self.column = row, column
+        self.args = (argument, problem, value, row, column, *remedy)  # What a pickle calls us with.
 
     def __str__(self) -> str:
-        place = f"row {self.row}" + ("" if self.column is None else f", column {self.column}")
-        return f"{self.argument} has {self.problem} ({self.value!r:.80} at {place}). {self.remedy}"
+        return " ".join(map(str, self.sentences))
 
 
-def warn(message: str, category: type[Warning] = UndefinedMetricWarning) -> None:
+def reworded(error: InputError, *sentences: Sentence) -> InputError:
+    """The same cause, in other words."""
+    new = InputError(*sentences)
+    new.argument, new.value = error.argument, error.value
+    new.row, new.column = error.row, error.column
+    return new
+
+
+def led_by(words: str, error: InputError) -> InputError:
+    return reworded(error, words, *error.sentences)
+
+
+def warn(*sentences: Sentence, category: type[Notice] = Notice) -> None:
     """Warn from the line of the user's code that called into the library."""
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("skigen_stream."):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, category, stacklevel=level)
+    warnings.warn(category(*sentences), stacklevel=level)
+
+
+def require_intact(condition: object, fault: str) -> None:
+    """Refuse saved state unless `condition` holds."""
+    if not condition:
+        raise _damaged(fault)
+
+
+@contextmanager
+def refusing_damage() -> Iterator[None]:
+    """Report whatever goes wrong while untrusted state is decoded as a `StateError`."""
+    try:
+        yield
+    except (StateError, MemoryError):
+        raise
+    except Exception as error:
+        raise _damaged(f"{type(error).__name__}: {error!s:.200}") from error
+
+
+def _damaged(fault: str) -> StateError:
+    return StateError(
+        f"This is not a whole skigen_stream state ({fault}). "
+        "Use what save(), to_bytes() or state_dict() wrote, unchanged."
+    )
+
+
+@contextmanager
+def needing_extra(extra: str) -> Iterator[None]:
+    """Say which extra to install when an optional dependency is absent."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(
+            f"This needs {error.name}. Install skigen-stream[{extra}]; "
+            f'in a clone, that is: pip install ".[{extra}]"',
+            name=error.name,
+        ) from None

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
 
-from .arrays import ArrayLike
-from .description import with_shared_settings
 from .inputs.vocabulary import Label
+from .kernels.arrays import ArrayLike
 from .metrics import binned
 from .metrics.areas import RocAuc
 from .metrics.class_base import UNSTATED
@@ -20,6 +19,7 @@ from .metrics.regression import (
     R2Score,
     RootMeanSquaredError,
 )
+from .saving.description import with_shared_settings
 from .statistics.histogram import MaxBins
 
 NanPolicy: TypeAlias = Literal["raise", "omit"]

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from .composition.metric_set import MetricSet
-from .description import with_shared_settings
 from .inputs.vocabulary import Label
 from .metrics.areas import AveragePrecision, RocAuc
 from .metrics.class_base import UNSTATED
@@ -27,6 +26,7 @@ from .metrics.regression import (
     R2Score,
     RootMeanSquaredError,
 )
+from .saving.description import with_shared_settings
 from .statistics.histogram import MaxBins
 
 

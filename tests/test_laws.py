@@ -12,6 +12,7 @@ from support.cases import ALL_CASES, METRIC_CASES, rng_of
 from support.compare import assert_same, quietly, value
 
 import skigen_stream as ss
+from skigen_stream.saving import description
 from skigen_stream.statistics.counts import Tally
 from skigen_stream.statistics.histogram import ScoreHistogram
 
@@ -20,8 +21,8 @@ every_case = pytest.mark.parametrize("case", ALL_CASES, ids=str)
 
 
 def only_counts(accumulator):
-    leaves = accumulator._leaves
-    return all(isinstance(n, Tally | ScoreHistogram) for leaf in leaves for n in leaf.request.needs)
+    needs = (need for own in accumulator._placements for need in own.needs)
+    return all(isinstance(need, Tally | ScoreHistogram) for need in needs)
 
 
 def last_is(column, bad):
@@ -71,7 +72,7 @@ def test_one_row_at_a_time_gives_the_same_value(backend, case):
 def test_a_batch_read_in_blocks_and_threads_gives_the_same_value(backend, case, monkeypatch):
     rows = case.rows(rng_of(1), True)
     whole = case.build().update(**rows).update(**rows)
-    monkeypatch.setattr("skigen_stream.inputs.batch.BLOCK_SAMPLES", 12)
+    monkeypatch.setattr("skigen_stream.intake.blocks.BLOCK_SAMPLES", 12)
     monkeypatch.setattr("skigen_stream.state.channel._BLOCK_VALUES", 50)
     assert_same(value(case.build().update(**rows).update(**rows)), value(whole))
 
@@ -189,9 +190,23 @@ def test_flat_results_are_python_floats(case):
 
 @every_case
 def test_state_does_not_grow_with_rows(case):
-    rows = case.rows(rng_of(9), True)
-    ours = case.build().update(**rows).update(**rows)
-    size = len(ours.to_bytes())
-    for _ in range(10):
-        ours.update(**rows)
-    assert len(ours.to_bytes()) == size
+    """Every batch is new. A histogram may fill its bins, so it gets few."""
+    rng = rng_of(9)
+
+    def size_after(n_batches):
+        for _ in range(n_batches):
+            rows = case.rows(rng, True, 500)
+            if np.ndim(rows.get("y_score")) == 1:
+                rows["y_score"] = rng.random(500)
+            ours.update(**rows)
+        return len(ours.to_bytes())
+
+    ours = with_few_bins(case.build())
+    assert size_after(8) * 1.5 > size_after(24)
+
+
+def with_few_bins(accumulator):
+    described = json.dumps(description.describe(accumulator))
+    if '"max_bins": "auto"' not in described:
+        return accumulator
+    return description.build(json.loads(described.replace('bins": "auto"', 'bins": 4')), iter([]))

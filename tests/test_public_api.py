@@ -32,7 +32,14 @@ INTERNAL = {
     "by_cell",
     "add_fields",
     "add_if_within",
+    "add_partial",
+    "checks_range",
+    "copied",
+    "rehoused",
+    "slot_bytes",
+    "sentences",
 }
+UNPINNED = "self", "sentences", "undo"
 
 
 def parameters(function):
@@ -48,7 +55,7 @@ def parameters(function):
             if own.default is own.empty
             else f"={getattr(own.default, '__name__', own.default)!r}"
         )
-        for at, own in enumerate(own for own in found if own.name != "self")
+        for at, own in enumerate(own for own in found if own.name not in UNPINNED)
     ]
 
 

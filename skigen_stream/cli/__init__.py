@@ -2,7 +2,7 @@
 
 import sys
 
-from ..extras import needing_extra
+from ..errors import needing_extra
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ from typer import Argument, Option
 from .. import __version__
 from ..accumulator import Accumulator, load
 from ..errors import InputError, MergeError, StateError
-from ..files import replacing
+from ..saving.files import replacing
 from ..tables.columns import TextOptions
 from ..tables.feeding import feed
 from ..tables.paths import expand
@@ -185,7 +185,7 @@ def merge(
             except MergeError as error:
                 # A shard without rows could not show whether its labels are text.
                 if total.n_samples and part.n_samples:
-                    raise MergeError(f"{path}: {error}") from None
+                    raise MergeError(f"{path}:", *error.sentences) from None
                 total = part if part.n_samples else total
         total.save(target)
 

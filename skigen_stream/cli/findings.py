@@ -14,7 +14,7 @@ from ..composition.unwrap import plain_metrics
 from ..composition.windowed import Windowed
 from ..metrics.base import Bounded, Metric
 from ..metrics.confusion import ConfusionMatrix
-from ..text import printable
+from ..results.text import printable
 
 Cells = list[list[str]]
 

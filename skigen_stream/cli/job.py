@@ -12,7 +12,6 @@ from ..accumulator import Accumulator
 from ..composition.confidence_interval import ConfidenceInterval
 from ..composition.grouped import Grouped
 from ..composition.metric_set import MetricSet
-from ..description import with_shared_settings
 from ..errors import InputError
 from ..inputs.convert import to_column
 from ..metrics.base import Metric
@@ -21,6 +20,7 @@ from ..metrics.class_base import ClassMetric
 from ..metrics.confusion import ConfusionMatrix
 from ..metrics.losses import Mean, MeanLoss
 from ..metrics.score_base import ScoreMetric
+from ..saving.description import with_shared_settings
 from ..tables.columns import ColumnNames, TextOptions
 from ..tables.feeding import chunks_of
 from ..tables.parsing import key_of

@@ -1,6 +1,5 @@
 """Errors and warnings on standard error, in the command's own terms."""
 
-import re
 import sys
 import warnings
 from collections.abc import Iterator
@@ -8,42 +7,49 @@ from contextlib import contextmanager
 
 import typer
 
-from ..errors import InputError, MergeError, StateError
-from ..text import printable
+from ..errors import Explained, Remedy
+from ..results.text import printable
 
 BAD_INPUT = 2
 
-# The library's remedies name keywords. Here they are flags.
-_IN_FLAGS = {
-    r'nan_policy="omit"': "--nan-policy omit",
-    r"\b(from_logits|text_labels)=True": r"--\1",
-    r"If these are scores, pass threshold=0.5": "If these are scores, name the column with --score",
-    r'(?<![\w:,])(threshold|decimal|encoding|quoting)="?([\w.,-]*[\w,]|\.)"?': r"--\1 \2",
-    r"labels=\[\.\.\.\]": "--labels",
-    r"Add it to labels": "List the classes with --labels, in the order of any --score columns",
-    r"but pos_label is 1 and": "but the positive label is 1 and",
-    r"(?<![\w:,])pos_label\b": "--pos-label",
-    r'average="binary" needs': "--task binary needs",
-    r'Pass average="macro", .* or None': "Use --task multiclass",
-    r"(, or)? drop (them|its rows|those rows) with (mask|ignore_index)": r"\1 remove them",
-    r" Call update\(\) first\.| To average fewer classes, pass average_over\.": "",
-    r"Pass --threshold 0.5, or pass labels as y_pred beside y_score": (
-        "Give a --score for each class, or use --task binary"
-    ),
-    r"leave out from_logits": "leave out --from-logits",
-    r"Set zero_division to choose": "To choose, pass --metric NAME:zero_division=0",
-    r"see bounds\(\), or raise max_bins": "for finer bins, pass --metric NAME:max_bins=1000000",
-    r" If you do want this many, raise max_groups\.": "",
-    r"ClassificationReport and F1Score take any number": "Choose other metrics with --metric",
+# The library's remedies name keywords. Here they are flags, or do not apply.
+IN_FLAGS = {
+    Remedy.OMIT_MISSING: "To leave such rows out, pass --nan-policy omit.",
+    Remedy.MEND_OR_MASK: "Mend those rows, or remove them.",
+    Remedy.CLIP_OR_MASK: "Clip them, or remove them.",
+    Remedy.FROM_LOGITS: "If these are logits, pass --from-logits.",
+    Remedy.NOT_FROM_LOGITS: "For those, leave out --from-logits.",
+    Remedy.THRESHOLD: "If these are scores, name the column with --score.",
+    Remedy.THRESHOLD_OR_LABELS: "Give a --score for each class, or use --task binary.",
+    Remedy.NAME_COLUMNS: "Name the columns with --labels.",
+    Remedy.ONE_KIND: "Use one kind in the files, --pos-label and --labels.",
+    Remedy.ADD_LABEL: "List the classes with --labels, in the order of any --score columns.",
+    Remedy.IGNORE_LABEL: "Or remove its rows.",
+    Remedy.AVERAGE_FEWER: "",
+    Remedy.POS_LABEL: "Pass --pos-label to name the positive class.",
+    Remedy.POS_LABEL_IS: "the positive label is",
+    Remedy.BINARY_NEEDS: "--task binary needs",
+    Remedy.AVERAGE: "Use --task multiclass.",
+    Remedy.ZERO_DIVISION: "To choose, pass --metric NAME:zero_division=0.",
+    Remedy.MAX_BINS: "For finer bins, pass --metric NAME:max_bins=1000000.",
+    Remedy.MAX_GROUPS: "",
+    Remedy.NO_MATRIX: "Choose other metrics with --metric.",
+    Remedy.UPDATE: "",
+    Remedy.TEXT_LABELS: "Correct it; or, if these are all labels, pass --text-labels.",
+    Remedy.DECIMAL: "Use one decimal mark throughout, and state it: --decimal , or --decimal .",
+    Remedy.ENCODING: "Pass its encoding, such as --encoding cp1252 or --encoding utf-16.",
+    Remedy.BACKSLASH_QUOTING: "If Spark wrote it, pass --quoting backslash.",
+    Remedy.NO_QUOTING: "If its quotation marks are plain text, pass --quoting none.",
 }
 
 
 def say(kind: str, message: object) -> None:
-    text = str(message)
-    for pattern, replacement in _IN_FLAGS.items():
-        text = re.sub(pattern, replacement, text)
-    text = re.sub(r"--(from|text)_", r"--\1-", text)
-    print(f"{kind}: {printable(text)}", file=sys.stderr)
+    print(f"{kind}: {printable(_worded(message))}", file=sys.stderr)
+
+
+def _worded(message: object) -> str:
+    sentences = message.sentences if isinstance(message, Explained) else [str(message)]
+    return " ".join(filter(None, (IN_FLAGS[s] if isinstance(s, Remedy) else s for s in sentences)))
 
 
 @contextmanager
@@ -55,9 +61,9 @@ def reporting_problems() -> Iterator[None]:
             yield
         except BrokenPipeError:
             raise
-        except (InputError, MergeError, StateError, OSError, ModuleNotFoundError) as error:
+        except (Explained, OSError, MemoryError, ModuleNotFoundError) as error:
             say("error", error)
             raise typer.Exit(BAD_INPUT) from None
         finally:
-            for message in dict.fromkeys(str(warning.message) for warning in caught):
+            for message in dict.fromkeys(_worded(warning.message) for warning in caught):
                 say("warning", message)

@@ -10,7 +10,7 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from ..text import printable
+from ..results.text import printable
 from .findings import Cells, Findings
 from .messages import say
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from ..plots.panels import panels_of
 from ..plots.style import STYLE, Panel
-from ..text import html_table, printable
+from ..results.text import html_table, printable
 from .findings import Cells, Findings
 
 _MAX_GROUPS = 1000

@@ -7,10 +7,11 @@ import attrs
 import numpy as np
 
 from ..accumulator import Accumulator
-from ..arrays import Floats
-from ..results import Result, evaluate_all, warn_of
-from ..state.summary import ALL, Context, sorted_keys
-from ..values import Interval, flatten
+from ..kernels.arrays import Floats
+from ..results.evaluation import Result, evaluate_all, warn_of
+from ..results.summary import ALL, sorted_keys
+from ..results.values import flatten
+from ..values import Interval
 
 
 @attrs.frozen
@@ -50,24 +51,22 @@ class Table:
 
 
 def to_table(accumulator: Accumulator, by_step: bool) -> Table:
-    results = evaluate_all(accumulator._leaves, accumulator._state, by_step)
-    found = {context for result in results for context in result.sites}
-    steps = {step: at for at, step in enumerate(sorted_keys({c.step for c in found} - {ALL}))}
-    groups = {group: at for at, group in enumerate(sorted_keys({c.group for c in found} - {ALL}))}
-    by_group = all(leaf.request.axes.max_groups is not None for leaf in accumulator._leaves)
-    contexts = sorted(
-        found if by_group else {Context(context.step) for context in found},
-        key=lambda context: (steps.get(context.step, 0), groups.get(context.group, 0)),
-    )
-    trees = accumulator._arrange(iter(results), contexts, True, False)
+    results = accumulator._intake.read(lambda state: evaluate_all(state, by_step))
+    by_group = all(own.axes.max_groups is not None for own in accumulator._placements)
+    scope = {
+        step: sorted_keys(*(r.sites.get(step, ()) for r in results)) if by_group else [ALL]
+        for step in sorted({step for result in results for step in result.sites})
+    }
+    trees = accumulator._arrange(iter(results), scope, True, False)
     warn_of(results)
     rows = [flatten(tree, None, "/", {}) for tree in trees]
+    places = [(step, group) for step, groups in scope.items() for group in groups]
     names = group_names(accumulator)
-    keys = [context.group if names else (context.group,) for context in contexts]
+    keys: list[Any] = [group if names else (group,) for _, group in places]
     return Table(
-        [context.step for context in contexts] if by_step else None,
+        [step for step, _ in places] if by_step else None,
         {name: [key[at] for key in keys] for at, name in enumerate(names or ["group"]) if by_group},
-        _row_counts(results, contexts, by_group),
+        _row_counts(results, places),
         {
             name: [row.get(name, math.nan) for row in rows]
             for name in {n: 0 for row in rows for n in row}
@@ -77,15 +76,16 @@ def to_table(accumulator: Accumulator, by_step: bool) -> Table:
 
 def group_names(accumulator: Accumulator) -> tuple[str, ...]:
     """The names of the group columns; empty for a single, unnamed one."""
-    indexes = (channel.index for channel in accumulator._state.channels if channel.index)
-    return next(filter(None, (index.course.group_names for index in indexes)), ())
+    courses = accumulator._intake.read(lambda s: [c.index.course for c in s.channels if c.index])
+    return next(filter(None, (course.group_names for course in courses)), ())
 
 
-def _row_counts(results: list[Result], contexts: list[Context], by_group: bool) -> list[int]:
-    most = dict.fromkeys(contexts, 0)
+def _row_counts(results: list[Result], places: list[tuple[Any, Any]]) -> list[int]:
+    most = [0] * len(places)
     for result in {id(result.sites): result for result in results}.values():
-        counts, own = result.counts.tolist(), dict.fromkeys(contexts, 0)
-        for context, site in result.sites.items():
-            own[context if by_group else Context(context.step)] += counts[site]
-        most = {context: max(count, own[context]) for context, count in most.items()}
-    return list(most.values())
+        counts = result.counts.tolist()
+        for at, (step, group) in enumerate(places):
+            sites = result.sites.get(step, {})
+            own = sites.values() if group is ALL else [sites[group]] if group in sites else []
+            most[at] = max(most[at], sum(counts[site] for site in own))
+    return most

@@ -3,11 +3,11 @@
 import math
 from functools import partial
 
-from .. import settings as checks
 from ..errors import InputError
-from ..results import Leaf
-from ..settings import setting, with_settings
-from ..state.axes import Axes
+from ..saving import settings as checks
+from ..saving.settings import setting, with_settings
+from ..slots.axes import Axes
+from ..state.placement import Placement
 from ..values import Interval
 from .jackknife import with_interval
 from .members import Wrapper
@@ -28,18 +28,18 @@ class ConfidenceInterval(Wrapper):
     level: float = setting(default=0.95, check=checks.confidence_level, kw_only=False)
     seed: int = setting(default=0, check=checks.whole_number(0), kw_only=False)
 
-    def _place(self, axes: Axes) -> list[Leaf]:
-        leaves = self._place_with(axes, seed=self.seed)
-        for leaf in leaves:
-            if not leaf.metric._has_interval:
+    def _place(self, axes: Axes) -> list[Placement]:
+        placements = self._place_with(axes, seed=self.seed)
+        for own in placements:
+            if not own.metric._has_interval:
                 raise InputError(
-                    f"The jackknife gives no valid interval for {type(leaf.metric).__name__}. "
+                    f"The jackknife gives no valid interval for {type(own.metric).__name__}. "
                     "Put it in a MetricSet beside the ConfidenceInterval."
                 )
         return [
-            leaf._replace(
-                evaluate=partial(with_interval, leaf.metric, self.level),
+            own._replace(
+                evaluate=partial(with_interval, own.metric, self.level),
                 without_rows=partial(Interval, math.nan, math.nan, math.nan),
             )
-            for leaf in leaves
+            for own in placements
         ]

@@ -1,19 +1,19 @@
 """A metric for each group of rows."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any, Self
 
-from .. import settings as checks
-from ..arrays import Bools
 from ..errors import InputError
-from ..results import Leaf, Result
-from ..settings import setting, with_settings
-from ..state.axes import Axes
+from ..kernels.arrays import Bools
+from ..results.evaluation import Result, is_by_group
+from ..results.summary import ALL, Readout, Scope, sorted_keys
+from ..saving import settings as checks
+from ..saving.settings import setting, with_settings
+from ..slots.axes import Axes
+from ..slots.group_keys import normalised
 from ..state.channel import Channel
-from ..state.group_keys import normalised
-from ..state.summary import ALL, Context, Readout, sorted_keys
+from ..state.placement import Placement
 from .columns import group_names, to_table
 from .members import Wrapper
 
@@ -41,16 +41,15 @@ class Grouped(Wrapper):
             return channel.index.sites_in_group(wanted)
 
         part = self.metric._blank()
-        part._state.absorb(self._state, is_wanted)
+        part._intake.merge(self._intake, is_wanted)
         if not part.n_samples:
             raise KeyError(f"There is no group {key!r}.")
         return part
 
     def keys(self) -> list[Any]:
         """The groups that have rows, in order."""
-        with self._state.lock:
-            readouts = [Readout(channel, False) for channel in self._state.channels]
-        return sorted_keys({context.group for readout in readouts for context in readout.sites})
+        readouts = self._intake.read(lambda state: [Readout(c, False) for c in state.channels])
+        return sorted_keys(*(readout.sites.get(ALL, ()) for readout in readouts))
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.keys())
@@ -72,31 +71,22 @@ class Grouped(Wrapper):
                 f"passed as groups, which has {list(known)}."
             )
         coarser = self._blank()
-        coarser._state.absorb(self._state, None, columns)
+        coarser._intake.merge(self._intake, None, columns)
         return coarser
 
     def to_columns(self) -> dict[str, list[Any]]:
         """The keys, "rows", and a column for each flat value, ready for pandas or Polars."""
         return to_table(self, by_step=False).to_columns()
 
-    def _place(self, axes: Axes) -> list[Leaf]:
+    def _place(self, axes: Axes) -> list[Placement]:
         return self._place_with(axes, max_groups=self.max_groups)
 
     def _arrange(
-        self, results: Iterator[Result], contexts: Sequence[Context], flat: bool, named: bool
+        self, results: Iterator[Result], scope: Scope, flat: bool, named: bool
     ) -> list[Any]:
-        own = list(islice(results, len(self.metric._leaves)))
-        if contexts and contexts[0].group is not ALL:  # A table has split them by group already.
-            return self.metric._arrange(iter(own), contexts, flat, named)
-        found = defaultdict(set)
-        for sites in {id(result.sites): result.sites for result in own}.values():
-            for step, group in sites:
-                found[step].add(group)
-        keys = [sorted_keys(found[context.step]) for context in contexts]
-        split = [
-            Context(c.step, group)
-            for c, groups in zip(contexts, keys, strict=True)
-            for group in groups
-        ]
+        own = list(islice(results, len(self.metric._placements)))
+        if is_by_group(scope):  # A table has split them by group already.
+            return self.metric._arrange(iter(own), scope, flat, named)
+        split = {step: sorted_keys(*(r.sites.get(step, ()) for r in own)) for step in scope}
         values = iter(self.metric._arrange(iter(own), split, flat, named))
-        return [dict(zip(groups, values, strict=False)) for groups in keys]
+        return [dict(zip(groups, values, strict=False)) for groups in split.values()]

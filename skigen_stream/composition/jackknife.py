@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Bools, Floats
+from ..kernels.arrays import Array, Bools, Floats
 from ..metrics.base import Metric, any_in_slot
 from ..metrics.median import MedianAbsoluteError, quantile
-from ..state.folds import N_FOLDS
-from ..state.summary import Summary
-from ..values import Note, Values
+from ..results.summary import Summary
+from ..results.values import Note, Values
+from ..slots.folds import N_FOLDS
 from .student import critical_value
 
 _NO_INTERVAL = "has no interval: it needs more rows or units, and a value without any one fold"

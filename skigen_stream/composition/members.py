@@ -1,26 +1,26 @@
 """How sets and wrappers take in what they are given."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import attrs
 
 from ..accumulator import Accumulator, blank_copy
 from ..errors import InputError, warn
-from ..results import Leaf, Result
-from ..settings import setting, with_settings
-from ..state.axes import Axes
-from ..state.summary import Context
+from ..results.evaluation import Result
+from ..results.summary import Scope
+from ..saving.settings import setting, with_settings
+from ..slots.axes import Axes
+from ..state.placement import Placement
 
 
 def member(accumulator: Any) -> Accumulator:
     """A private copy of the settings."""
-    copy: Accumulator = blank_copy(accumulator)
+    copy: Accumulator = blank_copy(accumulator)._plain()._blank()
     if accumulator.n_samples:
         warn(
             f"This {type(accumulator).__name__} already has rows. It keeps them, and the set or "
-            "wrapper starts empty. Pass a fresh one to silence this.",
-            UserWarning,
+            "wrapper starts empty. Pass a fresh one to silence this."
         )
     return copy
 
@@ -38,10 +38,10 @@ class Wrapper(Accumulator):
     def pooled(self) -> Any:
         """A new accumulator of the wrapped kind with all these rows, to ask for `bounds()`, say."""
         pooled = self.metric._blank()
-        pooled._state.absorb(self._state)
+        pooled._intake.merge(self._intake)
         return pooled
 
-    def _place_with(self, axes: Axes, **axis: int) -> list[Leaf]:
+    def _place_with(self, axes: Axes, **axis: int) -> list[Placement]:
         if any(getattr(axes, name) is not None for name in axis):
             raise InputError(
                 f"One {type(self).__name__} is inside another. Use one; to group by several "
@@ -50,6 +50,6 @@ class Wrapper(Accumulator):
         return self.metric._place_again(attrs.evolve(axes, **axis))
 
     def _arrange(
-        self, results: Iterator[Result], contexts: Sequence[Context], flat: bool, named: bool
+        self, results: Iterator[Result], scope: Scope, flat: bool, named: bool
     ) -> list[Any]:
-        return self.metric._arrange(results, contexts, flat, named)
+        return self.metric._arrange(results, scope, flat, named)

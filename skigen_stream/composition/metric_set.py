@@ -1,16 +1,18 @@
 """Several metrics from one pass."""
 
-from collections.abc import Iterable, Iterator, KeysView, Mapping, Sequence
+from collections.abc import Iterable, Iterator, KeysView, Mapping
 from itertools import islice
 from typing import Any
 
-from .. import settings as checks
 from ..accumulator import Accumulator
 from ..errors import InputError
-from ..results import Leaf, Result
-from ..settings import setting, with_settings
-from ..state.axes import Axes
-from ..state.summary import Context
+from ..intake.intake import View
+from ..results.evaluation import Result
+from ..results.summary import Scope
+from ..saving import settings as checks
+from ..saving.settings import setting, with_settings
+from ..slots.axes import Axes
+from ..state.placement import Placement
 from .members import member
 
 
@@ -53,9 +55,11 @@ class MetricSet(Accumulator):
         """A live, read-only view of one member."""
         if key not in self._members:
             raise KeyError(f"{key!r} is not in this set, which has {list(self._members)}.")
-        first = sum(len(own._leaves) for name, own in self._members.items() if name < key)
+        first = sum(len(own._placements) for name, own in self._members.items() if name < key)
         chosen = self._members[key]
-        return chosen._with_state(self._state.view(slice(first, first + len(chosen._leaves))))
+        return chosen._with_intake(
+            View(self._intake, slice(first, first + len(chosen._placements)))
+        )
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._members)
@@ -67,16 +71,18 @@ class MetricSet(Accumulator):
         return self._members.keys()
 
     # Members are placed in the order of their keys, so that sets built in any order can merge.
-    def _place(self, axes: Axes) -> list[Leaf]:
-        return [leaf for key in sorted(self) for leaf in self._members[key]._place_again(axes)]
+    def _place(self, axes: Axes) -> list[Placement]:
+        return [own for key in sorted(self) for own in self._members[key]._place_again(axes)]
 
     def _arrange(
-        self, results: Iterator[Result], contexts: Sequence[Context], flat: bool, named: bool
+        self, results: Iterator[Result], scope: Scope, flat: bool, named: bool
     ) -> list[Any]:
         columns = {}
         for key in sorted(self):
-            own = list(islice(results, len(self._members[key]._leaves)))
+            own = list(islice(results, len(self._members[key]._placements)))
             if not all(result.sits_out for result in own):
-                columns[key] = self._members[key]._arrange(iter(own), contexts, flat, True)
+                columns[key] = self._members[key]._arrange(iter(own), scope, flat, True)
         keys = [key for key in self if key in columns]
-        return [{key: columns[key][at] for key in keys} for at in range(len(contexts))]
+        return [
+            {key: columns[key][at] for key in keys} for at in range(sum(map(len, scope.values())))
+        ]

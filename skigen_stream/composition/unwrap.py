@@ -10,6 +10,7 @@ from .metric_set import MetricSet
 
 def plain_metrics(accumulator: Accumulator, path: str = "") -> Iterator[tuple[str, Metric]]:
     """Each metric under its key, with the rows of all its groups, steps and folds together."""
+    accumulator = accumulator._plain()
     if isinstance(accumulator, Wrapper):
         yield from plain_metrics(accumulator.pooled(), path)
     elif isinstance(accumulator, MetricSet):

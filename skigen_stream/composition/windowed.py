@@ -1,12 +1,14 @@
 """A metric over the latest steps."""
 
+from functools import partial
 from typing import Any
 
-from .. import settings as checks
-from ..results import Leaf, evaluate_all, warn_of
-from ..settings import setting, with_settings
-from ..state.axes import Axes
-from ..state.summary import Context
+from ..results.evaluation import evaluate_all, warn_of
+from ..results.summary import ALL
+from ..saving import settings as checks
+from ..saving.settings import setting, with_settings
+from ..slots.axes import Axes
+from ..state.placement import Placement
 from .columns import to_table
 from .members import Wrapper
 
@@ -27,9 +29,9 @@ class Windowed(Wrapper):
 
     def by_step(self) -> dict[int, Any]:
         """`{step: value}` for each step of the window that has rows."""
-        results = evaluate_all(self._leaves, self._state, by_step=True)
-        steps = sorted({context.step for result in results for context in result.sites})
-        values = self._arrange(iter(results), [Context(step) for step in steps], False, False)
+        results = self._intake.read(partial(evaluate_all, by_step=True))
+        steps = sorted({step for result in results for step in result.sites})
+        values = self._arrange(iter(results), {step: [ALL] for step in steps}, False, False)
         warn_of(results)
         return dict(zip(steps, values, strict=True))
 
@@ -37,5 +39,5 @@ class Windowed(Wrapper):
         """The step, any group keys, "rows", and a column for each flat value."""
         return to_table(self, by_step=True).to_columns()
 
-    def _place(self, axes: Axes) -> list[Leaf]:
+    def _place(self, axes: Axes) -> list[Placement]:
         return self._place_with(axes, window=self.size)

@@ -1,25 +1,24 @@
 """The arguments of one update, converted once however many readers look at them."""
 
-from collections.abc import Collection, Iterator
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import attrs
-import numpy as np
 
-from ..arrays import ArrayLike
 from ..errors import InputError
+from ..kernels.arrays import ArrayLike, Ints
 from .class_scores import ClassScores, ReducedScores
 from .column import Column
-from .convert import element_count, is_sliceable, take_rows, to_column
-
-# A batch of more than WHOLE_BLOCKS blocks is read block by block, which bounds scratch memory.
-BLOCK_SAMPLES = 2**17
-BLOCK_SCORES = 2**19
-WHOLE_BLOCKS = 2
-MAX_WHOLE_SAMPLES = WHOLE_BLOCKS * BLOCK_SAMPLES
+from .convert import is_sliceable, shape_of, take_rows, to_column
 
 SCORED = ("y_true", "y_pred", "y_score")
 ARGUMENTS = (*SCORED, "sample_weight", "mask", "groups", "step", "units")
+
+
+class EachUpdate(NamedTuple):
+    """In a batch that joins several updates: a single value for each of them."""
+
+    values: Ints
 
 
 @attrs.define(eq=False)
@@ -32,53 +31,50 @@ class Batch:
     groups: ArrayLike = None
     step: ArrayLike = None
     units: ArrayLike = None
-    first_row: int = 0
-    _converted: dict[Any, Any] = attrs.field(init=False, factory=dict)
+    update_ends: list[int] | None = None  # If it joins several updates: the row at which each ends.
+    first_row: int = 0  # If it is a block of one update: where it starts,
+    n_rows_in_all: int | None = None  # the rows of all blocks,
+    ends_update: bool = True  # and whether it is the last.
+    converted: dict[Any, Any] = attrs.field(init=False, factory=dict)
 
-    def column(self, argument: str) -> Column:
-        column: Column | None = self._converted.get(argument)
-        if column is None:
+    def column(self, argument: str, called: str | None = None) -> Column:
+        if argument not in self.converted:
             data = getattr(self, argument)
             if data is None:
-                raise InputError(f"{argument} is missing. Pass it to update().")
-            column = self._converted[argument] = to_column(data, argument)
-        return column
+                raise InputError(f"{called or argument} is missing. Pass it to update().")
+            self.converted[argument] = to_column(data, called or argument)
+        return self.converted[argument]  # type: ignore[no-any-return]
 
     def class_scores(self, argument: str, axis: int) -> ClassScores:
         if isinstance(given := getattr(self, argument), ReducedScores):
             return given
-        if (argument, axis) not in self._converted:
-            self._converted[argument, axis] = ClassScores.of(self.column(argument), axis, argument)
-        scores: ClassScores = self._converted[argument, axis]
+        if (argument, axis) not in self.converted:
+            self.converted[argument, axis] = ClassScores.of(self.column(argument), axis, argument)
+        scores: ClassScores = self.converted[argument, axis]
         return scores
 
-    def n_blocks(self, class_axes: Collection[int | None]) -> int:
-        """How many blocks it should be read in."""
-        truth, pred = self.y_true, self.y_pred
-        if type(truth) is type(pred) is np.ndarray and self.y_score is None:
-            samples, scores = truth.size, pred.size
-        else:
-            samples, *others = (element_count(getattr(self, name), name) for name in SCORED)
-            scores = max(others)
-        if samples <= WHOLE_BLOCKS * BLOCK_SAMPLES and scores <= WHOLE_BLOCKS * BLOCK_SCORES:
-            return 1
-        first_axes = {0, *(-len(getattr(own, "shape", ())) for own in (pred, self.y_score))}
-        if first_axes.intersection(class_axes):  # Blocks would cut through the classes.
-            return 1
-        n_rows = len(truth) if is_sliceable(truth) else 1
+    def shown(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        """A shape as the caller knows it, who passed the whole and not this block."""
+        is_cut = self.n_rows_in_all is not None and shape[0] == len(self.y_true)
+        return (self.n_rows_in_all or 0, *shape[1:]) if is_cut else shape
+
+    def n_rows(self) -> int:
+        """Along the first axis, which every argument must share."""
+        n_rows = len(self.y_true) if is_sliceable(self.y_true) else 1
         for name in ARGUMENTS:
             given = getattr(self, name)
             for data in given.values() if isinstance(given, dict) else [given]:
                 if is_sliceable(data) and len(data) != n_rows:
+                    ours, theirs = shape_of(self.y_true, "y_true"), shape_of(data, name)
                     raise InputError(
-                        f"y_true has {n_rows} rows and {name} has {len(data)}. "
-                        "Pass the same rows in both, along the first axis."
+                        f"y_true has shape {ours} and {name} has shape {theirs}. Give {name} "
+                        f"{n_rows} rows too, along the first axis, as in {(n_rows,)}."
                     )
-        return min(n_rows, max(-(-samples // BLOCK_SAMPLES), -(-scores // BLOCK_SCORES)))
+        return n_rows
 
     def blocks(self, wanted: range, n_blocks: int) -> Iterator["Batch"]:
         n_rows = len(self.y_true)
         for block in wanted:
             start, stop = n_rows * block // n_blocks, n_rows * (block + 1) // n_blocks
             parts = {name: take_rows(getattr(self, name), start, stop) for name in ARGUMENTS}
-            yield Batch(**parts, first_row=self.first_row + start)
+            yield Batch(**parts, first_row=start, n_rows_in_all=n_rows, ends_update=stop == n_rows)

@@ -1,25 +1,24 @@
 """What label and score readers share: finding the class axis, and coding the true labels."""
 
+from functools import partial
+
 import attrs
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..errors import InputError
+from ..errors import InputError, Remedy
+from ..kernels.arrays import Array, Bools, Floats, Ints
 from .batch import Batch
 from .class_scores import ClassScores
 from .column import Column
-from .reader import Range, Reader, require_layout, squeezed
+from .convert import shape_of
+from .ranges import FLAGS, LARGEST_FLOAT, PROBABILITIES, SCORES, Range
+from .reader import Reader, require_layout, squeezed
 from .rows import NO_LABELS, Layout, Schema
-from .selection import Selection
+from .selection import Form, Selection
 from .vocabulary import Label, Vocabulary, mixed_labels, read_labels, unknown_labels
-
-LARGEST_FLOAT = float(np.finfo(np.float64).max)
-ANY_SCORE = Range(-LARGEST_FLOAT, LARGEST_FLOAT)
 
 # Wide enough for probabilities in half precision, or rounded for a file.
 SUM_TOLERANCE = 1e-2
-
-LOGITS_REMEDY = "If these are logits, pass from_logits=True."
 
 
 @attrs.frozen(kw_only=True)
@@ -33,25 +32,44 @@ class ClassReader(Reader):
     def has_fixed_labels(self) -> bool:
         return self.labels is not None
 
-    def select_scores(self, batch: Batch, argument: str) -> tuple[Selection, ClassScores | None]:
-        """The selection, and the kept class scores unless `argument` has one value a sample."""
-        truth, pred = batch.column("y_true"), batch.column(argument)
-        axis = class_axis_of(truth.shape, pred.shape, self.class_axis)
-        if axis is None or not truth.shape[0]:
-            return self.select_same_shape(batch, argument), None
-        shape = pred.shape[:axis] + pred.shape[axis + 1 :]
-        if not pred.shape[axis]:
-            raise InputError(f"{argument} has shape {pred.shape}. It needs a column a class.")
-        masked = None if pred.masked is None else np.asarray(pred.masked.any(axis=axis))
-        selection = self.select(batch, shape, False, masked)
-        if pred.shape[axis] == 1:
-            return selection, None
-        scores = batch.class_scores(argument, axis)
-        return selection, scores if selection.source is None else scores.take(selection.source)
-
     @property
     def two_columns_are_binary(self) -> bool:
         return True
+
+    @property
+    def needs_distribution(self) -> bool:
+        """Whether class scores must be logits or probabilities. Else only their order counts."""
+        return True
+
+    def form(self, batch: Batch) -> Form:
+        argument = self.argument(batch)
+        truth, pred = batch.column("y_true").shape, batch.column(argument).shape
+        axis = class_axis_of(truth, pred, self.class_axis) if len(pred) > 1 else None
+        if axis is None or not truth[0]:
+            return self.same_shape_form(batch, argument, truth, pred)
+        if not pred[axis]:
+            shown = batch.shown(pred)
+            raise InputError(f"{argument} has shape {shown}. It needs a column a class.")
+        n_classes = pred[axis] if pred[axis] > 1 else 0
+        return Form(argument, pred[:axis] + pred[axis + 1 :], False, axis, n_classes)
+
+    def samples_come_first(self, batch: Batch) -> bool:
+        if self.class_axis is None:
+            return True
+        argument = self.argument(batch)
+        return self.class_axis not in (0, -len(shape_of(getattr(batch, argument), argument)))
+
+    def value_ranges(self, form: Form, schema: Schema) -> list[tuple[str, Range]] | None:
+        truth = FLAGS if schema.layout is Layout.MULTILABEL else schema.vocabulary.as_range()
+        pred = self.pred_range(form, schema)
+        return None if pred is None else [("y_true", truth), (form.argument, pred)]
+
+    def pred_range(self, form: Form, schema: Schema) -> Range | None:
+        raise NotImplementedError
+
+    def score_fields(self, n_classes: int) -> set[str] | None:
+        """What it asks of `ClassScores`, which a device can work out; None if it needs them all."""
+        return None
 
     def positive_label(self, layout: Layout, width: int) -> Label | None:
         two_columns = layout is Layout.CLASSES and width == 2 and self.two_columns_are_binary
@@ -69,16 +87,6 @@ class ClassReader(Reader):
         self.check_schema(schema)
         return schema
 
-    def fit_binary_schema(
-        self, schema: Schema | None, selection: Selection, scores: ClassScores | None
-    ) -> Schema:
-        """The schema for scores that each stand for one yes or no."""
-        if scores is not None:
-            return self.fit_schema(schema, Layout.CLASSES, 2)
-        if selection.has_columns:
-            return self.fit_schema(schema, Layout.MULTILABEL, selection.shape[1])
-        return self.fit_schema(schema, Layout.BINARY)
-
     def check_schema(self, schema: Schema) -> None:
         vocabulary, positive = schema.vocabulary, schema.positive
         has_columns = schema.layout in (Layout.CLASSES, Layout.MULTILABEL)
@@ -93,15 +101,18 @@ class ClassReader(Reader):
         if schema.width > 1 and vocabulary.size != schema.width:
             raise InputError(
                 f"There are {schema.width} columns, but labels names {vocabulary.size}. "
-                "Name every column, in order. To average fewer classes, pass average_over."
+                "Name every column, in order.",
+                Remedy.AVERAGE_FEWER,
             )
         if positive is None or not vocabulary.size:
             return
         if vocabulary.size - (positive in vocabulary) > 1:
             raise InputError(
-                f"Binary scores need pos_label and at most one other label, but pos_label is "
-                f"{positive!r} and the labels are {vocabulary.preview()}. Pass the pos_label that "
-                "the scores belong to; for more than two classes, pass a column of scores a class."
+                "Binary scores need a positive label and at most one other label, but",
+                Remedy.POS_LABEL_IS,
+                f"{positive!r} and the labels are {vocabulary.preview()}.",
+                Remedy.POS_LABEL,
+                "For more than two classes, pass a column of scores a class.",
             )
         if vocabulary.is_text != isinstance(positive, str):
             raise mixed_labels(vocabulary.labels[0], positive)
@@ -109,71 +120,88 @@ class ClassReader(Reader):
     def learn(
         self, schema: Schema, labels: Column, selection: Selection, argument: str
     ) -> tuple[Schema, Ints]:
-        """The labels' positions, and the schema, grown if they were new and that is allowed."""
-        codes, all_found = schema.vocabulary.find(labels)
+        """The labels' codes, and the schema, grown if they were new and that is allowed."""
+        codes, all_found = schema.codes(labels)
         if all_found:
             return schema, codes
-        if self.labels is not None or schema.layout is Layout.CLASSES:
-            how = (
-                "Name the columns with labels=[...]" if self.labels is None else "Add it to labels"
+        if self._is_closed(schema):
+            selection.refuse(
+                codes < 0,
+                argument,
+                "unknown labels",
+                labels.objects(),
+                f"The classes are {schema.vocabulary.preview()}.",
+                Remedy.NAME_COLUMNS if self.labels is None else Remedy.ADD_LABEL,
+                *[Remedy.IGNORE_LABEL] * (argument == "y_true"),
             )
-            how += ", or drop its rows with ignore_index" * (argument == "y_true")
-            remedy = f"The classes are {schema.vocabulary.preview()}. {how}."
-            selection.refuse(codes < 0, argument, "unknown labels", labels.objects(), remedy)
-        vocabulary = schema.vocabulary.union(unknown_labels(labels, codes, selection, argument))
-        grown = attrs.evolve(schema, vocabulary=vocabulary)
+        grown = self.extended(schema, unknown_labels(labels, codes, selection, argument))
+        return grown, grown.codes(labels)[0]
+
+    def extended(self, schema: Schema, new_labels: Array) -> Schema:
+        if self._is_closed(schema):
+            raise InputError(f"The classes are {schema.vocabulary.preview()}.")
+        grown = schema.with_labels(schema.vocabulary.extended(new_labels))
         self.check_schema(grown)
-        return grown, vocabulary.find(labels)[0]
+        return grown
+
+    def _is_closed(self, schema: Schema) -> bool:
+        return self.labels is not None or schema.layout is Layout.CLASSES
 
     def read_truth(self, schema: Schema, selection: Selection) -> tuple[Schema, Ints]:
         """The codes of the true labels."""
-        column = selection.batch.column("y_true")
         if schema.layout is Layout.MULTILABEL:
-            return schema, read_indicators(column, selection, "y_true")
-        labels = read_labels(column, selection, "y_true")
-        schema, codes = self.learn(schema, labels, selection, "y_true")
-        if schema.positive is not None:
-            position = schema.vocabulary.position(schema.positive)
-            codes = codes if position == 1 else (codes == position).astype(np.int64)
-        return schema, codes
+            return schema, read_indicators(selection, "y_true")
+        return self.learn(schema, read_labels(selection, "y_true"), selection, "y_true")
 
-    def read_binary_scores(
-        self, schema: Schema, selection: Selection, scores: ClassScores | None, argument: str
-    ) -> Floats:
+    def read_binary_scores(self, schema: Schema, selection: Selection) -> Floats:
         """The positive class's score, from its own column or from two."""
-        if scores is None:
-            return selection.numbers(selection.batch.column(argument), argument, LARGEST_FLOAT)
-        self.check_distribution(selection, scores, argument)
+        if not selection.form.n_classes:
+            return selection.numbers(selection.form.argument, SCORES.highest)
+        scores = self.read_class_scores(selection).floats
         own = schema.vocabulary.position(self.pos_label)
         if not self.from_logits:
-            return np.ascontiguousarray(scores.floats[:, own])
-        with np.errstate(over="ignore"):
-            logits = scores.floats[:, own] - scores.floats[:, 1 - own]
-        return np.clip(logits, -LARGEST_FLOAT, LARGEST_FLOAT)
+            return np.ascontiguousarray(scores[:, own])
+        return np.clip(scores[:, own] - scores[:, 1 - own], -LARGEST_FLOAT, LARGEST_FLOAT)
 
-    def check_distribution(self, selection: Selection, scores: ClassScores, argument: str) -> None:
-        """Class scores must be logits, or probabilities that sum to 1."""
+    def read_class_scores(
+        self, selection: Selection, scores: ClassScores | None = None
+    ) -> ClassScores:
+        scores, argument = scores or selection.class_scores(), selection.form.argument
         highest = scores.highest
         selection.refuse_missing(np.isnan(highest), argument)
-        remedy = "Mend those rows, or drop them with mask."
-        selection.refuse(np.isinf(highest), argument, "infinite values", highest, remedy)
+        if not self.needs_distribution:
+            return scores
+        selection.refuse(
+            np.isinf(highest), argument, "infinite values", highest, Remedy.MEND_OR_MASK
+        )
         if not self.from_logits:
-            require_probabilities(selection, scores.lowest, argument)
-            require_probabilities(selection, highest, argument)
-            off = np.abs(scores.total - 1.0) > SUM_TOLERANCE
-            selection.refuse(
-                off, argument, "rows that do not sum to 1", scores.total, LOGITS_REMEDY
-            )
+            require_probabilities(selection, scores.lowest)
+            require_probabilities(selection, highest)
+            problem = "rows that do not sum to 1"
+            selection.refuse(_is_off(scores), argument, problem, scores.total, Remedy.FROM_LOGITS)
+        return scores
+
+    def class_score_range(self, form: Form) -> Range:
+        if not self.needs_distribution:
+            return Range()
+        if self.from_logits:
+            return SCORES
+        return PROBABILITIES._replace(test=partial(_sum_to_one, form.class_axis or -1))
 
 
-def binary_ranges(schema: Schema, scores: Range) -> tuple[Range, Range] | None:
-    """Safe ranges for binary scores, once both 0 and 1 are known labels."""
-    has_both = schema.vocabulary.is_range and schema.vocabulary.size == 2
-    return (
-        (Range(0, 1, is_whole=True), scores)
-        if schema.layout is Layout.BINARY and has_both
-        else None
-    )
+def _is_off(scores: ClassScores) -> Bools:
+    return np.abs(scores.total - 1.0) > SUM_TOLERANCE
+
+
+def _sum_to_one(axis: int, values: Array) -> bool:
+    return not np.count_nonzero(_is_off(ClassScores.of(Column(values), axis, "")))
+
+
+def binary_layout(form: Form) -> tuple[Layout, int]:
+    """For scores that each stand for one yes or no."""
+    if form.n_classes:
+        return Layout.CLASSES, 2
+    return (Layout.MULTILABEL, form.shape[1]) if form.has_columns else (Layout.BINARY, 1)
 
 
 def class_axis_of(truth: tuple[int, ...], pred: tuple[int, ...], stated: int | None) -> int | None:
@@ -184,8 +212,8 @@ def class_axis_of(truth: tuple[int, ...], pred: tuple[int, ...], stated: int | N
     return axis if 0 <= axis < len(pred) and rest in (truth, squeezed(truth)) else None
 
 
-def read_indicators(column: Column, selection: Selection, argument: str) -> Ints:
-    labels = read_labels(column, selection, argument)
+def read_indicators(selection: Selection, argument: str) -> Ints:
+    labels = read_labels(selection, argument)
     if labels.names is not None or labels.values.view(np.uint64).max() > 1:
         values = labels.objects()
         remedy = (
@@ -198,7 +226,7 @@ def read_indicators(column: Column, selection: Selection, argument: str) -> Ints
     return labels.values
 
 
-def require_probabilities(selection: Selection, scores: Floats, argument: str) -> None:
-    if scores.min() < 0 or scores.max() > 1:
-        outside = (scores < 0) | (scores > 1)
-        selection.refuse(outside, argument, "probabilities outside [0, 1]", scores, LOGITS_REMEDY)
+def require_probabilities(selection: Selection, scores: Floats) -> None:
+    if scores.min() < PROBABILITIES.lowest or scores.max() > PROBABILITIES.highest:
+        outside, problem = ~PROBABILITIES.holds(scores), "probabilities outside [0, 1]"
+        selection.refuse(outside, selection.form.argument, problem, scores, Remedy.FROM_LOGITS)

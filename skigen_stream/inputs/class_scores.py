@@ -1,14 +1,12 @@
 """Wide scores, and the few numbers a sample that metrics want from them."""
 
-from functools import cached_property
-
 import numpy as np
 
-from ..arrays import Array, Floats, Ints
 from ..errors import InputError
+from ..kernels.arrays import Array, Floats, Ints
+from .cached import cached
 from .column import Column
-
-_LARGEST = float(np.finfo(np.float64).max)
+from .ranges import LARGEST_FLOAT
 
 
 class ClassScores:
@@ -22,35 +20,36 @@ class ClassScores:
     def of(column: Column, axis: int, argument: str) -> "ClassScores":
         if column.names is not None:
             raise InputError(f"{argument} has class scores' shape but holds text. Pass numbers.")
-        values = np.moveaxis(column.filled(), axis, -1)
+        values = column.filled()
+        values = values if axis in (-1, values.ndim - 1) else np.moveaxis(values, axis, -1)
         return ClassScores(values.reshape(-1, values.shape[-1]))
 
     def take(self, samples: Ints) -> "ClassScores":
         return ClassScores(self.values[samples])
 
-    @cached_property
+    @cached
     def floats(self) -> Floats:
         return np.ascontiguousarray(self.values, np.float64)
 
-    @cached_property
+    @cached
     def top(self) -> Ints:
         """The best class: the first among equals, or the first NaN."""
         top: Ints = self.values.argmax(axis=1)
         return top
 
-    @cached_property
+    @cached
     def highest(self) -> Floats:
         return self.of_class(self.top)
 
-    @cached_property
+    @cached
     def lowest(self) -> Floats:
         return self.of_class(self.values.argmin(axis=1))
 
-    @cached_property
+    @cached
     def total(self) -> Floats:
         return _row_sums(self.floats)
 
-    @cached_property
+    @cached
     def rest(self) -> Floats:
         """For logits: the odds of all other classes together against the best one."""
         return _row_sums(self._odds_against_top())
@@ -90,7 +89,7 @@ class ClassScores:
         top_odds[underflowed] = -np.logaddexp.reduce(shifted[underflowed], axis=1)
         shifted -= others
         shifted[samples, self.top] = top_odds
-        return np.clip(shifted, -_LARGEST, _LARGEST, out=shifted)
+        return np.clip(shifted, -LARGEST_FLOAT, LARGEST_FLOAT, out=shifted)
 
     def _odds_against_top(self) -> Floats:
         odds = np.subtract(self.values, self.highest[:, None], dtype=np.float64, order="C")
@@ -123,9 +122,6 @@ class ReducedScores(ClassScores):
         return ReducedScores(
             shape, self.n_classes, {n: own[rows] for n, own in self.fields.items()}
         )
-
-    def __array__(self, dtype: object = None, copy: object = None) -> Array:
-        return np.broadcast_to(0.0, self.shape)
 
     def take(self, samples: Ints) -> "ReducedScores":
         fields = {name: own.reshape(-1)[samples] for name, own in self.fields.items()}

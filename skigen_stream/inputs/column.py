@@ -10,7 +10,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ..arrays import Array, Bools
+from ..kernels.arrays import Array, Bools
 
 
 @attrs.define(eq=False)
@@ -26,10 +26,14 @@ class Column:
     def shape(self) -> tuple[int, ...]:
         return self.values.shape
 
+    @property
+    def is_float(self) -> bool:
+        return self.values.dtype.kind == "f"
+
     def missing(self) -> Bools | None:
         """Where it is null or NaN; None if it is nowhere."""
         missing = self.null
-        if self.values.dtype.kind == "f":
+        if self.is_float:
             nan = np.isnan(self.values)
             missing = nan if missing is None else missing | nan
         return missing if missing is not None and missing.any() else None
@@ -47,6 +51,12 @@ class Column:
     def filled(self) -> Array:
         """The numbers, with NaN for nulls."""
         return self.values if self.null is None else np.where(self.null, np.nan, self.values)
+
+    def plain(self) -> Array | None:
+        """The numbers, or the objects; None if any is null or masked."""
+        if self.null is not None or self.masked is not None:
+            return None
+        return self.values if self.names is None else self.objects()
 
     def objects(self) -> Array:
         """The elements as Python objects, with None for nulls."""

@@ -7,8 +7,8 @@ from typing import Any, cast
 
 import numpy as np
 
-from ..arrays import Array, ArrayLike
 from ..errors import InputError
+from ..kernels.arrays import Array, ArrayLike
 from ..kernels.key_table import KeyTable
 from .class_scores import ReducedScores
 from .column import Column, from_codes, from_objects, side_by_side
@@ -19,6 +19,8 @@ _FLAT_TYPES = {"float64", "float32", "int64", "int32", "bool", "category", "str"
 def to_column(data: ArrayLike, argument: str) -> Column:
     if type(data) is np.ndarray and data.ndim and data.dtype.kind in "fiub":
         return Column(data)
+    if type(data) is ReducedScores:
+        return Column(cast(Array, data))  # Readers ask a column of class scores only its shape.
     try:
         return _CONVERTERS.get(library_of(data), _from_sequence)(data)
     except (TypeError, ValueError, RuntimeError, OverflowError) as error:
@@ -28,11 +30,23 @@ def to_column(data: ArrayLike, argument: str) -> Column:
         ) from error
 
 
-def host_view(data: ArrayLike) -> ArrayLike:
-    """A tensor on the host as a NumPy view, which is quicker to read; anything else as it is."""
-    if type(data).__name__ == "Tensor" and getattr(data, "is_cpu", False) and data.itemsize >= 4:
-        return data.numpy(force=data.requires_grad)
-    return data
+def plain_array(data: ArrayLike, max_rows: int) -> Array | None:
+    """Short input on the host as an array of numbers or objects; None if there is more to it."""
+    try:
+        if type(data).__name__ == "Tensor" and data.is_cpu and data.itemsize >= 4:
+            array: Array = data.numpy(force=data.requires_grad)
+            return array if array.ndim else array.reshape(1)
+        if type(data) is ReducedScores or not getattr(data, "is_cpu", True):
+            return None
+        is_long = is_sliceable(data) and len(data) > max_rows
+        return None if is_long else to_column(data, "").plain()
+    except (
+        InputError,
+        TypeError,
+        RuntimeError,
+        AttributeError,
+    ):  # A reading will say what is wrong.
+        return None
 
 
 def library_of(data: ArrayLike) -> str:
@@ -62,17 +76,26 @@ def is_sliceable(data: ArrayLike) -> bool:
     )
 
 
-def element_count(data: ArrayLike, argument: str) -> int:
-    """How many numbers an input holds, from its first row alone."""
-    if data is None or not is_sliceable(data):
-        return 1
-    if isinstance(data, ReducedScores):
-        return int(math.prod(data.shape) // data.n_classes)
-    if library_of(data) in ("numpy", "torch"):
-        return int(math.prod(data.shape))
+def shape_of(data: ArrayLike, argument: str) -> tuple[int, ...]:
+    """The shape that it will have, from its first row alone, as it may be huge."""
+    if not is_sliceable(data):
+        return (1,)
+    is_plain = library_of(data) in ("numpy", "torch") and data.dtype != object
+    if is_plain or type(data) is ReducedScores:
+        return tuple(data.shape)
     if str(getattr(getattr(data, "dtype", None), "name", "object")) in _FLAT_TYPES:
-        return int(data.size)
-    return len(data) * math.prod(to_column(take_rows(data, 0, 1), argument).shape)
+        return tuple(data.shape)
+    return len(data), *to_column(take_rows(data, 0, 1), argument).shape[1:]
+
+
+def element_count(data: ArrayLike, argument: str) -> int:
+    """How many numbers the host will hold of it."""
+    if type(data) is np.ndarray and data.dtype != object:
+        return data.size
+    if data is None:
+        return 0
+    size = math.prod(shape_of(data, argument))
+    return size // data.n_classes if type(data) is ReducedScores else size
 
 
 def _from_sequence(data: ArrayLike) -> Column:
@@ -134,9 +157,9 @@ def _from_datetimes(array: Array) -> Column:
 
 
 def _tensor_values(tensor: Any) -> Array:
-    tensor = tensor.detach().cpu()
-    narrow = tensor.is_floating_point() and tensor.element_size() < 4
-    return cast(Array, (tensor.float() if narrow else tensor).numpy())
+    narrow = tensor.itemsize < 4 and tensor.is_floating_point()
+    tensor = tensor.detach().cpu().float() if narrow else tensor
+    return cast(Array, tensor.numpy(force=tensor.requires_grad or not tensor.is_cpu))
 
 
 def _from_torch(tensor: Any) -> Column:

@@ -1,22 +1,15 @@
-"""What all readers share: dropping elements, and holding a stream to its first layout."""
+"""What all readers share: which argument is read, and what is dropped."""
 
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import attrs
 
-from ..arrays import Bools
 from ..errors import InputError
 from .batch import Batch
-from .column import Column
+from .ranges import FLAGS, WEIGHTS, Range
 from .rows import Layout, Rows, Schema
-from .selection import Selection
+from .selection import Form, Selection
 from .vocabulary import Label
-
-
-class Range(NamedTuple):
-    lowest: float
-    highest: float
-    is_whole: bool = False
 
 
 @attrs.frozen(kw_only=True)
@@ -27,55 +20,94 @@ class Reader:
     ignore_index: Label | float | None = None
     nan_policy: str = "raise"
 
+    # Where it looks for predictions: the first of these that was given.
+    prefers: ClassVar[tuple[str, ...]] = ("y_pred", "y_score")
     is_thread_safe: ClassVar[bool] = True
+
+    def read(self, batch: Batch, schema: Schema | None, leave_range: bool = False) -> Rows | None:
+        """The batch's rows, or None if none are kept. Their schema is new only if it has grown.
+
+        With `leave_range`, it may leave the check of their range to the caller, as `Rows.limit`.
+        """
+        selection = self.select(batch, self.form(batch))
+        selection.leaves_range = leave_range
+        return self.rows(selection, schema) if selection.n_samples else None
+
+    def argument(self, batch: Batch) -> str:
+        for argument in self.prefers:
+            if getattr(batch, argument) is not None:
+                return argument
+        return "y_pred"
+
+    def form(self, batch: Batch) -> Form:
+        """How the batch is read, from its shapes alone."""
+        argument = self.argument(batch)
+        truth, pred = batch.column("y_true").shape, batch.column(argument).shape
+        return self.same_shape_form(batch, argument, truth, pred)
+
+    def same_shape_form(
+        self, batch: Batch, argument: str, truth: tuple[int, ...], pred: tuple[int, ...]
+    ) -> Form:
+        shape = squeezed(truth)
+        if truth != pred and shape != squeezed(pred) and (shape[0] or pred[0]):
+            raise shape_mismatch(batch, argument)
+        if len(shape) > 2 and not self.flatten:
+            raise InputError(
+                f"y_true and {argument} have shape {batch.shown(truth)}. "
+                "To make every element a sample, pass flatten=True."
+            )
+        return Form(argument, shape, len(shape) == 2 and not self.flatten)
+
+    def samples_come_first(self, batch: Batch) -> bool:
+        """Whether the batch can be cut, or joined to others, along its first axis."""
+        return True
+
+    def select(self, batch: Batch, form: Form) -> Selection:
+        """Drop elements, before any check of values."""
+        masked = batch.column(form.argument).masked
+        dropped = self.dropped(batch.column("y_true"))
+        if masked is not None:
+            dropped.append(masked if form.class_axis is None else masked.any(form.class_axis))
+        return Selection(batch, form).drop(dropped)
+
+    def dropped(self, truth: Any) -> list[Any]:
+        """Marks of the elements that their truth drops. It is a `Column`, or a device's like."""
+        marks = [] if truth.masked is None else [truth.masked]
+        if self.ignore_index is not None:
+            marks.append(truth.equals(self.ignore_index))
+        if self.nan_policy == "omit" and (missing := truth.missing()) is not None:
+            marks.append(missing)
+        return marks
+
+    def rows(self, selection: Selection, schema: Schema | None) -> Rows:
+        raise NotImplementedError
+
+    def safe_ranges(self, batch: Batch, schema: Schema) -> list[tuple[str, Range]] | None:
+        """Given a batch that was accepted: ranges within which any of its form would be too, and
+        would leave the schema as it is. None if it takes a reading to know.
+        """
+        ranges = self.value_ranges(self.form(batch), schema)
+        if ranges is None or not self.samples_come_first(batch):
+            return None
+        ranges = [
+            (argument, own._replace(exempt=self.ignore_index) if argument == "y_true" else own)
+            for argument, own in ranges
+        ]
+        return [*ranges, ("sample_weight", WEIGHTS), ("mask", FLAGS)]
+
+    def value_ranges(self, form: Form, schema: Schema) -> list[tuple[str, Range]] | None:
+        return None
 
     @property
     def has_fixed_labels(self) -> bool:
         return False
 
-    def read(self, batch: Batch, schema: Schema | None) -> Rows | None:
-        """The batch's rows, or None if none are kept. Their schema is new only if it has grown."""
-        raise NotImplementedError
-
     def check_schema(self, schema: Schema) -> None:
         """Raise if this reader could not have produced the schema."""
-
-    def safe_ranges(self, schema: Schema) -> tuple[Range, Range] | None:
-        """Ranges of two plain vectors, truth and prediction, within which nothing is refused."""
-        return None
-
-    def passes_through(self, schema: Schema) -> bool:
-        """Whether vectors within the safe ranges are its rows already, if none is ignored."""
-        return False
 
     def sits_out(self, schema: Schema) -> bool:
         """Whether such rows are only counted, as they hold nothing for this reader's metrics."""
         return False
-
-    def select(
-        self, batch: Batch, shape: tuple[int, ...], has_columns: bool, masked: Bools | None
-    ) -> Selection:
-        """Drop elements, before any check of values. `masked` is the prediction's own mask."""
-        selection = Selection(batch, shape, has_columns)
-        dropped = [masked, *self.dropped_truth(batch.column("y_true"))]
-        selection.drop([marks for marks in dropped if marks is not None])
-        return selection
-
-    def dropped_truth(self, truth: Column) -> tuple[Bools | None, ...]:
-        ignored = None if self.ignore_index is None else truth.equals(self.ignore_index)
-        return truth.masked, ignored, truth.missing() if self.nan_policy == "omit" else None
-
-    def select_same_shape(self, batch: Batch, argument: str) -> Selection:
-        truth, pred = batch.column("y_true"), batch.column(argument)
-        shape = squeezed(truth.shape)
-        if shape != squeezed(pred.shape) and (shape[0] or pred.shape[0]):
-            raise shape_mismatch(truth.shape, argument, pred.shape)
-        if len(shape) > 2 and not self.flatten:
-            raise InputError(
-                f"y_true and {argument} have shape {truth.shape}. "
-                "To make every element a sample, pass flatten=True."
-            )
-        return self.select(batch, shape, len(shape) == 2 and not self.flatten, pred.masked)
 
 
 def squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -83,7 +115,8 @@ def squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
     return shape[:-1] if len(shape) > 1 and shape[-1] == 1 else shape
 
 
-def shape_mismatch(truth: tuple[int, ...], argument: str, pred: tuple[int, ...]) -> InputError:
+def shape_mismatch(batch: Batch, argument: str) -> InputError:
+    truth, pred = (batch.shown(batch.column(name).shape) for name in ("y_true", argument))
     return InputError(
         f"y_true has shape {truth} and {argument} has shape {pred}. Shapes never broadcast: give "
         "them the same shape, or give class scores one more axis (the last, or class_axis). "

@@ -1,15 +1,14 @@
 """What a reader hands to the statistics."""
 
 import enum
-from collections.abc import Sequence
-from operator import attrgetter
 from typing import Any
 
 import attrs
 import numpy as np
 
-from ..arrays import Array, Bools, Floats, Ints
-from .batch import Batch
+from ..kernels.arrays import Array, Bools, Floats, Ints
+from .column import Column
+from .ranges import Domain
 from .selection import Selection
 from .vocabulary import Label, Vocabulary
 
@@ -41,6 +40,26 @@ class Schema:
         return self.vocabulary.size if self.positive is None else 2
 
     @property
+    def room(self) -> int:
+        """How many classes the statistics have room for."""
+        return self.vocabulary.room if self.positive is None else 2
+
+    def with_labels(self, vocabulary: Vocabulary) -> "Schema":
+        return Schema(self.layout, self.width, vocabulary, self.positive)
+
+    def detached(self) -> "Schema":
+        """An equal one for another stream."""
+        return self if self.vocabulary.is_tidy else self.with_labels(self.vocabulary.detached())
+
+    def codes(self, labels: Column) -> tuple[Ints, bool]:
+        """Each label's code, and whether all were known. If not, -1 marks the others."""
+        codes, all_found = self.vocabulary.find(labels)
+        if all_found and self.positive is not None:
+            position = self.vocabulary.position(self.positive)
+            codes = codes if position == 1 else (codes == position).astype(np.int64)
+        return codes, all_found
+
+    @property
     def classes(self) -> list[Any]:
         """The label that each code stands for."""
         labels: list[Any] = self.vocabulary.labels.tolist()
@@ -61,39 +80,30 @@ class Schema:
 
 @attrs.define(eq=False)
 class Rows:
-    """Checked samples. The arrays may be the caller's: `copy` them to keep them."""
+    """Checked samples. The arrays may be the caller's, so they are neither changed nor kept."""
 
     schema: Schema
     truth: Array
     pred: Array
+    selection: Selection
     weight: Floats | None = None
     keep: Bools | None = None
-    selection: Selection | None = None  # None if every row was kept, as it stood.
-    keys: Ints | None = None  # For wrappers: each sample's row of group and step.
-    folds: Ints | None = None
+    # If set, the range is still unchecked: no number may be further from 0, and no code negative.
+    limit: float | None = None
 
-    def copy(self) -> "Rows":
-        weight = None if self.weight is None else self.weight.copy()
-        keys = None if self.keys is None else self.keys.copy()
-        truth, pred = self.truth.copy(), self.pred.copy()
-        return Rows(self.schema, truth, pred, weight, self.keep, None, keys, self.folds)
+    @classmethod
+    def of(
+        cls, kept: Selection, schema: Schema, truth: Array, pred: Array, limit: float | None = None
+    ) -> "Rows":
+        return cls(schema, truth, pred, kept, kept.weight, kept.keep, limit)
+
+    def require(self, domain: Domain) -> None:
+        values = self.truth if domain.argument == "y_true" else self.pred
+        below = values < domain.lowest
+        self.selection.refuse(below, domain.argument, domain.problem, values, *domain.remedy)
 
     def take(self, samples: slice | Bools) -> "Rows":
-        arrays = {name: getattr(self, name) for name in _ARRAYS}
-        return Rows(self.schema, **{n: a[samples] for n, a in arrays.items() if a is not None})
-
-    def selected(self, batch: Batch) -> Selection:
-        """Where in their batch these rows came from."""
-        return self.selection or Selection(batch, self.truth.shape, False)
-
-
-_ARRAYS = ("truth", "pred", "weight", "keep", "keys", "folds")
-
-
-def concatenate(parts: Sequence[Rows]) -> Rows:
-    """Join rows of one schema that all have the same arrays."""
-    if len(parts) == 1:
-        return parts[0]
-    names = [name for name in _ARRAYS if getattr(parts[0], name) is not None]
-    arrays: dict[str, Any] = {n: np.concatenate(list(map(attrgetter(n), parts))) for n in names}
-    return Rows(parts[0].schema, **arrays)
+        weight = None if self.weight is None else self.weight[samples]
+        keep = None if self.keep is None else self.keep[samples]
+        truth, pred = self.truth[samples], self.pred[samples]
+        return Rows(self.schema, truth, pred, self.selection, weight, keep)

@@ -1,22 +1,17 @@
 """Readers of scores. Most reduce a sample's scores to the one number that a metric averages."""
 
+from typing import ClassVar
+
 import attrs
 import numpy as np
 
-from ..arrays import Array, Floats, Ints
 from ..errors import InputError
-from .batch import Batch
-from .class_reader import (
-    ANY_SCORE,
-    ClassReader,
-    binary_ranges,
-    read_indicators,
-    require_probabilities,
-)
+from ..kernels.arrays import Array, Floats, Ints
+from .class_reader import ClassReader, binary_layout, read_indicators, require_probabilities
 from .class_scores import ClassScores
-from .reader import Range
+from .ranges import PROBABILITIES, SCORES, Range
 from .rows import Layout, Rows, Schema
-from .selection import Selection
+from .selection import Form, Selection
 
 _EPSILON = float(np.finfo(np.float64).eps)
 
@@ -25,47 +20,53 @@ _EPSILON = float(np.finfo(np.float64).eps)
 class ScoreReader(ClassReader):
     optional: bool = False
 
-    def read(self, batch: Batch, schema: Schema | None) -> Rows | None:
-        argument = "y_pred" if batch.y_score is None else "y_score"
-        selection, scores = self.select_scores(batch, argument)
-        if not selection.n_samples:
-            return None
-        if self.optional and scores is None and argument == "y_pred":
-            schema = self.fit_schema(schema, Layout.LABELS)
-            truth = pred = np.zeros(selection.n_samples, np.int64)
-            return Rows(schema, truth, pred, None, None, selection)
-        with np.errstate(all="ignore"):
-            return self.read_scores(schema, selection, scores, argument)
+    prefers = ("y_score", "y_pred")
+    # What `reduce_classes` asks of the scores, if a few numbers a sample will do.
+    asks_for: ClassVar[set[str] | None] = None
 
-    def read_scores(
-        self, schema: Schema | None, selection: Selection, scores: ClassScores | None, argument: str
-    ) -> Rows:
-        if scores is None or (scores.n_classes == 2 and self.two_columns_are_binary):
-            schema = self.fit_binary_schema(schema, selection, scores)
-            schema, truth = self.read_truth(schema, selection)
-            values = self.read_binary_scores(schema, selection, scores, argument)
-            truth, pred = self.reduce_binary(truth, values, selection, argument)
-        else:
-            schema = self.fit_schema(schema, Layout.CLASSES, scores.n_classes)
-            schema, truth = self.read_truth(schema, selection)
-            self.check_distribution(selection, scores, argument)
-            truth, pred = self.reduce_classes(truth, scores)
-        return Rows(schema, truth, pred, selection.weight, selection.keep, selection)
+    @property
+    def binary_range(self) -> Range:
+        return SCORES if self.from_logits else PROBABILITIES
 
-    def safe_ranges(self, schema: Schema) -> tuple[Range, Range] | None:
-        if self.sits_out(schema):
-            return ANY_SCORE, ANY_SCORE
-        if self.optional:  # It would read two plain vectors as labels.
+    def rows(self, selection: Selection, schema: Schema | None) -> Rows:
+        form = selection.form
+        if self.optional and not form.n_classes and form.argument == "y_pred":
+            nothing = np.zeros(selection.n_samples, np.int64)
+            return Rows(self.fit_schema(schema, Layout.LABELS), nothing, nothing, selection)
+        return self.read_scores(selection, schema)
+
+    def read_scores(self, selection: Selection, schema: Schema | None) -> Rows:
+        form = selection.form
+        if form.n_classes and not self._is_binary(form.n_classes):
+            schema = self.fit_schema(schema, Layout.CLASSES, form.n_classes)
+            schema, truth = self.read_truth(schema, selection)
+            truth, pred = self.reduce_classes(truth, self.read_class_scores(selection))
+            return Rows.of(selection, schema, truth, pred)
+        schema, truth = self.read_truth(self.fit_schema(schema, *binary_layout(form)), selection)
+        scores = self.read_binary_scores(schema, selection)
+        if self.binary_range is PROBABILITIES:
+            require_probabilities(selection, scores)
+        return Rows.of(selection, schema, truth, self.reduce_binary(truth, scores))
+
+    def _is_binary(self, n_classes: int) -> bool:
+        return n_classes == 2 and self.two_columns_are_binary
+
+    def value_ranges(self, form: Form, schema: Schema) -> list[tuple[str, Range]] | None:
+        return [] if self.sits_out(schema) else super().value_ranges(form, schema)
+
+    def pred_range(self, form: Form, schema: Schema) -> Range | None:
+        return self.class_score_range(form) if form.n_classes else self.binary_range
+
+    def score_fields(self, n_classes: int) -> set[str] | None:
+        if self.asks_for is None or self._is_binary(n_classes):
             return None
-        takes_any = self.from_logits or isinstance(self, RankingReader)
-        return binary_ranges(schema, ANY_SCORE if takes_any else Range(0, 1))
+        checked = {"rest"} if self.from_logits else {"lowest", "total"}
+        return {"highest", *self.asks_for, *(checked if self.needs_distribution else ())}
 
     def sits_out(self, schema: Schema) -> bool:
         return schema.layout is Layout.LABELS
 
-    def reduce_binary(
-        self, truth: Ints, scores: Floats, selection: Selection, argument: str
-    ) -> tuple[Array, Array]:
+    def reduce_binary(self, truth: Ints, scores: Floats) -> Array:
         """From 0/1 truth and the positive class's scores."""
         raise NotImplementedError
 
@@ -77,13 +78,12 @@ class ScoreReader(ClassReader):
 class RankingReader(ScoreReader):
     """Keeps the scores, on a scale that orders each column as its probabilities would."""
 
-    def passes_through(self, schema: Schema) -> bool:
-        return schema.positive == 1
+    @property
+    def binary_range(self) -> Range:
+        return SCORES
 
-    def reduce_binary(
-        self, truth: Ints, scores: Floats, selection: Selection, argument: str
-    ) -> tuple[Array, Array]:
-        return truth, scores
+    def reduce_binary(self, truth: Ints, scores: Floats) -> Array:
+        return scores
 
     def reduce_classes(self, truth: Ints, scores: ClassScores) -> tuple[Array, Array]:
         return truth, scores.log_odds() if self.from_logits else scores.floats
@@ -92,13 +92,10 @@ class RankingReader(ScoreReader):
 class ConfidenceReader(ScoreReader):
     """A probability and whether it came true: the positive class's, or else the best class's."""
 
-    def reduce_binary(
-        self, truth: Ints, scores: Floats, selection: Selection, argument: str
-    ) -> tuple[Array, Array]:
-        if self.from_logits:
-            return truth, sigmoid(scores)
-        require_probabilities(selection, scores, argument)
-        return truth, scores
+    asks_for: ClassVar = {"top"}
+
+    def reduce_binary(self, truth: Ints, scores: Floats) -> Array:
+        return sigmoid(scores) if self.from_logits else scores
 
     def reduce_classes(self, truth: Ints, scores: ClassScores) -> tuple[Array, Array]:
         confidence = 1.0 / (1.0 + scores.rest) if self.from_logits else scores.highest
@@ -112,14 +109,15 @@ class DistributionReader(ScoreReader):
     def two_columns_are_binary(self) -> bool:
         return False
 
-    def read_scores(
-        self, schema: Schema | None, selection: Selection, scores: ClassScores | None, argument: str
-    ) -> Rows:
-        if not selection.has_columns:
-            return super().read_scores(schema, selection, scores, argument)
-        batch, weight = selection.batch, selection.weight
-        schema = self.fit_schema(schema, Layout.CLASSES, selection.shape[1])
-        indicators = read_indicators(batch.column("y_true"), selection, "y_true")
+    def pred_range(self, form: Form, schema: Schema) -> Range | None:
+        return None if form.has_columns else super().pred_range(form, schema)
+
+    def read_scores(self, selection: Selection, schema: Schema | None) -> Rows:
+        if not selection.form.has_columns:
+            return super().read_scores(selection, schema)
+        weight = selection.weight
+        schema = self.fit_schema(schema, Layout.CLASSES, selection.form.shape[1])
+        indicators = read_indicators(selection, "y_true")
         if (selection.keep is not None and not selection.keep.all()) or (
             weight is not None and (weight != weight[:, :1]).any()
         ):
@@ -128,27 +126,26 @@ class DistributionReader(ScoreReader):
                 "To make every element a binary sample, pass flatten=True."
             )
         selection.keep, ones = None, indicators.sum(axis=1)
+        selection.weight = None if weight is None else weight[:, 0].copy()
         remedy = "For multilabel data pass flatten=True, which makes every element a binary sample."
         selection.refuse(ones != 1, "y_true", "rows that are not one-hot", ones, remedy)
-        scores = ClassScores(selection.numbers(batch.column(argument), argument, np.inf))
-        self.check_distribution(selection, scores, argument)
-        truth, pred = self.reduce_classes(indicators.argmax(axis=1), scores)
-        return Rows(
-            schema, truth, pred, None if weight is None else weight[:, 0].copy(), None, selection
+        scores = ClassScores(selection.numbers(selection.form.argument, np.inf))
+        truth, pred = self.reduce_classes(
+            indicators.argmax(axis=1), self.read_class_scores(selection, scores)
         )
+        return Rows.of(selection, schema, truth, pred)
 
 
 class SurpriseReader(DistributionReader):
     """Minus the log of the probability that was given to the truth."""
 
-    def reduce_binary(
-        self, truth: Ints, scores: Floats, selection: Selection, argument: str
-    ) -> tuple[Array, Array]:
+    asks_for: ClassVar = {"own"}
+
+    def reduce_binary(self, truth: Ints, scores: Floats) -> Array:
         if self.from_logits:
             against = scores * (1 - 2 * truth)
-            return truth, np.maximum(against, 0.0) + np.log1p(np.exp(-np.abs(against)))
-        require_probabilities(selection, scores, argument)
-        return truth, _clipped_surprise(np.abs((1 - truth) - scores))
+            return np.asarray(np.maximum(against, 0.0) + np.log1p(np.exp(-np.abs(against))))
+        return _clipped_surprise(np.abs((1 - truth) - scores))
 
     def reduce_classes(self, truth: Ints, scores: ClassScores) -> tuple[Array, Array]:
         if self.from_logits:
@@ -159,13 +156,12 @@ class SurpriseReader(DistributionReader):
 class DistanceReader(DistributionReader):
     """The squared distance, over all classes, from the probabilities to the truth."""
 
-    def reduce_binary(
-        self, truth: Ints, scores: Floats, selection: Selection, argument: str
-    ) -> tuple[Array, Array]:
-        if self.from_logits:
-            return truth, 2.0 * sigmoid(scores * (1 - 2 * truth)) ** 2
-        require_probabilities(selection, scores, argument)
-        return truth, 2.0 * (scores - truth) ** 2
+    asks_for: ClassVar = {"distance"}
+
+    def reduce_binary(self, truth: Ints, scores: Floats) -> Array:
+        return (
+            2.0 * (sigmoid(scores * (1 - 2 * truth)) if self.from_logits else scores - truth) ** 2
+        )
 
     def reduce_classes(self, truth: Ints, scores: ClassScores) -> tuple[Array, Array]:
         return truth, scores.squared_distance(truth, self.from_logits)
@@ -174,16 +170,14 @@ class DistanceReader(DistributionReader):
 class RankReader(DistributionReader):
     """How many classes were scored ahead of the true one."""
 
-    def check_distribution(self, selection: Selection, scores: ClassScores, argument: str) -> None:
-        # An order within a row needs no probabilities.
-        selection.refuse_missing(np.isnan(scores.highest), argument)
+    asks_for: ClassVar = {"ahead"}
 
-    def reduce_binary(
-        self, truth: Ints, scores: Floats, selection: Selection, argument: str
-    ) -> tuple[Array, Array]:
-        if not self.from_logits:
-            require_probabilities(selection, scores, argument)
-        return truth, (scores > (0.0 if self.from_logits else 0.5)) ^ truth
+    @property
+    def needs_distribution(self) -> bool:
+        return False
+
+    def reduce_binary(self, truth: Ints, scores: Floats) -> Array:
+        return (scores > (0.0 if self.from_logits else 0.5)) ^ truth
 
     def reduce_classes(self, truth: Ints, scores: ClassScores) -> tuple[Array, Array]:
         return truth, scores.rank(truth)

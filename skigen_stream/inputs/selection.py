@@ -1,18 +1,37 @@
 """Which elements of a batch count, with what weight, and which row each came from."""
 
 import math
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 
-from ..arrays import Array, Bools, Floats, Ints
-from ..errors import BadValueError, InputError
+from ..errors import BadValueError, InputError, Remedy, Sentence
+from ..kernels.arrays import Array, Bools, Floats, Ints
 from ..kernels.checks import all_within
 from .batch import Batch
+from .class_scores import ClassScores
 from .column import Column
+from .ranges import WEIGHTS
 
-# Squares and products of larger numbers would leave the range of float64.
-MAX_MAGNITUDE = 1e140
+
+class Form(NamedTuple):
+    """How a reader reads a batch of these shapes."""
+
+    argument: str  # Where the predictions are.
+    shape: tuple[int, ...]  # Of the truth's elements.
+    has_columns: bool  # A sample is a row of outputs or labels, and not an element.
+    class_axis: int | None = None  # Of the predictions, if they have one more axis.
+    n_classes: int = 0  # Unless that axis has two or more.
+    truth_name: str = "y_true"
+
+    def aligned(self, shape: tuple[int, ...]) -> tuple[int, ...] | None:
+        """For one value a row, or one an element: its shape, ready to broadcast against ours."""
+        n_rows = self.shape[0]
+        if shape in (self.shape, (*self.shape, 1)) or (*shape, 1) == self.shape:
+            return self.shape
+        return (
+            (n_rows,) + (1,) * (len(self.shape) - 1) if shape in ((n_rows,), (n_rows, 1)) else None
+        )
 
 
 class Selection:
@@ -21,14 +40,17 @@ class Selection:
     A matrix keeps each row that has any kept element, and `keep` marks those elements.
     """
 
-    def __init__(self, batch: Batch, shape: tuple[int, ...], has_columns: bool) -> None:
-        self.batch, self.shape, self.has_columns = batch, shape, has_columns
-        self.n_samples = shape[0] if has_columns else math.prod(shape)
-        self.source: Ints | None = None
-        self.keep: Bools | None = None
-        self.weight: Floats | None = None
+    source: Ints | None = None
+    keep: Bools | None = None
+    weight: Floats | None = None
+    leaves_range = False
 
-    def drop(self, dropped: list[Bools]) -> None:
+    def __init__(self, batch: Batch, form: Form) -> None:
+        self.batch, self.form = batch, form
+        self.shape, self.has_columns = form.shape, form.has_columns
+        self.n_samples = form.shape[0] if form.has_columns else math.prod(form.shape)
+
+    def drop(self, dropped: list[Bools]) -> Self:
         """Drop what is marked, masked or weightless. Only the weights of the rest are checked."""
         keep = None if self.batch.mask is None else self._read_mask()
         weights = None
@@ -39,14 +61,15 @@ class Selection:
             keep = ~marks.reshape(self.shape) if keep is None else keep & ~marks.reshape(self.shape)
         self._keep(keep)
         if weights is None or not self.n_samples:
-            return
-        self.weight = self.numbers(weights, "sample_weight")
+            return self
+        self.weight = self.numbers("sample_weight", WEIGHTS.highest, weights)
         if self.weight.min() <= 0:
-            remedy = "Weights must be 0 or more."
-            self.refuse(self.weight < 0, "sample_weight", "negative values", self.weight, remedy)
+            negative, remedy = self.weight < WEIGHTS.lowest, "Weights must be 0 or more."
+            self.refuse(negative, "sample_weight", "negative values", self.weight, remedy)
             positive = weights.values > 0
             self._keep(positive if keep is None else keep & positive)
-            self.weight = self.numbers(weights, "sample_weight")
+            self.weight = self.numbers("sample_weight", None, weights)
+        return self
 
     def _keep(self, keep: Bools | None) -> None:
         if keep is not None and not keep.all():
@@ -68,16 +91,11 @@ class Selection:
         """A column with one value a row, or one an element, in the shape of the truth."""
         if column.shape == self.shape:
             return column
-        n_rows = self.shape[0]
-        if column.shape in ((n_rows,), (n_rows, 1)):
-            shape = (n_rows,) + (1,) * (len(self.shape) - 1)
-        elif (*column.shape, 1) == self.shape or column.shape == (*self.shape, 1):
-            shape = self.shape
-        else:
-            wanted = {(n_rows,): None, self.shape: None}
+        if (shape := self.form.aligned(column.shape)) is None:
+            wanted = dict.fromkeys(map(self.batch.shown, (self.shape[:1], self.shape)))
             raise InputError(
-                f"{argument} has shape {column.shape}. Give it the shape "
-                f"{' or '.join(map(str, wanted))}, to match y_true."
+                f"{argument} has shape {self.batch.shown(column.shape)}. Give it the shape "
+                f"{' or '.join(map(str, wanted))}: one value a row, or one an element."
             )
 
         def stretched(array: Array | None) -> Any:
@@ -91,19 +109,26 @@ class Selection:
         """This selection, for arrays with one value a sample even if the truth has columns."""
         if not self.has_columns:
             return self
-        rows = Selection(self.batch, self.shape[:1], False)
+        rows = Selection(self.batch, self.form._replace(shape=self.shape[:1], has_columns=False))
         rows.source, rows.n_samples = self.source, self.n_samples
         return rows
 
     def take(self, values: Array) -> Array:
         """The kept samples of an array with the truth's elements. Dropped elements become 0."""
-        values = values.reshape(self.shape if self.has_columns else -1)
+        if values.ndim > 1:
+            values = values.reshape(self.shape if self.has_columns else -1)
         if self.source is not None:
             values = values.take(self.source, axis=0)
         return values if self.keep is None else np.where(self.keep, values, values.dtype.type(0))
 
-    def numbers(self, column: Column, argument: str, limit: float = MAX_MAGNITUDE) -> Floats:
-        """The kept samples as float64, none of them NaN or beyond `limit`."""
+    def class_scores(self) -> ClassScores:
+        assert self.form.class_axis is not None
+        scores = self.batch.class_scores(self.form.argument, self.form.class_axis)
+        return scores if self.source is None else scores.take(self.source)
+
+    def numbers(self, argument: str, limit: float | None, column: Column | None = None) -> Floats:
+        """The kept samples as float64. With a `limit`, none of them is NaN or beyond it."""
+        column = column or self.batch.column(argument)
         if column.names is not None:
             is_text = np.array([not isinstance(name, int | float) for name in column.names])
             values = self.take(column.objects())
@@ -112,39 +137,44 @@ class Selection:
         else:
             values = self.take(column.filled())
         floats = np.ascontiguousarray(values, np.float64)
-        flat = floats.reshape(-1)
-        if len(flat) and not all_within.run(flat, limit):
+        if limit is not None and floats.size and not all_within.run(floats.reshape(-1), limit):
             self.refuse_missing(np.isnan(floats), argument)
-            self.refuse(np.isinf(floats), argument, "infinite values", floats, _DROP_THEM)
+            self.refuse(np.isinf(floats), argument, "infinite values", floats, Remedy.MEND_OR_MASK)
             remedy = f"Rescale it: the limit is {limit:g}."
             self.refuse(np.abs(floats) > limit, argument, "values too large", floats, remedy)
         return floats
 
     def refuse_missing(self, missing: Bools, argument: str) -> None:
-        if missing.any():
-            remedy = _MISSING_REMEDIES.get(argument, _DROP_THEM)
-            self.refuse(missing, argument, "missing values", np.full(missing.shape, np.nan), remedy)
+        if np.count_nonzero(missing):
+            remedy = _MISSING_REMEDIES.get(argument, (Remedy.MEND_OR_MASK,))
+            self.refuse(
+                missing, argument, "missing values", np.full(missing.shape, np.nan), *remedy
+            )
 
-    def refuse(self, bad: Bools, argument: str, problem: str, values: Array, remedy: str) -> None:
+    def refuse(
+        self, bad: Bools, argument: str, problem: str, values: Array, *remedy: Sentence
+    ) -> None:
         """Raise for the first kept sample that is `bad`, if there is one."""
         bad = bad if self.keep is None else bad & self.keep
-        if bad.any():
+        if np.count_nonzero(bad):
             self._raise(np.argwhere(bad)[0].tolist(), argument, problem, values, remedy)
 
     def _raise(
-        self, place: list[int], argument: str, problem: str, values: Array, remedy: str
+        self,
+        place: list[int],
+        argument: str,
+        problem: str,
+        values: Array,
+        remedy: tuple[Sentence, ...],
     ) -> NoReturn:
         sample = place[0] if self.source is None else int(self.source[place[0]])
         row = sample if self.has_columns else sample // math.prod(self.shape[1:])
         column = place[1] if len(place) > 1 else None
         value = values.item(*place)
-        raise BadValueError(argument, problem, value, row + self.batch.first_row, column, remedy)
+        called = self.form.truth_name if argument == "y_true" else None
+        row += self.batch.first_row
+        raise BadValueError(argument, problem, value, row, column, *remedy, called=called)
 
 
-_DROP_THEM = "Mend those rows, or drop them with mask."
-_DIVERGED = "A NaN prediction often means that the model diverged. " + _DROP_THEM
-_MISSING_REMEDIES = {
-    "y_true": 'To leave such rows out, pass nan_policy="omit".',
-    "y_pred": _DIVERGED,
-    "y_score": _DIVERGED,
-}
+_DIVERGED = "A NaN prediction often means that the model diverged.", Remedy.MEND_OR_MASK
+_MISSING_REMEDIES = {"y_true": (Remedy.OMIT_MISSING,), "y_pred": _DIVERGED, "y_score": _DIVERGED}

@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..errors import InputError
-from ..extras import needing_extra
+from ..errors import InputError, needing_extra
 from ..tables.columns import ColumnNames, Name, Names
 from ._partitions import FAN_IN, A, Plan
 

@@ -6,8 +6,7 @@ from typing import Any
 import attrs
 
 from ..accumulator import Accumulator, blank_copy
-from ..errors import InputError
-from ..extras import needing_extra
+from ..errors import InputError, needing_extra
 from ..inputs.batch import ARGUMENTS
 
 with needing_extra("lightning"):
@@ -52,7 +51,7 @@ class MetricsCallback(Callback):
 
     @property
     def state_key(self) -> str:
-        names = [leaf.metric.name for leaf in self._template._leaves]
+        names = [own.metric.name for own in self._template._placements]
         return self._generate_state_key(metrics=names, stages=self._stages)
 
     def on_train_batch_end(

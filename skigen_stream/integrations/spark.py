@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..extras import needing_extra
+from ..errors import needing_extra
 from ..tables.columns import ColumnNames, Name, Names
 from ._partitions import FAN_IN, A, Plan, unwrapping_our_errors
 

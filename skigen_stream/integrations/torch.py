@@ -1,21 +1,19 @@
 """PyTorch: merging across ranks, sharding without padding, and updates that never wait."""
 
-import threading
-from collections import deque
 from collections.abc import Iterator, Sized
 from typing import Any, Self, TypeVar
 
 from ..accumulator import Accumulator, blank_copy, from_bytes
-from ..arrays import ArrayLike
-from ..errors import InputError
-from ..extras import needing_extra
-from ..inputs.batch import Batch
+from ..errors import led_by, needing_extra
+from ..intake.deferring import DeferringIntake
+from ..kernels.arrays import ArrayLike
+from ..results.evaluation import Result
+from ..results.summary import Scope
+from ..state.state import State
 
 with needing_extra("torch"):
     import torch.distributed as dist
     from torch.utils.data import Sampler
-
-    from ..device.shipment import Shipment
 
 __all__ = ["Deferred", "sync", "unpadded_sampler"]
 
@@ -27,11 +25,8 @@ def sync(metric: "A | Deferred", group: Any = None) -> A:
 
     With NCCL, each rank must have called `torch.cuda.set_device`.
     """
-    refusal: InputError | None = None
-    if isinstance(metric, Deferred):
-        local, refusal = metric._drained(), metric._take_refusal()
-    else:
-        local = metric
+    refusal = metric._intake.take_refusal() if isinstance(metric, Deferred) else None
+    local: Any = metric._plain()
     if not _is_distributed():
         gathered = [(local.to_bytes(), refusal)]
     else:
@@ -41,7 +36,7 @@ def sync(metric: "A | Deferred", group: Any = None) -> A:
     total: A = blank_copy(local)
     for rank, (state, error) in enumerate(gathered):
         if error is not None:
-            raise InputError(f"On rank {rank}: {error}" if _is_distributed() else str(error))
+            raise led_by(f"On rank {rank}:", error) if _is_distributed() else error
         total.merge(from_bytes(state))
     return total
 
@@ -71,19 +66,20 @@ class _Rows(Sampler[int]):
         return len(self._rows)
 
 
-class Deferred:
+class Deferred(Accumulator):
     """A copy of `metric` whose `update` never waits for the GPU.
 
     Everything else that an accumulator has waits first. A bad batch is left out whole, and raises
     `InputError` once, at the next such call.
     """
 
+    _intake: DeferringIntake
+
     def __init__(self, metric: Accumulator) -> None:
-        self._metric: Any = blank_copy(metric).merge(metric)
-        self._lock = threading.RLock()
-        self._on_the_way: deque[tuple[int, Shipment]] = deque()
-        self._n_batches = self._n_refused = 0
-        self._first_refusal = ""
+        self._metric: Accumulator
+        plain = blank_copy(metric)._plain()
+        intake = self._new_intake(metric._intake.read(State.copy))
+        vars(self).update(_metric=plain._with_intake(None), _empty=plain._empty, _intake=intake)
 
     def update(
         self,
@@ -98,74 +94,44 @@ class Deferred:
         units: ArrayLike = None,
     ) -> Self:
         """Queue a batch, and take in those that have arrived meanwhile."""
-        batch = Batch(y_true, y_pred, y_score, sample_weight, mask, groups, step, units)
-        with self._lock:
-            self._on_the_way.append((self._n_batches, Shipment(self._metric._state, batch, True)))
-            self._n_batches += 1
-            while self._on_the_way and self._on_the_way[0][1].has_arrived():
-                self._deliver_next()
+        self._intake.defer((y_true, y_pred, y_score, sample_weight, mask, groups, step, units))
         return self
 
     def settled(self) -> Any:
         """Wait for every batch, and return the accumulator that holds them."""
-        metric = self._drained()
-        if (refusal := self._take_refusal()) is not None:
+        if (refusal := self._intake.take_refusal()) is not None:
             raise refusal
-        return metric
-
-    def merge(self, other: "Accumulator | Deferred") -> Self:
-        self.settled().merge(other.settled() if isinstance(other, Deferred) else other)
-        return self
-
-    def reset(self) -> Self:
-        """Forget all rows, and count batches from 0 again."""
-        with self._lock:
-            self.settled().reset()
-            self._n_batches = 0
-        return self
-
-    def copy(self) -> "Deferred":
-        return Deferred(self.settled())
-
-    def load_state_dict(self, state_dict: dict[str, Any]) -> Self:
-        self.settled().load_state_dict(state_dict)
-        return self
+        return self._plain()
 
     def __getattr__(self, name: str) -> Any:
+        """What only the accumulator inside has, such as `bounds`."""
         if name.startswith("_"):
             raise AttributeError(name)
-        if not callable(getattr(type(self._metric), name, None)):
-            return getattr(self.settled(), name)
-        return lambda *args, **kwargs: getattr(self.settled(), name)(*args, **kwargs)
+        return getattr(self._plain(), name)
 
     def __getitem__(self, key: Any) -> Any:
         return self.settled()[key]
 
+    def __iter__(self) -> Iterator[Any]:
+        yield from self.settled()
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Deferred, (self.settled(),)
 
-    def _drained(self) -> Any:
-        with self._lock:
-            while self._on_the_way:
-                self._deliver_next()
-        return self._metric
+    def __repr__(self) -> str:
+        return f"Deferred({self._metric!r})"
 
-    def _deliver_next(self) -> None:
-        number, shipment = self._on_the_way.popleft()
-        try:
-            shipment.deliver(self._metric._state)
-        except InputError as error:
-            self._n_refused += 1
-            self._first_refusal = (
-                self._first_refusal or f"Batch {number} (counting from 0) was left out: {error}"
-            )
+    @property
+    def _key(self) -> str | None:
+        return self._metric._key
 
-    def _take_refusal(self) -> InputError | None:
-        with self._lock:
-            message, others = self._first_refusal, self._n_refused - 1
-            self._first_refusal, self._n_refused = "", 0
-        return (
-            InputError(message + f" So were {others} later ones." * (others > 0))
-            if message
-            else None
-        )
+    def _plain(self) -> Accumulator:
+        return self._metric._with_intake(self._intake)
+
+    def _new_intake(self, state: State) -> DeferringIntake:
+        return DeferringIntake(state)
+
+    def _arrange(
+        self, results: Iterator[Result], scope: Scope, flat: bool, named: bool
+    ) -> list[Any]:
+        return self._metric._arrange(results, scope, flat, named)

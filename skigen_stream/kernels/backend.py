@@ -2,7 +2,9 @@
 
 import importlib
 import os
+import threading
 from collections.abc import Callable
+from contextlib import suppress
 from time import perf_counter
 from typing import Any, Generic, ParamSpec, TypeVar
 
@@ -14,6 +16,8 @@ VARIABLE = "SKIGEN_STREAM_BACKEND"
 # About what starting Numba costs. Waiting this long at most doubles the best possible total.
 PATIENCE_SECONDS = 1.0
 
+_importing = threading.Lock()
+
 
 class Kernel(Generic[P, R]):
     """A hot loop. Call `.run`, which is rebound to the chosen form so that choosing is free."""
@@ -24,7 +28,7 @@ class Kernel(Generic[P, R]):
         backend.kernels.append(self)
 
     def compiled(self) -> Callable[P, R]:
-        module = importlib.import_module(f"{self.plain.__module__}_numba")
+        module = _import_whole(f"{self.plain.__module__}_numba")
         twin: Callable[P, R] = getattr(module, self.plain.__name__)
         return twin
 
@@ -69,11 +73,37 @@ class Backend:
 
 
 def _numba_imports() -> bool:
-    try:
-        importlib.import_module("numba")
-    except ImportError:
-        return False
-    return True
+    with suppress(ImportError):
+        return bool(_import_whole("numba"))
+    return False
 
+
+def _import_whole(name: str) -> Any:
+    """Import on another thread, which Ctrl-C does not reach. Half of Numba is broken for good."""
+    outcome: list[Any] = []
+
+    def work() -> None:
+        with _importing:
+            try:
+                outcome.append(importlib.import_module(name))
+            except Exception as error:
+                outcome.append(ImportError(f"{name} cannot be imported: {error!r}"))
+
+    # A new thread that imported a module which the caller is itself importing would wait for ever.
+    # These import only the kernels, which are whole by now.
+    thread = threading.Thread(target=work)
+    thread.start()
+    thread.join()
+    if isinstance(outcome[0], ImportError):
+        raise outcome[0]
+    return outcome[0]
+
+
+if hasattr(os, "register_at_fork"):  # A child would inherit half an import, and its locks.
+    os.register_at_fork(
+        before=_importing.acquire,
+        after_in_parent=_importing.release,
+        after_in_child=_importing.release,
+    )
 
 backend = Backend()

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints
+from .arrays import Array, Floats, Ints
 from .backend import Kernel
 from .hashing import home_places
 from .runs import run_starts, run_sums, sorted_runs
@@ -52,13 +52,10 @@ def table_keys(scores: Floats, cells: Ints, levels: Ints) -> Ints:
 
 
 @Kernel
-def absorb_scores(
-    table: Array, starts: Ints, bins: Floats, levels: Ints, cells: Ints, scores: Floats, sides: Ints
+def find_bins(
+    table: Array, starts: Ints, bins: Floats, levels: Ints, cells: Ints, scores: Floats
 ) -> Ints:
-    """Stretch the bin that each score falls in, and return its row, or -1 where there is none yet.
-
-    With `sides` (0 or 1 for each score) it also counts the score there, once.
-    """
+    """The row of the bin that each score falls in, or -1 where there is none yet."""
     scores = scores + 0.0
     keys, found = table_keys(scores, cells, levels), np.full(len(scores), -1)
     rows, places = np.arange(len(scores)), home_places(table, keys)
@@ -71,13 +68,18 @@ def absorb_scores(
         again = np.flatnonzero((ids >= 0) & ~same)
         rows, keys, places = rows[again], keys[again], (places[again] + 1) & (len(table) - 1)
         cells = cells[again] if len(cells) else cells
+    return found
+
+
+@Kernel
+def stretch_bins(bins: Floats, found: Ints, scores: Floats, sides: Ints) -> None:
+    """Stretch each bin that was found to its score. With `sides`, 0 or 1, count it there too."""
     hits = np.flatnonzero(found >= 0)
-    flat, first = bins.reshape(-1), found[hits] * 4
-    np.minimum.at(flat, first + LOW, scores[hits])
-    np.maximum.at(flat, first + HIGH, scores[hits])
+    flat, first, scores = bins.reshape(-1), found[hits] * 4, scores[hits] + 0.0
+    np.minimum.at(flat, first + LOW, scores)
+    np.maximum.at(flat, first + HIGH, scores)
     if len(sides):
         np.add.at(flat, first + NEGATIVE + sides[hits], 1.0)
-    return found
 
 
 @Kernel

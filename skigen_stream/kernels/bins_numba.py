@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from ..arrays import Array, Floats, Ints
+from .arrays import Array, Floats, Ints
 from .bins import HALF_KEY, HIGH, LOW, MAGNITUDE, MAX_LEVEL, NEGATIVE, ONE_KEY, POSITIVE
 from .bits_numba import bit_length, float_bits, ordered
 from .hashing_numba import mix, shift_and_mask
@@ -13,7 +13,7 @@ from .jit import FLOAT, FLOATS, INT, INTS, compiled, helper, reads, writes
 from .sorting_numba import sort_by_key
 from .sums import two_sum
 
-# Scores that are located together, then counted while their bins are still in the first cache.
+# Scores that are located together, while their bins are still in the first cache.
 _CHUNK = 512
 
 
@@ -68,8 +68,9 @@ def _probe(table: Array, starts: Ints, flat: Floats, cell: int, level: int, key:
     return table[place]
 
 
-@helper()
-def _stretch(flat: Floats, found: Ints, scores: Floats, sides: Ints) -> None:
+@compiled(writes(FLOAT, 2), INTS, FLOATS, INTS)
+def stretch_bins(bins: Floats, found: Ints, scores: Floats, sides: Ints) -> None:
+    flat = bins.reshape(-1)
     for row in range(len(found)):
         if found[row] >= 0:
             first, score = 4 * found[row], scores[row] + 0.0
@@ -79,9 +80,9 @@ def _stretch(flat: Floats, found: Ints, scores: Floats, sides: Ints) -> None:
                 flat[np.uint64(first + NEGATIVE + sides[row])] += 1.0
 
 
-@compiled(reads(types.int32), INTS, writes(FLOAT, 2), INTS, INTS, FLOATS, INTS)
-def absorb_scores(
-    table: Array, starts: Ints, bins: Floats, levels: Ints, cells: Ints, scores: Floats, sides: Ints
+@compiled(reads(types.int32), INTS, reads(FLOAT, 2), INTS, INTS, FLOATS)
+def find_bins(
+    table: Array, starts: Ints, bins: Floats, levels: Ints, cells: Ints, scores: Floats
 ) -> Ints:
     found, flat = np.empty(len(scores), np.int64), bins.reshape(-1)
     keys, held, lows = np.empty(_CHUNK, np.int64), np.empty(_CHUNK, np.int64), np.empty(_CHUNK)
@@ -102,7 +103,6 @@ def absorb_scores(
             ):
                 cell = own_cells[row] if len(cells) else 0
                 entries[row] = _probe(table, starts, flat, cell, levels[cell], keys[row])
-        _stretch(flat, entries, own, sides[a : a + _CHUNK])
     return found
 
 

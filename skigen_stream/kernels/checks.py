@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from .arrays import Array, Floats, Ints
 from .backend import Kernel
+
+COPIED_TYPES = tuple(map(np.dtype, (np.float64, np.float32, np.int64, np.int32)))
 
 
 @Kernel
@@ -19,13 +21,24 @@ def all_below(values: Ints, limit: int) -> bool:
 
 
 @Kernel
-def all_fit(table: Floats, start: int, stop: int, limits: Floats) -> bool:
-    """Whether a stretch of each row of `table` is within its limits: lowest, highest, is whole."""
-    for row, (lowest, highest, is_whole) in enumerate(limits.tolist()):
-        values = table[row, start:stop]
-        # On a short array, argmin is three times as quick as min. Both find a NaN.
-        if not (lowest <= values[values.argmin()] and values[values.argmax()] <= highest):
-            return False
-        if is_whole and np.count_nonzero(np.rint(values) != values):
-            return False
-    return True
+def copy_floats(
+    values: Array, target: Floats, start: int, lowest: float, highest: float, exempt: float
+) -> bool:
+    """Copy a short vector to `start`. Say whether each value is in [lowest, highest], or `exempt`.
+
+    The values have one of the `COPIED_TYPES`.
+    """
+    copy = target[start : start + len(values)]
+    copy[...] = values
+    # On a short array, argmin is three times as quick as min. Both find a NaN.
+    if lowest <= copy.item(copy.argmin()) and copy.item(copy.argmax()) <= highest:
+        return True
+    return bool(((lowest <= copy) & (copy <= highest) | (copy == exempt)).all())
+
+
+@Kernel
+def copy_ints(
+    values: Array, target: Ints, start: int, lowest: int, highest: int, exempt: int
+) -> bool:
+    """The same for integers."""
+    return copy_floats.plain(values, target, start, lowest, highest, exempt)  # type: ignore[arg-type]

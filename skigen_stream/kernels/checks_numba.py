@@ -1,9 +1,9 @@
 """Numba twins of `checks`. No early exit, so that the loops vectorise."""
 
-import numpy as np
+from numba import types
 
-from ..arrays import Floats, Ints
-from .jit import FLOAT, FLOATS, INT, INTS, compiled, reads
+from .arrays import Array, Floats, Ints
+from .jit import FLOAT, FLOATS, INT, INTS, compiled, helper, reads, writes
 
 
 @compiled(FLOATS, FLOAT)
@@ -23,13 +23,24 @@ def all_below(values: Ints, limit: int) -> bool:
     return signs >= 0
 
 
-@compiled(reads(FLOAT, 2), INT, INT, reads(FLOAT, 2))
-def all_fit(table: Floats, start: int, stop: int, limits: Floats) -> bool:
-    passed = 0
-    for row in range(len(table)):
-        values, lowest, highest = table[row, start:stop], limits[row, 0], limits[row, 1]
-        is_free = limits[row, 2] == 0
-        for i in range(len(values)):
-            value = values[i]
-            passed += (lowest <= value) & (value <= highest) & (is_free | (np.rint(value) == value))
-    return passed == len(table) * (stop - start)
+@helper()
+def _copy(values: Array, copy: Array, lowest: float, highest: float, exempt: float) -> bool:
+    count = 0
+    for i in range(len(values)):
+        copy[i] = values[i]
+        count += (lowest <= values[i]) & (values[i] <= highest) | (values[i] == exempt)
+    return count == len(values)
+
+
+@compiled([FLOATS, reads(types.float32)], writes(FLOAT), INT, FLOAT, FLOAT, FLOAT, is_brief=True)
+def copy_floats(
+    values: Array, target: Floats, start: int, lowest: float, highest: float, exempt: float
+) -> bool:
+    return _copy(values, target[start:], lowest, highest, exempt)
+
+
+@compiled([INTS, reads(types.int32)], writes(INT), INT, INT, INT, INT, is_brief=True)
+def copy_ints(
+    values: Array, target: Ints, start: int, lowest: int, highest: int, exempt: int
+) -> bool:
+    return _copy(values, target[start:], lowest, highest, exempt)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import NO_INTS, Ints
+from .arrays import NO_INTS, Ints
 from .backend import Kernel
 from .checks import all_below
 

@@ -3,8 +3,9 @@
 import numpy as np
 from numba.extending import register_jitable
 
-from ..arrays import Ints
+from .arrays import Ints
 from .counts import FALSE_NEGATIVE, FALSE_POSITIVE, TRUE_POSITIVE, suits_pair_table
+from .instructions_numba import AHEAD, LINE, prefetch
 from .jit import INT, INTS, compiled, helper, writes
 
 register_jitable(suits_pair_table)
@@ -46,14 +47,28 @@ def count_outcomes(counts: Ints, truth: Ints, pred: Ints, slots: Ints) -> None:
     _add_pairs(counts, pairs.reshape(n_slots, n_classes, n_classes))
 
 
+@helper()
+def _count_pair(pairs: Ints, n_classes: np.uint64, truth: Ints, pred: Ints, row: np.uint64) -> bool:
+    actual, predicted = np.uint64(truth[row]), np.uint64(pred[row])
+    if actual >= n_classes or predicted >= n_classes:
+        return False
+    pairs[actual * n_classes + predicted] += 1
+    return True
+
+
 @compiled(writes(INT, 3), INTS, INTS)
 def count_outcomes_within(counts: Ints, truth: Ints, pred: Ints) -> bool:
-    n_classes = counts.shape[1]
-    pairs = np.zeros((1, n_classes, n_classes), np.int64)
-    for i in range(len(truth)):
-        actual, predicted = np.uint64(truth[i]), np.uint64(pred[i])
-        if actual >= np.uint64(n_classes) or predicted >= np.uint64(n_classes):
+    n_classes, n_rows = np.uint64(counts.shape[1]), len(truth)
+    pairs = np.zeros(counts.shape[1] ** 2, np.int64)
+    whole_lines = n_rows - n_rows % LINE
+    for start in range(0, whole_lines, LINE):
+        prefetch(truth, start + AHEAD)
+        prefetch(pred, start + AHEAD)
+        for i in range(LINE):
+            if not _count_pair(pairs, n_classes, truth, pred, np.uint64(start + i)):
+                return False
+    for row in range(whole_lines, n_rows):
+        if not _count_pair(pairs, n_classes, truth, pred, np.uint64(row)):
             return False
-        pairs[0, actual, predicted] += 1
-    _add_pairs(counts, pairs)
+    _add_pairs(counts, pairs.reshape(1, counts.shape[1], counts.shape[1]))
     return True

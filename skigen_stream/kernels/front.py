@@ -6,7 +6,7 @@ is certainly in that bin and stretches nothing, so it is only counted.
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints
+from .arrays import Array, Floats, Ints
 from .backend import Kernel
 from .bins import HIGH, LOW, NEGATIVE, bin_keys
 
@@ -14,34 +14,37 @@ N_PLACES = 2**16
 
 
 class Front:
-    def __init__(self, bins: Floats, level: int) -> None:
-        self._bins, self._level = bins, level
-        self._places = np.zeros((N_PLACES, 4), np.float32)
-        self._places[:, LOW] = np.inf
-        self._owners = np.full(N_PLACES, -1, np.int32)
-        self.n_counted = 0
+    def __init__(self, level: int, places: Array, owners: Array) -> None:
+        self._level, self.places, self._owners = level, places, owners
+
+    @classmethod
+    def of(cls, bins: Floats, level: int) -> "Front":
+        front = cls(level, np.zeros((N_PLACES, 4), np.float32), np.full(N_PLACES, -1, np.int32))
+        front.places[:, LOW] = np.inf
         # A bin of few scores spans little of its width, and would only take a busier one's place.
-        self.mirror(np.flatnonzero(bins[:, NEGATIVE] + bins[:, NEGATIVE + 1] >= 4))
+        front.mirror(bins, np.flatnonzero(bins[:, NEGATIVE] + bins[:, NEGATIVE + 1] >= 4))
+        return front
 
     @property
     def nbytes(self) -> int:
-        return self._places.nbytes + self._owners.nbytes
+        return self.places.nbytes + self._owners.nbytes
+
+    def copy(self) -> "Front":
+        return Front(self._level, self.places.copy(), self._owners.copy())
 
     def count(self, scores: Floats, sides: Ints) -> Ints:
         """Count the scores that it can, and return the positions of the others."""
-        self.n_counted += len(scores)
-        return count_inside.run(self._places, self._level, scores, sides)
+        return count_inside.run(self.places, self._level, scores, sides)
 
-    def mirror(self, rows: Ints) -> None:
+    def mirror(self, bins: Floats, rows: Ints) -> None:
         """Copy the ranges of these bins, where their places are their own or free."""
-        copy_ranges.run(self._places, self._owners, self._bins, self._level, rows)
+        copy_ranges.run(self.places, self._owners, bins, self._level, rows)
 
-    def hand_back(self) -> None:
-        """Add its counts to the bins. It must not be used afterwards."""
+    def add_counts_to(self, bins: Floats) -> None:
         owned = np.flatnonzero(self._owners >= 0)
-        counts, rows = self._places.view(np.int32), self._owners[owned]
+        counts, first = self.places.view(np.int32).take(owned, axis=0), self._owners[owned] * 4
         for side in (NEGATIVE, NEGATIVE + 1):
-            self._bins[:, side][rows] += counts[:, side][owned]
+            np.add.at(bins.reshape(-1), first + side, counts[:, side].astype(np.float64))
 
 
 def _places_of(scores: Floats, level: int) -> Ints:

@@ -3,12 +3,12 @@
 import numpy as np
 from numba import types
 
-from ..arrays import Array, Floats, Ints
+from .arrays import Array, Floats, Ints
 from .bins import HIGH, LOW, NEGATIVE
 from .bins_numba import bin_key
 from .front import N_PLACES
+from .instructions_numba import prefetch
 from .jit import FLOAT, FLOATS, INT, INTS, compiled, reads, writes
-from .prefetch_numba import prefetch
 
 _CHUNK = 512
 _AHEAD = 24  # Scores counted while a place arrives from the third-level cache.

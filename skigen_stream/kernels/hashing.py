@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, Ints
+from .arrays import Array, Ints
 from .backend import Kernel
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)

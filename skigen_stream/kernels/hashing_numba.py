@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from ..arrays import Array, Ints
+from .arrays import Array, Ints
 from .bits_numba import bit_length
 from .hashing import GOLDEN, HALF_WORD
 from .jit import INT, compiled, helper, reads, writes

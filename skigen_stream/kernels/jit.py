@@ -1,6 +1,7 @@
 """What the Numba kernels share: how they are compiled, and their array types."""
 
 from collections.abc import Callable
+from itertools import product
 from typing import Any, TypeVar, cast
 
 import numba
@@ -40,14 +41,18 @@ def helper(fastmath: set[str] | bool = False) -> Callable[[F], F]:
     return cast(Callable[[F], F], numba.njit(fastmath=fastmath, **options))
 
 
-def compiled(*arguments: Any) -> Callable[[F], F]:
-    """Compile a kernel for exactly these argument types. It releases the GIL."""
+def compiled(*arguments: Any, is_brief: bool = False) -> Callable[[F], F]:
+    """Compile a kernel for exactly these argument types, of which a list is a choice.
+
+    It releases the GIL, unless it is so brief that this would show. Then it cannot allocate.
+    """
+    signatures = list(product(*(own if type(own) is list else [own] for own in arguments)))
 
     def compile_now(function: F) -> F:
-        options = {"nogil": True, "error_model": "numpy"}
+        options = {"nogil": not is_brief, "_nrt": not is_brief, "error_model": "numpy"}
         try:
-            return cast(F, numba.njit([arguments], cache=True, **options)(function))
+            return cast(F, numba.njit(signatures, cache=True, **options)(function))
         except (RuntimeError, OSError):  # Nowhere to write the cache, as in a read-only image.
-            return cast(F, numba.njit([arguments], **options)(function))
+            return cast(F, numba.njit(signatures, **options)(function))
 
     return compile_now

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Ints
+from .arrays import Ints
 from .hashing import empty_table, find_keys, insert_keys
 from .runs import run_starts
 
@@ -11,10 +11,13 @@ _SPARSENESS = 4
 
 
 class KeyTable:
+    """It only appends, so putting back its attributes takes back what was added since."""
+
     def __init__(self, width: int) -> None:
         self.size = 0
         self._known: Ints = np.zeros((1, width), np.int64)
         self._table = empty_table(0)
+        self._n_filed = [0]  # Shared with the table, so that it tells when that has run ahead.
 
     @property
     def keys(self) -> Ints:
@@ -24,13 +27,16 @@ class KeyTable:
     def nbytes(self) -> int:
         return self._known.nbytes + self._table.nbytes
 
+    def copy(self) -> "KeyTable":
+        twin = KeyTable(self._known.shape[1])
+        twin.add(self.keys)
+        return twin
+
     def find(self, keys: Ints) -> tuple[Ints, int]:
         """Each key's id, or -1; and how many keys are unknown."""
+        if self._n_filed[0] != self.size:
+            self._file()
         return find_keys.run(self._table, self._known, keys)
-
-    def unknown(self, keys: Ints) -> Ints:
-        """The distinct keys that have no id yet."""
-        return distinct_rows(keys[self.find(keys)[0] < 0])
 
     def number(self, keys: Ints) -> Ints:
         """Each key's id, after adding those that are new."""
@@ -43,13 +49,20 @@ class KeyTable:
     def add(self, keys: Ints) -> None:
         """Add keys that are distinct and new."""
         first, size = self.size, self.size + len(keys)
+        if self._n_filed[0] > first:
+            self._n_filed[0] = -1
         if size > len(self._known):
             self._known = np.resize(self._known, (max(size, 2 * first), keys.shape[1]))
         self._known[first:size] = keys
-        if size * _SPARSENESS > len(self._table):
-            self._table, first = empty_table(size * _SPARSENESS), 0
-        insert_keys.run(self._table, self._known[first:size], first)
         self.size = size
+
+    def _file(self) -> None:
+        first, self._n_filed[0] = self._n_filed[0], -1
+        if not 0 <= first <= self.size or self.size * _SPARSENESS > len(self._table):
+            self._table, first = empty_table(self.size * _SPARSENESS), 0
+            self._n_filed = [-1]
+        insert_keys.run(self._table, self._known[first : self.size], first)
+        self._n_filed[0] = self.size
 
 
 def distinct_rows(keys: Ints) -> Ints:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from .arrays import Floats, Ints
 from .backend import Kernel
 from .runs import run_dots, run_sums, spread
 from .sums import two_sum

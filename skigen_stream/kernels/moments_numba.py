@@ -1,10 +1,9 @@
 """Numba twin of `moments`."""
 
-import numpy as np
 from numba.extending import register_jitable
 
-from ..arrays import Floats, Ints
-from .bits_numba import float_bits, ordered
+from .arrays import Floats, Ints
+from .instructions_numba import greater, lesser
 from .jit import FLOAT, FLOATS, INTS, VECTORISED, compiled, helper, writes
 from .moments import combine
 from .sums_numba import CHUNK
@@ -15,17 +14,13 @@ register_jitable(combine)
 @helper(VECTORISED)
 def _summarise(x: Floats, y: Floats, weight: Floats) -> tuple[float, ...]:
     total = sum_x = sum_y = 0.0
-    # Extremes are taken among integers, as those of floats do not vectorise.
-    least = most = ordered(float_bits(x[0]))
+    lowest = highest = x[0]
     for i in range(len(x)):
         w = weight[i] if len(weight) else 1.0
         total += w
         sum_x += w * x[i]
         sum_y += w * y[i]
-        key = ordered(float_bits(x[i]))
-        least, most = min(least, key), max(most, key)
-    lowest = np.int64(ordered(least)).view(np.float64)
-    highest = np.int64(ordered(most)).view(np.float64)
+        lowest, highest = lesser(lowest, x[i]), greater(highest, x[i])
     mean_x, mean_y = sum_x / total, sum_y / total
     rest_x = rest_y = product = 0.0
     for i in range(len(x)):

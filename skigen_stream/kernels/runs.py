@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Array, Ints
+from .arrays import Array, Ints
 from .backend import Kernel
 
 Places = NDArray[np.uint32]  # Narrow, to leave room in the cache for the rows.

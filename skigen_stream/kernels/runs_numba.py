@@ -3,7 +3,7 @@
 import numpy as np
 from numba import uint32
 
-from ..arrays import Ints
+from .arrays import Ints
 from .jit import INT, INTS, compiled, reads
 from .runs import Partition, Places
 

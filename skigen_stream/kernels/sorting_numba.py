@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Ints
+from .arrays import Ints
 from .bits_numba import bit_length
 from .jit import helper
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import NO_FLOATS, Floats, Ints
+from .arrays import NO_FLOATS, Floats, Ints
 from .backend import Kernel
 from .runs import run_dots, run_sums, sorted_runs
 

@@ -2,7 +2,7 @@
 
 from numba.extending import register_jitable
 
-from ..arrays import Floats, Ints
+from .arrays import Floats, Ints
 from .jit import FLOAT, FLOATS, INTS, VECTORISED, compiled, helper, writes
 from .sums import keep_if_within, two_sum
 

@@ -6,15 +6,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .. import settings as checks
-from ..arrays import Floats
-from ..errors import ApproximationWarning, InputError, warn
+from ..errors import ApproximationWarning, InputError, UndefinedMetricWarning, warn
 from ..inputs.reader import Reader
 from ..inputs.rows import Layout, Schema
-from ..settings import setting, with_settings
+from ..kernels.arrays import Floats
+from ..saving import settings as checks
+from ..saving.settings import setting, with_settings
 from ..statistics.base import Statistic
 from ..statistics.histogram import Bins, ScoreHistogram
-from .binned import UNDEFINED, AreaMetric, Estimate, descending_shares
+from .binned import AreaMetric, Estimate, before_each, descending_shares
 from .class_base import UNSTATED
 
 
@@ -63,14 +63,17 @@ class RocAuc(AreaMetric):
             )
         bins = None if summary is None else next(iter(summary.statistics[0]))
         if bins is None or min(bins.positive.sum(), bins.negative.sum()) < 2:
-            warn("DeLong's interval needs at least two positives and two negatives.")
+            warn(
+                "DeLong's interval needs at least two positives and two negatives.",
+                category=UndefinedMetricWarning,
+            )
             return math.nan, math.nan
         area = self._area(bins)
         error = _delong_standard_error(bins, area.value)
         if area.high - area.value > 0.1 * error:
             warn(
                 "The bins are too coarse for DeLong's interval. Raise max_bins.",
-                ApproximationWarning,
+                category=ApproximationWarning,
             )
         from statistics import NormalDist  # It would add a tenth to the package's import time.
 
@@ -101,25 +104,20 @@ class RocAuc(AreaMetric):
             raise InputError(f'There are {schema.width} classes. Pass multi_class="ovr" or "ovo".')
 
     def _area(self, bins: Bins) -> Estimate:
-        positives, negatives = bins.positive.sum(), bins.negative.sum()
-        if not (positives and negatives):
-            return UNDEFINED
-        hits, width, limit = (
-            bins.positive[::-1],
-            bins.negative[::-1] / negatives,
-            self.max_fpr or 1.0,
-        )
+        hits, limit = bins.positive[..., ::-1], self.max_fpr or 1.0
+        width = bins.negative[..., ::-1] / bins.negative.sum(axis=-1, keepdims=True)
         # The mean number of a bin's own positives that rank above its negatives.
         ahead = hits / 2
         if limit < 1.0:
             whole, passed = descending_shares(bins.negative)
             width = np.clip(limit - passed, 0.0, whole)
             ahead *= np.where(whole > 0, width / whole, 0.0)
-        area = (width * (np.cumsum(hits) - hits + ahead)).sum()
+        area = (width * (np.cumsum(hits, axis=-1) - hits + ahead)).sum(axis=-1)
         # Within a bin of several scores, the positives may all come last, or all first.
-        at = np.flatnonzero((bins.low < bins.high)[::-1])
-        slack = 0.0, -(width[at] * ahead[at]).sum(), (width[at] * (hits[at] - ahead[at])).sum()
-        areas, chance = (area + np.array(slack)) / positives, limit**2 / 2
+        mixed = width * (bins.low < bins.high)[..., ::-1]
+        less, more = (mixed * ahead).sum(axis=-1), (mixed * (hits - ahead)).sum(axis=-1)
+        areas = np.array([area, area - less, area + more]) / bins.positive.sum(axis=-1)
+        chance = limit**2 / 2
         if limit < 1.0:
             areas = (1 + (areas - chance) / (limit - chance)) / 2
         return Estimate(*np.clip(areas, 0.0, 1.0))
@@ -161,15 +159,13 @@ class AveragePrecision(AreaMetric):
     _when_undefined = 0.0
 
     def _area(self, bins: Bins) -> Estimate:
-        if not bins.positive.any():
-            return UNDEFINED
-        hits, alarms = bins.positive[::-1], bins.negative[::-1]
-        found, false = np.cumsum(hits), np.cumsum(alarms)
-        shares = np.tile(hits * (found / (found + false)), (3, 1))
-        at = np.flatnonzero((bins.low < bins.high)[::-1] & (hits > 0))
-        before = [np.where(at > 0, reached[at - 1], 0.0) for reached in (found, false)]
+        hits, alarms = bins.positive[..., ::-1], bins.negative[..., ::-1]
+        found, false = np.cumsum(hits, axis=-1), np.cumsum(alarms, axis=-1)
+        shares = np.array([hits * (found / (found + false))] * 3)
+        at = (bins.low < bins.high)[..., ::-1] & (hits > 0)
+        before = (before_each(reached)[at] for reached in (found, false))
         shares[:, at] = _unordered_shares(hits[at], alarms[at], *before)
-        return Estimate(*np.minimum(shares.sum(axis=1) / found[-1], 1.0))
+        return Estimate(*np.minimum(shares.sum(axis=-1) / found[..., -1:].sum(axis=-1), 1.0))
 
 
 def _unordered_shares(p: Floats, q: Floats, a: Floats, b: Floats) -> Floats:

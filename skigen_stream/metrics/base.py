@@ -1,25 +1,27 @@
 """What all metrics share."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, ClassVar, Literal
 
 import attrs
 import numpy as np
 
-from .. import settings as checks
 from ..accumulator import Accumulator
-from ..arrays import Array, Bools, Floats
-from ..description import class_name
+from ..inputs.ranges import Domain
 from ..inputs.reader import Reader
 from ..inputs.rows import Schema
-from ..results import Leaf, Result, evaluate_all, warn_of
-from ..settings import setting, with_settings
-from ..state.axes import Axes
-from ..state.state import Request
-from ..state.summary import Context, Readout, Summary
-from ..statistics.base import DomainCheck, Statistic
-from ..values import Note, Values
+from ..kernels.arrays import Array, Bools, Floats
+from ..results.evaluation import Result, evaluate_all, warn_of
+from ..results.summary import WHOLE, Readout, Scope, Summary
+from ..results.values import Note, Values
+from ..saving import settings as checks
+from ..saving.description import class_name
+from ..saving.settings import setting, with_settings
+from ..slots.axes import Axes
+from ..state.placement import Placement
+from ..state.state import State
+from ..statistics.base import Statistic
 
 
 def _ignorable(value: Any) -> Any:
@@ -47,7 +49,7 @@ class Metric(Accumulator):
 
     # The range of its values, and what makes it undefined.
     _limits: ClassVar[tuple[float, float]] = (-math.inf, math.inf)
-    _undefined_when: ClassVar[str] = "there are no rows, or the numbers pass the range of float64"
+    _undefined_when: ClassVar[str] = "its formula divides by 0, or passes the range of float64"
     _has_interval: ClassVar[bool] = True
 
     def __attrs_post_init__(self) -> None:
@@ -65,9 +67,9 @@ class Metric(Accumulator):
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        if self._state is None or not self._has_interval or not self.n_samples:
+        if self._intake is None or not self._has_interval or not self.n_samples:
             return super().__repr__()
-        (value,) = evaluate_all(self._leaves, self._state)[0].get([Context()], False)
+        (value,) = self._intake.read(evaluate_all)[0].get(WHOLE, False)
         return super().__repr__() + (f": {value:.6g}" if isinstance(value, float) else "")
 
     @property
@@ -87,8 +89,8 @@ class Metric(Accumulator):
     def _check_schema(self, schema: Schema) -> None:
         """Raise `InputError` if the metric does not apply to a stream of this form."""
 
-    def _domain_check(self) -> DomainCheck | None:
-        return None
+    def _domains(self) -> tuple[Domain, ...]:
+        return ()
 
     def _evaluate(self, summary: Summary) -> Values:
         raise NotImplementedError
@@ -111,22 +113,21 @@ class Metric(Accumulator):
         values.notes.append(note)
         return values
 
-    def _place(self, axes: Axes) -> list[Leaf]:
-        request = Request(
-            self._reader(), axes, self.needs, self._check_schema, self._domain_check()
-        )
-        return [Leaf(self, request, self._evaluate, self._without_rows)]
+    def _place(self, axes: Axes) -> list[Placement]:
+        rules = self._domains(), self._check_schema
+        results = self._evaluate, self._without_rows
+        return [Placement(self, self._reader(), axes, self.needs, *rules, *results)]
 
     def _arrange(
-        self, results: Iterator[Result], contexts: Sequence[Context], flat: bool, named: bool
+        self, results: Iterator[Result], scope: Scope, flat: bool, named: bool
     ) -> list[Any]:
-        values = next(results).get(contexts, flat)
+        values = next(results).get(scope, flat)
         return [{self.name: value} for value in values] if flat and not named else values
 
     def _summary(self) -> Summary | None:
         """A snapshot of its statistics, in one slot."""
-        ((channel, positions),) = self.copy()._state.bindings
-        return Readout(channel, False).summary(positions)
+        (channel,) = self._intake.read(State.copy).channels
+        return Readout(channel, False).summary(channel.placements[0].needs)
 
 
 class Bounded(Metric):
@@ -134,10 +135,12 @@ class Bounded(Metric):
 
     def bounds(self) -> tuple[Any, Any]:
         """`(low, high)`, between which the exact value certainly lies."""
-        (result,) = evaluate_all(self._leaves, self._state)
+        (result,) = self._intake.read(evaluate_all)
         values = result.values
-        if values is None or values.bounds is None:
+        if values is None or values.bounds is None or np.isnan(values.bounds[0]).any():
+            result.get(WHOLE, False)
             warn_of([result])
+        if values is None or values.bounds is None:
             return math.nan, math.nan
         return values.pick(values.bounds[0], 0), values.pick(values.bounds[1], 0)
 

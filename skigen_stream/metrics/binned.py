@@ -5,18 +5,18 @@ from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .. import settings as checks
-from ..arrays import Array, Bools, Floats
-from ..errors import ApproximationWarning, InputError
+from ..errors import ApproximationWarning, InputError, Remedy, Sentence
 from ..inputs.rows import Layout, Schema
 from ..inputs.score_readers import RankingReader
 from ..inputs.vocabulary import Label
-from ..settings import setting, with_settings
-from ..state.summary import Summary
+from ..kernels.arrays import Array, Bools, Floats
+from ..results.summary import Summary
+from ..results.values import Note, Values
+from ..saving import settings as checks
+from ..saving.settings import setting, with_settings
 from ..statistics.base import Block, Statistic
-from ..statistics.histogram import Bins, MaxBins, ScoreHistogram, exact_bins
+from ..statistics.histogram import Bins, MaxBins, ScoreHistogram, exact_bins, map_histograms
 from ..statistics.sums import SampleMeans
-from ..values import Note, Values
 from .base import Bounded, any_in_slot
 from .class_base import average_classes, check_average_over, fill_undefined, optional_labels
 from .label_base import ZeroDivision, mean_of_samples
@@ -31,12 +31,11 @@ check_max_bins = checks.allowing(checks.whole_number(2), "auto", None)
 
 
 class Estimate(NamedTuple):
-    value: float
-    low: float
-    high: float
+    """Floats, or arrays with one for each histogram. NaN where it is undefined."""
 
-
-UNDEFINED = Estimate(np.nan, np.nan, np.nan)
+    value: Any
+    low: Any
+    high: Any
 
 
 @with_settings
@@ -56,12 +55,12 @@ class RankingMetric(ScoreMetric):
 
 
 def with_bounds(
-    values: Values, low: Floats, high: Floats, estimate: Floats, hint: str = ""
+    values: Values, low: Floats, high: Floats, estimate: Floats, *advice: Sentence
 ) -> Values:
     """Add bounds, padded for rounding, and a note for the slots where they are loose."""
     loose = any_in_slot(np.maximum(estimate - low, high - estimate) > LOOSE_BOUND)
-    text = f"may be off by more than {LOOSE_BOUND:g}: see bounds(), or raise max_bins{hint}"
-    values.notes.append(Note(loose, text, ApproximationWarning))
+    text = f"may be off by more than {LOOSE_BOUND:g}"
+    values.notes.append(Note(loose, text, ApproximationWarning, (Remedy.MAX_BINS, *advice)))
     padded = high + _ROUNDING * np.maximum(high, 1.0)
     values.bounds = (
         np.maximum(low - _ROUNDING * np.maximum(low, 1.0), 0.0),
@@ -110,7 +109,7 @@ class AreaMetric(RankingMetric, Bounded):
         if self.average == "samples" and schema.layout is not Layout.MULTILABEL:
             raise InputError('average="samples" is for multilabel data. Use "micro" or "macro".')
         if self.average_over is not None and schema.positive is not None:
-            raise InputError("average_over does not apply to binary scores. Use pos_label.")
+            raise InputError("average_over does not apply to binary scores.", Remedy.POS_LABEL)
 
     def _evaluate(self, summary: Summary) -> Values:
         (histogram,) = summary.statistics
@@ -119,13 +118,8 @@ class AreaMetric(RankingMetric, Bounded):
                 histogram, self.zero_division, self._when_undefined, self._undefined_when
             )
             return with_bounds(values, values.data, values.data, values.data)
-        table = np.array(
-            [
-                (*self._area(bins), bins.positive.sum() if self.average == "weighted" else 1.0)
-                for bins in histogram
-            ]
-        )
-        table = table.T.reshape(4, -1, histogram.width)
+        table = histogram.map(lambda bins: (*self._area(bins), bins.positive.sum(axis=-1)), 4)
+        table[3] = np.nan_to_num(table[3]) if self.average == "weighted" else 1.0
         if histogram.width == 1:
             return self._averaged(table[:3], table[3], None)
         names, areas, support = self._by_class(summary.schema, table[:3], table[3])
@@ -150,8 +144,8 @@ class AreaMetric(RankingMetric, Bounded):
     def _share_of_rows(self, summary: Summary) -> Array | float:
         if summary.schema.positive is None:
             return 1.0
-        sides = np.array([(b.positive.sum(), b.negative.sum()) for b in summary.statistics[0]])
-        share: Array = sides.min(axis=1) / sides.sum(axis=1)
+        sides = summary.statistics[0].map(lambda b: (b.positive.sum(-1), b.negative.sum(-1)), 2)
+        share: Array = sides.min(axis=0)[:, 0] / sides.sum(axis=0)[:, 0]
         return share
 
     def _of_samples(self, block: Block) -> Floats:
@@ -161,10 +155,17 @@ class AreaMetric(RankingMetric, Bounded):
         samples = exact_bins(
             np.flatnonzero(kept) // kept.shape[1], rows.pred[kept], rows.truth[kept], len(kept)
         )
-        return np.array([self._area(bins).value for bins in samples])
+        return np.asarray(map_histograms(samples, self._area, 3)[0])
 
 
 def descending_shares(weights: Floats) -> tuple[Floats, Floats]:
     """Each bin's share of the weight, and the share above it, from the highest scores down."""
-    reached = np.cumsum(weights[::-1])
-    return weights[::-1] / reached[-1], np.concatenate([[0.0], reached[:-1]]) / reached[-1]
+    reached = np.cumsum(weights[..., ::-1], axis=-1)
+    return weights[..., ::-1] / reached[..., -1:], before_each(reached) / reached[..., -1:]
+
+
+def before_each(reached: Floats) -> Floats:
+    """Running totals, moved on by one bin."""
+    before = np.zeros(reached.shape)
+    before[..., 1:] = reached[..., :-1]
+    return before

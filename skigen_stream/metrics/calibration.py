@@ -4,16 +4,16 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from .. import settings as checks
-from ..arrays import Floats
 from ..inputs.column import object_array
 from ..inputs.rows import Schema
 from ..inputs.score_readers import ConfidenceReader
-from ..settings import setting, with_settings
-from ..state.summary import Summary
+from ..kernels.arrays import Floats
+from ..results.summary import Summary
+from ..results.values import Values
+from ..saving import settings as checks
+from ..saving.settings import setting, with_settings
 from ..statistics.base import Statistic
 from ..statistics.sums import CalibrationBins
-from ..values import Values
 from .score_base import ScoreMetric
 
 _check_n_bins = checks.whole_number(1, 100_000)

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from .. import settings as checks
-from ..arrays import Array, Bools, Floats
 from ..description import UnstatedLabel
-from ..errors import InputError
+from ..errors import InputError, Remedy, UndefinedMetricWarning
 from ..inputs.rows import Layout, Schema
 from ..inputs.vocabulary import Label
-from ..settings import setting, with_settings
-from ..values import Note
+from ..kernels.arrays import Array, Bools, Floats
+from ..results.values import Note
+from ..saving import settings as checks
+from ..saving.settings import setting, with_settings
 from .base import Metric, any_in_slot, averaged
 
 UNSTATED = UnstatedLabel(1)
@@ -52,8 +52,8 @@ class ClassMetric(Metric):
         seen = set(labels)
         if self.pos_label is UNSTATED and not (seen <= {0, 1} or seen <= {-1, 1}):
             raise InputError(
-                f"The labels are {labels!r:.80}, and which is positive is never guessed. "
-                "Pass pos_label."
+                f"The labels are {labels!r:.80}, and which is positive is never guessed.",
+                Remedy.POS_LABEL,
             )
 
     def _refuse_multilabel(self, schema: Schema) -> None:
@@ -101,7 +101,8 @@ def undefined_note(where: Bools, default: float, reason: str) -> Note:
     outcome = (
         "is NaN, and left out of averages" if math.isnan(default) else f"counts as {default:g}"
     )
-    return Note(where, f"is undefined for {reason}, so it {outcome}. Set zero_division to choose")
+    text = f"is undefined for {reason}, so it {outcome}"
+    return Note(where, text, UndefinedMetricWarning, (Remedy.ZERO_DIVISION,))
 
 
 def average_classes(values: Floats, support: Array, included: Bools, average: str | None) -> Floats:

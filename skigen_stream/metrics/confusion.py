@@ -4,15 +4,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .. import settings as checks
-from ..arrays import Array
 from ..inputs.column import object_array
 from ..inputs.rows import Layout, Schema
 from ..inputs.vocabulary import Label
-from ..settings import setting, with_settings
-from ..state.summary import Summary
+from ..kernels.arrays import Array
+from ..results.summary import Summary
+from ..results.values import Values
+from ..saving import settings as checks
+from ..saving.settings import setting, with_settings
 from ..statistics.counts import ConfusionCounts
-from ..values import Values
 from .label_base import LabelMetric
 
 _SUMMED_AXES = {"true": (-1,), "pred": (-2,), "all": (-2, -1)}

@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import settings as checks
-from ..arrays import Bools, Floats
 from ..inputs.column import object_array
-from ..settings import setting, with_settings
-from ..state.summary import Summary
+from ..kernels.arrays import Bools, Floats
+from ..results.summary import Summary
+from ..results.values import Note, Values
+from ..saving import settings as checks
+from ..saving.settings import setting, with_settings
 from ..statistics.histogram import Bins
-from ..values import Note, Values
 from .base import any_in_slot
 from .binned import RankingMetric
 

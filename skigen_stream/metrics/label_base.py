@@ -7,19 +7,19 @@ from typing import Any, ClassVar, Literal, TypeAlias
 import attrs
 import numpy as np
 
-from .. import settings as checks
-from ..arrays import Array, Bools, Floats
-from ..errors import InputError
+from ..errors import InputError, Remedy
 from ..inputs.label_reader import LabelReader
 from ..inputs.reader import Reader
 from ..inputs.rows import Layout, Schema
 from ..inputs.vocabulary import Label
-from ..settings import setting, with_settings
-from ..state.summary import Summary
+from ..kernels.arrays import Array, Bools, Floats
+from ..results.summary import Summary
+from ..results.values import Values
+from ..saving import settings as checks
+from ..saving.settings import setting, with_settings
 from ..statistics.base import Block, Statistic
 from ..statistics.counts import ClassCounts, Outcomes
 from ..statistics.sums import SampleMeans
-from ..values import Values
 from .class_base import (
     ClassMetric,
     average_classes,
@@ -139,14 +139,17 @@ class ClassRatio(LabelMetric):
         ]
         if is_multilabel or len(labels) > 2:
             raise InputError(
-                f'average="binary" needs two classes, but there are {schema.vocabulary.size}: '
-                f'{schema.vocabulary.preview()}. Pass average="macro", "micro", "weighted" or None.'
+                Remedy.BINARY_NEEDS,
+                f"two classes, but there are {schema.vocabulary.size}: "
+                f"{schema.vocabulary.preview()}.",
+                Remedy.AVERAGE,
             )
         self._require_positive_class(labels)
         if len({*labels, self.pos_label}) > 2 or (
             labels and schema.vocabulary.is_text != isinstance(self.pos_label, str)
         ):
-            raise InputError(f"pos_label is {self.pos_label!r}. Pick it from the labels, {labels}.")
+            stated = f"{self.pos_label!r}, but the labels are {labels}."
+            raise InputError("Here", Remedy.POS_LABEL_IS, stated, Remedy.POS_LABEL)
 
     def _picked(self, schema: Schema) -> list[Label] | None:
         return [name for name in self.average_over or () if self._is_class(name, schema)] or None

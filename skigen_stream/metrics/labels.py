@@ -5,14 +5,14 @@ from typing import Literal
 
 import numpy as np
 
-from .. import settings as checks
-from ..arrays import Floats
 from ..inputs.rows import Layout, Schema
-from ..settings import setting, with_settings
-from ..state.summary import Summary
+from ..kernels.arrays import Floats
+from ..results.summary import Summary
+from ..results.values import Note, Values
+from ..saving import settings as checks
+from ..saving.settings import setting, with_settings
 from ..statistics.base import Statistic
 from ..statistics.counts import ClassCounts, ConfusionCounts, Matches, Outcomes, sum_of_others
-from ..values import Note, Values
 from .base import averaged
 from .label_base import ClassRatio, LabelMetric
 

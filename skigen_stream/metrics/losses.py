@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from typing import Any
 
-from .. import settings as checks
-from ..arrays import ArrayLike
 from ..description import MissingFunction
 from ..inputs.number_readers import LossReader, ValueReader
 from ..inputs.reader import Reader
-from ..settings import setting, with_settings
-from ..state.summary import Summary
+from ..kernels.arrays import ArrayLike
+from ..results.summary import Summary
+from ..results.values import Values
+from ..saving import settings as checks
+from ..saving.settings import setting, with_settings
 from ..statistics.sums import MeanOf
-from ..values import Values
 from .base import Metric
 
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ..errors import ApproximationWarning
-from ..settings import setting, with_settings
-from ..state.summary import Summary
+from ..errors import ApproximationWarning, Remedy
+from ..results.summary import Summary
+from ..results.values import Note, Values
+from ..saving.settings import setting, with_settings
 from ..statistics.base import Statistic
 from ..statistics.histogram import Bins, MaxBins, ScoreHistogram
-from ..values import Note, Values
 from .base import Bounded, any_in_slot
 from .binned import LOOSE_BOUND, check_max_bins
 from .regression_base import ErrorMetric
@@ -35,8 +35,8 @@ class MedianAbsoluteError(ErrorMetric, Bounded):
         by_output = np.array([quantile(bins, 0.5) for bins in histogram]).T
         value, low, high = self._over_outputs(by_output.reshape(3, -1, histogram.width), summary)
         loose = any_in_slot(np.maximum(value - low, high - value) > LOOSE_BOUND * value)
-        text = f"may be off by more than {LOOSE_BOUND:.1%}: see bounds(), or raise max_bins"
-        notes = [Note(loose, text, ApproximationWarning)]
+        text = f"may be off by more than {LOOSE_BOUND:.1%}"
+        notes = [Note(loose, text, ApproximationWarning, (Remedy.MAX_BINS,))]
         padded = low * (1 - 1e-14), high * (1 + 1e-14)
         return self._noting_undefined(
             Values(value, self._output_names(summary), None, notes, padded)

@@ -5,18 +5,18 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from .. import settings as checks
-from ..arrays import Bools, Floats
-from ..errors import InputError
+from ..errors import InputError, Remedy
 from ..inputs.column import object_array
 from ..inputs.label_reader import logit
 from ..inputs.rows import Schema
 from ..inputs.score_readers import sigmoid
-from ..settings import setting, with_settings
-from ..state.summary import Summary
+from ..kernels.arrays import Bools, Floats
+from ..results.summary import Summary
+from ..results.values import Note, Values
+from ..saving import settings as checks
+from ..saving.settings import setting, with_settings
 from ..statistics.counts import Outcomes
 from ..statistics.histogram import Bins
-from ..values import Note, Values
 from .base import Bounded
 from .binned import RankingMetric, with_bounds
 from .labels import check_beta, f_beta
@@ -63,9 +63,9 @@ class _OperatingPointMetric(RankingMetric, Bounded):
         values = Values(
             points, notes=[Note(np.isnan(value), f"is undefined: {self._undefined_when}")]
         )
-        hint = ". No probability parts logits above 36: for those, leave out from_logits"
+        hint = "No probability parts logits above 36.", Remedy.NOT_FROM_LOGITS
         low, high = np.minimum(value, best), np.maximum(value, best)
-        return with_bounds(values, low, high, value, hint * self.from_logits)
+        return with_bounds(values, low, high, value, *hint * self.from_logits)
 
     def _best(self, bins: Bins, tie: float) -> tuple[float, float, float]:
         """The best value and its threshold, and the most that finer bins could have given."""

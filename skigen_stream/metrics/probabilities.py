@@ -5,14 +5,14 @@ from typing import Literal
 
 import numpy as np
 
-from .. import settings as checks
-from ..arrays import Array, Ints
 from ..inputs.score_readers import DistanceReader, RankReader, SurpriseReader
-from ..settings import setting, with_settings
-from ..state.summary import Summary
+from ..kernels.arrays import Array, Ints
+from ..results.summary import Summary
+from ..results.values import Values
+from ..saving import settings as checks
+from ..saving.settings import setting, with_settings
 from ..statistics.base import Statistic
 from ..statistics.sums import MeanOf
-from ..values import Values
 from .score_base import ScoreMetric
 
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .. import settings as checks
-from ..arrays import Floats
-from ..inputs.rows import Rows
-from ..inputs.selection import Selection
-from ..settings import setting, with_settings
-from ..state.summary import Summary
-from ..statistics.base import DomainCheck, Statistic
+from ..errors import Remedy
+from ..inputs.ranges import Domain, above
+from ..kernels.arrays import Floats
+from ..results.summary import Summary
+from ..saving import settings as checks
+from ..saving.settings import setting, with_settings
+from ..statistics.base import Statistic
 from ..statistics.moments import Moments
 from ..statistics.sums import Errors, MeanOf
 from .regression_base import (
@@ -176,12 +176,6 @@ def _squared_log_error(truth: Floats, pred: Floats) -> Floats:
     return gap * gap
 
 
-def _require_above_minus_one(rows: Rows, selection: Selection) -> None:
-    for argument, values in (("y_true", rows.truth), ("y_pred", rows.pred)):
-        remedy = "A log error needs values above -1: clip them, or drop them with mask."
-        selection.refuse(values <= -1, argument, "values of -1 or less", values, remedy)
-
-
 class MeanSquaredLogError(_MeanOfTerm):
     """The mean of `(log(1 + y_true) - log(1 + y_pred)) ** 2`, for values above -1.
 
@@ -191,8 +185,11 @@ class MeanSquaredLogError(_MeanOfTerm):
 
     needs = (MeanOf(_squared_log_error),)
 
-    def _domain_check(self) -> DomainCheck:
-        return _require_above_minus_one
+    def _domains(self) -> tuple[Domain, ...]:
+        remedy = "A log error needs values above -1.", Remedy.CLIP_OR_MASK
+        return tuple(
+            Domain(own, above(-1), "values of -1 or less", remedy) for own in ("y_true", "y_pred")
+        )
 
 
 class RootMeanSquaredLogError(MeanSquaredLogError):
@@ -257,15 +254,11 @@ class MeanTweedieDeviance(_MeanOfTerm):
     def needs(self) -> tuple[Statistic, ...]:
         return (MeanOf(_tweedie_deviance, (self.power,)),)
 
-    def _domain_check(self) -> DomainCheck | None:
-        return None if self.power == 0 else self._require_domain
-
-    def _require_domain(self, rows: Rows, selection: Selection) -> None:
-        remedy = (
-            f"They have no deviance at power={self.power:g}: clip them, or drop them with mask."
-        )
-        selection.refuse(rows.pred <= 0, "y_pred", "values of 0 or less", rows.pred, remedy)
-        if self.power >= 2:
-            selection.refuse(rows.truth <= 0, "y_true", "values of 0 or less", rows.truth, remedy)
-        elif self.power >= 1:
-            selection.refuse(rows.truth < 0, "y_true", "negative values", rows.truth, remedy)
+    def _domains(self) -> tuple[Domain, ...]:
+        remedy = f"They have no deviance at power={self.power:g}.", Remedy.CLIP_OR_MASK
+        pred = Domain("y_pred", above(0), "values of 0 or less", remedy)
+        if self.power < 1:
+            return (pred,) if self.power else ()
+        if self.power < 2:
+            return pred, Domain("y_true", 0, "negative values", remedy)
+        return pred, pred._replace(argument="y_true")

@@ -6,16 +6,16 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .. import settings as checks
-from ..arrays import Array, Floats
 from ..errors import InputError
 from ..inputs.number_readers import NumberReader
 from ..inputs.reader import Reader
 from ..inputs.rows import Schema
-from ..settings import setting, with_settings
-from ..state.summary import Summary
+from ..kernels.arrays import Array, Floats
+from ..results.summary import Summary
+from ..results.values import Values
+from ..saving import settings as checks
+from ..saving.settings import setting, with_settings
 from ..statistics.moments import Moments
-from ..values import Values
 from .base import Metric, averaged
 
 # Sums of squared deviations below this have lost digits to underflow.

@@ -6,14 +6,14 @@ from typing import Any
 import attrs
 import numpy as np
 
-from .. import settings as checks
 from ..inputs.column import object_array
 from ..inputs.vocabulary import Label
-from ..settings import setting, with_settings
-from ..state.summary import Summary
+from ..results.summary import Summary
+from ..results.text import html_table, printable
+from ..results.values import Note, Values
+from ..saving import settings as checks
+from ..saving.settings import setting, with_settings
 from ..statistics.counts import ClassCounts, Outcomes
-from ..text import html_table, printable
-from ..values import Note, Values
 from .class_base import average_classes, fill_undefined
 from .label_base import LabelMetric, ZeroDivision
 from .labels import F1Score, Precision, Recall, Specificity
@@ -112,10 +112,15 @@ class ClassificationReport(LabelMetric):
         return Values(object_array([report(slot) for slot in range(len(present))]), notes=notes)
 
     def _ratios(self, counts: Outcomes, present: Any) -> tuple[Any, list[Note]]:
-        ratios = np.stack([kind().formula(counts) for kind in _RATIOS.values()], axis=1)
-        included = np.broadcast_to(present[:, None], ratios.shape)
-        filled, notes = fill_undefined(ratios, included, self.zero_division, 0.0, "some class")
-        return filled.swapaxes(0, 1), notes
+        ratios, notes = [], []
+        for name, kind in _RATIOS.items():
+            reason = f"the {name} of {kind._undefined_when}"
+            filled, own = fill_undefined(
+                kind().formula(counts), present, self.zero_division, 0.0, reason
+            )
+            ratios.append(filled)
+            notes += own
+        return np.array(ratios), notes
 
 
 def _row(values: list[float]) -> Row:

@@ -2,10 +2,10 @@
 
 from typing import ClassVar
 
-from .. import settings as checks
 from ..inputs.reader import Reader
 from ..inputs.score_readers import ScoreReader
-from ..settings import setting, with_settings
+from ..saving import settings as checks
+from ..saving.settings import setting, with_settings
 from .class_base import ClassMetric
 
 

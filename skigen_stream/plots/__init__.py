@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Literal
 
 from ..accumulator import Accumulator
-from ..extras import needing_extra
+from ..errors import needing_extra
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

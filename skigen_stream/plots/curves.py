@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..arrays import Floats
+from ..kernels.arrays import Floats
 from ..metrics.areas import AveragePrecision, RocAuc
 from ..metrics.binned import RankingMetric
 from ..metrics.curves import precision_recall_points, roc_points
-from ..state.summary import Summary
+from ..results.summary import Summary
 from ..statistics.histogram import Bins
 from .style import MAX_NAMED, finish, legend, name_rows, short
 

@@ -51,9 +51,10 @@ def draw(accumulator: Accumulator, ax: Axes | None, kind: str | None) -> Axes:
 
 
 def panels_of(accumulator: Accumulator, kind: str | None = None) -> list[Panel]:
-    leaves = [leaf.request.axes for leaf in accumulator._leaves]
-    by_step = all(axes.window is not None for axes in leaves)
-    is_sliced = by_step or all(axes.max_groups is not None for axes in leaves)
+    accumulator = accumulator._plain()
+    placed = [own.axes for own in accumulator._placements]
+    by_step = all(axes.window is not None for axes in placed)
+    is_sliced = by_step or all(axes.max_groups is not None for axes in placed)
     if kind is None and is_sliced and (panels := slices.panels(accumulator, by_step)):
         return panels
     found = {

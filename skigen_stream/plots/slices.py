@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from ..accumulator import Accumulator
-from ..arrays import Floats
 from ..composition.columns import to_table
+from ..kernels.arrays import Floats
 from .style import MAX_NAMED, Panel, finish, legend, name_rows, short
 
 _MAX_GROUPS = 40

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
 
-from ..text import printable
+from ..results.text import printable
 
 STYLE: Any = {"text.parse_math": False, "text.usetex": False}
 MAX_NAMED = 10  # Lines in a legend: as many as there are colours.

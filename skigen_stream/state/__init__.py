@@ -1,1 +1,1 @@
-"""The live part of an accumulator: statistics, and which slot each group, step and fold has."""
+"""Channels of statistics, to which batches are added and other states merged."""

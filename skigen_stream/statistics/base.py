@@ -1,16 +1,16 @@
 """What every statistic can do, and the rows that it is given."""
 
 from collections.abc import Callable
-from functools import cached_property
-from typing import ClassVar, NamedTuple, Self, TypeAlias
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
 import attrs
 import numpy as np
 
-from ..arrays import NO_FLOATS, Array, Floats, Ints
+from ..inputs.cached import cached
 from ..inputs.rows import Rows, Schema
-from ..inputs.selection import Selection
+from ..kernels.arrays import NO_FLOATS, Array, Floats, Ints
 from ..kernels.runs import Partition, partition, reordered, sorted_runs
+from .undo import NO_UNDO, Undo
 
 # (name, dtype, shape) -> a saved array, which is known to have that type and shape.
 ReadArray: TypeAlias = Callable[[str, type, tuple[int | None, ...]], Array]
@@ -36,7 +36,7 @@ class Block:
     ) -> None:
         self.rows, self._slots, self.n_slots, self._by_slot = rows, slots, n_slots, by_slot
 
-    @cached_property
+    @cached
     def slots(self) -> Ints | None:
         return None if self._slots is None else np.asarray(self._slots, np.int64)
 
@@ -51,12 +51,12 @@ class Block:
         keep = self.rows.keep
         return values.reshape(-1) if keep is None else values[keep]
 
-    @cached_property
+    @cached
     def weights(self) -> Floats | None:
         """The weight of each kept element."""
         return None if self.rows.weight is None else self.elements(self.rows.weight)
 
-    @cached_property
+    @cached
     def sample_weights(self) -> Floats | None:
         """The weight of each sample; where its elements differ, the mean of those kept."""
         weight = self.rows.weight
@@ -70,7 +70,7 @@ class Block:
         shape = self.rows.truth.shape
         return self.elements(self.cells(np.tile(np.arange(shape[1]), (shape[0], 1)), shape[1]))
 
-    @cached_property
+    @cached
     def runs(self) -> Runs:
         """Sorted once for all the statistics that sum by (slot, column)."""
         truth, pred = self.rows.truth, self.rows.pred
@@ -102,16 +102,36 @@ class Statistic:
     kind: ClassVar[str]  # Its name in saved state.
     has_class_axis: ClassVar[bool] = False
     costly_to_merge: ClassVar[bool] = False
-
-    def blank(self, schema: Schema, n_slots: int) -> Self:
-        live = attrs.evolve(self)
-        live.schema, live.n_slots = schema, n_slots
-        live.allocate()
-        return live
+    checks_range: ClassVar[bool] = False  # Whether it has `add_if_within`.
 
     def __attrs_post_init__(self) -> None:
         self.schema: Schema
         self.n_slots = 0
+
+    def blank(self, schema: Schema, n_slots: int) -> Self:
+        live = object.__new__(type(self))
+        vars(live).update(vars(self), schema=schema, n_slots=n_slots)
+        live.allocate()
+        return live
+
+    def copied(self, schema: Schema | None) -> Self:
+        twin = object.__new__(type(self))
+        contents = {name: own.copy() for name, own in vars(self).items() if hasattr(own, "nbytes")}
+        vars(twin).update(vars(self), **contents, schema=schema)
+        return twin
+
+    def rehoused(self, schema: Schema, n_slots: int, is_reordered: bool, undo: Undo) -> Self:
+        """Our contents under a schema with more labels, in this many slots."""
+        is_moved = self.has_class_axis and (is_reordered or schema.room != self.schema.room)
+        if n_slots == self.n_slots and not is_moved:
+            undo.keep_attribute(self, "schema")
+            self.schema = schema
+            return self
+        larger, slots = self.blank(schema, n_slots), np.arange(self.n_slots)
+        if len(slots):
+            with np.errstate(all="ignore"):
+                larger.merge(self, slots, slots)
+        return larger
 
     def check_schema(self, schema: Schema) -> None:
         """Raise `InputError` if a stream of this form cannot be summarised."""
@@ -119,18 +139,21 @@ class Statistic:
     def allocate(self) -> None:
         raise NotImplementedError
 
-    def add(self, block: Block) -> None:
-        """Cannot fail."""
+    def add(self, block: Block, undo: Undo) -> None:
         raise NotImplementedError
 
-    def add_if_within(self, truth: Array, pred: Array, limit: float) -> bool:
-        """Add unchecked vectors to the only slot, if doing so proves that none is beyond `limit`.
+    def add_if_within(self, rows: Rows, undo: Undo) -> bool:
+        """Add unweighted vectors to the only slot, if doing so proves them within `rows.limit`.
 
         That saves a pass over memory. Declining is always allowed, and changes nothing.
         """
-        return False
+        raise NotImplementedError
 
-    def merge(self, other: Self, sources: Ints, targets: Ints) -> None:
+    def add_partial(self, part: Any) -> None:
+        """Add to the only slot what a device has reduced. Not every statistic can."""
+        raise NotImplementedError
+
+    def merge(self, other: Self, sources: Ints, targets: Ints, undo: Undo = NO_UNDO) -> None:
         """Add each of the other's `sources` slots to our slot in `targets`, which may repeat."""
         raise NotImplementedError
 
@@ -144,15 +167,18 @@ class Statistic:
 
     @property
     def nbytes(self) -> int:
-        return sum(array.nbytes for array in self.to_arrays(self.n_slots).values())
+        return sum(getattr(own, "nbytes", 0) for own in vars(self).values())
 
-
-# Raises for rows outside a metric's domain, through `Selection.refuse`.
-DomainCheck: TypeAlias = Callable[[Rows, Selection], None]
+    @property
+    def slot_bytes(self) -> int:
+        """What one more slot would cost, if it were empty."""
+        return self.nbytes // max(self.n_slots, 1)
 
 
 def sum_by_target(values: Array, sources: Ints, targets: Ints) -> tuple[Ints, Array]:
     """The distinct targets, and for each the sum of its sources' entries of `values`."""
+    if len(targets) == 1:
+        return targets, values[sources]
     order, starts, distinct = sorted_runs(targets, int(targets.max()))
     taken = values[sources[order]]
     return distinct, taken if len(distinct) == len(order) else np.add.reduceat(taken, starts[:-1])

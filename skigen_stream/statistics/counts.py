@@ -1,14 +1,13 @@
 """Statistics that count labels."""
 
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import attrs
 import numpy as np
 
-from ..archive import require
-from ..arrays import NO_INTS, Array, Floats, Ints
-from ..errors import InputError
-from ..inputs.rows import Layout, Schema
+from ..errors import InputError, Remedy, require_intact
+from ..inputs.rows import Layout, Rows, Schema
+from ..kernels.arrays import NO_INTS, Array, Floats, Ints
 from ..kernels.counts import (
     FALSE_NEGATIVE,
     FALSE_POSITIVE,
@@ -22,8 +21,17 @@ from ..kernels.counts import (
 from ..kernels.sums import add_at
 from .base import Block, ReadArray, Statistic, sum_by_target
 from .sums import add_pairs
+from .undo import NO_UNDO, Undo
 
 MAX_MATRIX_CLASSES = 4096
+
+
+class PairCounts(NamedTuple):
+    """A sparse confusion matrix. The amounts are counts if they are integers, and else weights."""
+
+    truth: Ints
+    pred: Ints
+    amounts: Array
 
 
 class Tally(Statistic):
@@ -32,9 +40,13 @@ class Tally(Statistic):
     def slot_shape(self) -> tuple[int, ...]:
         raise NotImplementedError
 
-    def place(self, slots: Ints, other: Schema) -> Any:
-        """Where the entries of another tally's slots belong."""
-        return slots
+    def pair_cells(self, truth: Ints, pred: Ints) -> list[tuple[Ints, Any]]:
+        """The cells of a slot in which each pair of codes counts, and whether it does."""
+        raise NotImplementedError
+
+    def n_class_axes(self) -> int:
+        """How many axes after the slot's run over discovered classes."""
+        return 0
 
     @property
     def totals(self) -> Array:
@@ -45,27 +57,46 @@ class Tally(Statistic):
         self.counts: Ints = np.zeros((self.n_slots, *self.slot_shape()), np.int64)
         self.weights: Floats | None = None
 
-    def tally(self, cells: Ints, weights: Floats | None) -> None:
+    def tally(self, cells: Ints, weights: Floats | None, undo: Undo) -> None:
         if weights is None:
-            count_at.run(self.counts.reshape(-1), cells)
+            undo.keep_entries(counts := self.counts.reshape(-1), cells)
+            count_at.run(counts, cells)
         else:
-            add_at.run(self._weights().reshape(-1, 2), cells, weights)
+            undo.keep_entries(sums := self._weights(undo).reshape(-1, 2), cells)
+            add_at.run(sums, cells, weights)
 
-    def weights_to_counts(self) -> None:
-        """For rows whose weights only said how often each occurred."""
-        self.counts, self.weights = self.totals.astype(np.int64), None
+    def tally_pairs(self, block: Block, undo: Undo) -> None:
+        """For rows with one label each."""
+        rows, per_slot = block.rows, self.counts[0].size
+        for cells, counts in self.pair_cells(rows.truth, rows.pred):
+            weight = rows.weight if counts is True else rows.weight * counts
+            self.tally(block.cells(cells, per_slot), weight, undo)
 
-    def _weights(self) -> Floats:
+    def add_partial(self, part: PairCounts) -> None:
+        for cells, counts in self.pair_cells(part.truth, part.pred):
+            if part.amounts.dtype.kind == "f":
+                self.tally(cells, part.amounts * counts, NO_UNDO)
+            else:
+                np.add.at(self.counts.reshape(-1), cells, part.amounts * counts)
+
+    def _weights(self, undo: Undo) -> Floats:
         if self.weights is None:
+            undo.keep_attribute(self, "weights")
             self.weights = np.zeros((*self.counts.shape, 2))
         return self.weights
 
-    def merge(self, other: Self, sources: Ints, targets: Ints) -> None:
-        slots, counts = sum_by_target(other.counts, sources, targets)
-        place = self.place(slots, other.schema)
+    def merge(self, other: Self, sources: Ints, targets: Ints, undo: Undo = NO_UNDO) -> None:
+        n_axes = self.n_class_axes()
+        used = (slice(None), *[slice(other.schema.n_classes)] * n_axes)
+        slots, counts = sum_by_target(other.counts[used], sources, targets)
+        place: Any = slots
+        if n_axes and (other.schema is not self.schema or not self.schema.vocabulary.is_tidy):
+            place = np.ix_(slots, *[self.schema.positions_of(other.schema)] * n_axes)
+        undo.keep_entries(self.counts, place)
         self.counts[place] += counts
         if other.weights is not None:
-            add_pairs(self._weights(), place, sum_by_target(other.weights, sources, targets)[1])
+            weights = sum_by_target(other.weights[used], sources, targets)[1]
+            add_pairs(self._weights(undo), place, weights, undo)
 
     def to_arrays(self, n_slots: int) -> dict[str, Array]:
         weights = np.zeros((0, *self.slot_shape(), 2)) if self.weights is None else self.weights
@@ -74,9 +105,11 @@ class Tally(Statistic):
     def load(self, read: ReadArray, n_slots: int) -> None:
         self.counts = read("counts", np.int64, (n_slots, *self.slot_shape()))
         weights = read("weights", np.float64, (None, *self.slot_shape(), 2))
-        require(len(weights) in (0, n_slots), "its weights and counts differ in length")
+        require_intact(len(weights) in (0, n_slots), "its weights and counts differ in length")
         self.weights = weights if len(weights) else None
-        require((self.counts >= 0).all() and (self.totals >= 0).all(), "it has a negative count")
+        require_intact(
+            (self.counts >= 0).all() and (self.totals >= 0).all(), "it has a negative count"
+        )
 
 
 class Matches(Tally):
@@ -87,14 +120,18 @@ class Matches(Tally):
     def slot_shape(self) -> tuple[int, ...]:
         return (2,)
 
-    def add(self, block: Block) -> None:
+    def pair_cells(self, truth: Ints, pred: Ints) -> list[tuple[Ints, Any]]:
+        return [((truth == pred).astype(np.int64), True)]
+
+    def add(self, block: Block, undo: Undo) -> None:
         right = block.rows.truth == block.rows.pred
         right = right.all(axis=1) if right.ndim == 2 else right
         if block.slots is None and block.rows.weight is None:
             n_right = np.count_nonzero(right)
+            undo.keep_entries(self.counts)
             self.counts[0] += len(right) - n_right, n_right
         else:
-            self.tally(block.cells(right.astype(np.int64), 2), block.sample_weights)
+            self.tally(block.cells(right.astype(np.int64), 2), block.sample_weights, undo)
 
 
 @attrs.frozen(eq=False)
@@ -119,7 +156,7 @@ class ClassCounts(Tally):
     """Each class's outcomes against the rest: four numbers a class, however many there are."""
 
     kind = "class_counts"
-    has_class_axis = True
+    has_class_axis = checks_range = True
 
     def outcomes(self) -> Outcomes:
         totals = self.totals
@@ -132,27 +169,41 @@ class ClassCounts(Tally):
         return Outcomes(*(part.astype(np.float64) for part in (tp, fp, fn, tn)))
 
     def slot_shape(self) -> tuple[int, ...]:
-        return self.schema.n_classes, 4
+        return self.schema.room, 4
 
-    def place(self, slots: Ints, other: Schema) -> Any:
-        return np.ix_(slots, self.schema.positions_of(other))
+    def n_class_axes(self) -> int:
+        return 1
 
-    def add(self, block: Block) -> None:
-        truth, pred, weight = block.rows.truth, block.rows.pred, block.rows.weight
+    def pair_cells(self, truth: Ints, pred: Ints) -> list[tuple[Ints, Any]]:
+        hit = truth == pred
+        return [(truth * 4 + FALSE_NEGATIVE + hit, True), (pred * 4 + FALSE_POSITIVE, ~hit)]
+
+    def add(self, block: Block, undo: Undo) -> None:
+        truth, pred = block.rows.truth, block.rows.pred
         if truth.ndim == 2:
-            self.tally(block.column_cells() * 4 + block.elements(2 * truth + pred), block.weights)
-        elif weight is None:
-            count_outcomes.run(
-                self.counts, truth, pred, NO_INTS if block.slots is None else block.slots
-            )
+            _tally_indicators(self, block, undo)
+        elif block.rows.weight is not None:
+            self.tally_pairs(block, undo)
         else:
-            per_slot, hit = self.schema.n_classes * 4, truth == pred
-            self.tally(block.cells(truth * 4 + FALSE_NEGATIVE + hit, per_slot), weight)
-            self.tally(block.cells(pred * 4 + FALSE_POSITIVE, per_slot), weight * ~hit)
+            by_class = self.counts.reshape(-1, 4)
+            for codes in (truth, pred) if len(by_class) > 4 * len(truth) else ():
+                undo.keep_entries(by_class, block.cells(codes, self.schema.room))
+            if len(by_class) <= 4 * len(truth):
+                undo.keep_entries(by_class)
+            slots = NO_INTS if block.slots is None else block.slots
+            count_outcomes.run(self.counts, truth, pred, slots)
 
-    def add_if_within(self, truth: Ints, pred: Ints, limit: float) -> bool:
-        fits = self.schema.n_classes == limit + 1 and suits_pair_table(self.counts, len(truth))
-        return fits and count_outcomes_within.run(self.counts, truth, pred)
+    def add_if_within(self, rows: Rows, undo: Undo) -> bool:
+        truth, counts = rows.truth, self.counts
+        if counts.shape[1] - 1 != rows.limit or not suits_pair_table(counts, len(truth)):
+            return False
+        undo.keep_entries(counts)
+        return count_outcomes_within.run(counts, truth, rows.pred)
+
+
+def _tally_indicators(tally: Tally, block: Block, undo: Undo) -> None:
+    outcomes = block.elements(2 * block.rows.truth + block.rows.pred)
+    tally.tally(block.column_cells() * 4 + outcomes, block.weights, undo)
 
 
 def sum_of_others(values: Array) -> Array:
@@ -174,22 +225,22 @@ class ConfusionCounts(Tally):
         if schema.n_classes > MAX_MATRIX_CLASSES and schema.layout is not Layout.MULTILABEL:
             raise InputError(
                 f"There are {schema.n_classes:,} classes, and a full matrix is limited to "
-                f"{MAX_MATRIX_CLASSES:,}. ClassificationReport and F1Score take any number."
+                f"{MAX_MATRIX_CLASSES:,}.",
+                Remedy.NO_MATRIX,
             )
 
     def slot_shape(self) -> tuple[int, ...]:
-        n_classes = self.schema.n_classes
-        return (n_classes, 2, 2) if self.schema.layout is Layout.MULTILABEL else (n_classes,) * 2
+        room = self.schema.room
+        return (min(room, MAX_MATRIX_CLASSES),) * 2 if self.n_class_axes() else (room, 2, 2)
 
-    def place(self, slots: Ints, other: Schema) -> Any:
-        if self.schema.layout is Layout.MULTILABEL:
-            return slots
-        positions = self.schema.positions_of(other)
-        return np.ix_(slots, positions, positions)
+    def n_class_axes(self) -> int:
+        return 0 if self.schema.layout is Layout.MULTILABEL else 2
 
-    def add(self, block: Block) -> None:
-        truth, pred, n_classes = block.rows.truth, block.rows.pred, self.schema.n_classes
-        if truth.ndim == 2:
-            self.tally(block.column_cells() * 4 + block.elements(2 * truth + pred), block.weights)
+    def pair_cells(self, truth: Ints, pred: Ints) -> list[tuple[Ints, Any]]:
+        return [(truth * self.counts.shape[2] + pred, True)]
+
+    def add(self, block: Block, undo: Undo) -> None:
+        if block.rows.truth.ndim == 2:
+            _tally_indicators(self, block, undo)
         else:
-            self.tally(block.cells(truth * n_classes + pred, n_classes**2), block.weights)
+            self.tally_pairs(block, undo)

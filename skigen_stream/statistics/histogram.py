@@ -2,28 +2,30 @@
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import Literal, NamedTuple, Self, TypeAlias
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 import attrs
 import numpy as np
 
-from ..archive import require
-from ..arrays import NO_INTS, Array, Floats, Ints
-from ..errors import InputError
+from ..errors import InputError, require_intact
 from ..inputs.rows import Layout, Schema
 from ..inputs.vocabulary import Label
+from ..kernels.arrays import NO_INTS, Array, Floats, Ints
 from ..kernels.bins import HIGH, LOW, MAX_LEVEL, NEGATIVE, bin_keys
+from ..kernels.runs import sorted_runs
 from .base import Block, ReadArray, Statistic, column_moves
 from .bin_store import BinStore
+from .undo import NO_UNDO, Undo
 
 MaxBins: TypeAlias = int | Literal["auto"] | None
 
 MAX_PAIRED_CLASSES = 256
 _UNLIMITED = 2**62
+_BINS_AT_ONCE = 2**16
 
 
 class Bins(NamedTuple):
-    """One histogram, in ascending order of score."""
+    """A histogram in ascending order of score, along the last axis. There may be a row of them."""
 
     low: Floats
     high: Floats
@@ -46,7 +48,13 @@ class ScoreHistogram(Statistic):
 
     def __iter__(self) -> Iterator[Bins]:
         """The histograms, by slot and then by column."""
-        return _histograms(self._store)
+        self._store.settle()
+        for start, stop in pairwise(self._store.starts.tolist()):
+            yield Bins(*self._store.bins[start:stop].T)
+
+    def map(self, function: Callable[[Bins], Any], n_values: int) -> Floats:
+        """As `map_histograms`, in an array of (value, slot, column)."""
+        return map_histograms(self._store, function, n_values).reshape(n_values, -1, self.width)
 
     @property
     def width(self) -> int:
@@ -72,14 +80,15 @@ class ScoreHistogram(Statistic):
         self._store = BinStore(self.n_slots * self.width, min(limit, _UNLIMITED))
         self.weighted = False
 
-    def add(self, block: Block) -> None:
+    def add(self, block: Block, undo: Undo) -> None:
         truth, scores, weight = block.rows.truth, block.rows.pred, block.weights
+        undo.keep_attribute(self, "weighted")
         self.weighted |= weight is not None
         if self.of == "errors":
             scores, truth = np.abs(truth - scores), np.ones(truth.shape, np.int64)
         if scores.ndim == 1:
             cells = NO_INTS if block.slots is None else block.slots
-            self._store.add_scores(cells, scores, truth, weight)
+            self._store.add_scores(cells, scores, truth, weight, undo)
             return
         columns = np.tile(np.arange(scores.shape[1]), (len(scores), 1))
         if self._is_paired(self.schema):
@@ -95,15 +104,16 @@ class ScoreHistogram(Statistic):
             kept = np.isin(block.elements(columns), pooled)
             cells, scores, truth = cells[kept], scores[kept], truth[kept]
             weight = None if weight is None else weight[kept]
-        self._store.add_scores(cells, scores, truth, weight)
+        self._store.add_scores(cells, scores, truth, weight, undo)
 
-    def merge(self, other: Self, sources: Ints, targets: Ints) -> None:
+    def merge(self, other: Self, sources: Ints, targets: Ints, undo: Undo = NO_UNDO) -> None:
+        undo.keep_attribute(self, "weighted")
         self.weighted |= other.weighted
-        self._store.merge(other._store, *column_moves(sources, targets, self.width))
+        self._store.merge(other._store, *column_moves(sources, targets, self.width), undo)
 
     @property
-    def nbytes(self) -> int:
-        return self._store.nbytes
+    def slot_bytes(self) -> int:
+        return 16 * self.width
 
     def to_arrays(self, n_slots: int) -> dict[str, Array]:
         store, n_cells = self._store, n_slots * self.width
@@ -119,29 +129,47 @@ class ScoreHistogram(Statistic):
         store, shape = self._store, (n_slots * self.width,)
         levels, sizes = read("levels", np.int64, shape), read("sizes", np.int64, shape)
         bins = read("bins", np.float64, (None, 4))
-        require(
+        require_intact(
             ((levels >= 0) & (levels <= MAX_LEVEL)).all()
             and ((sizes >= 0) & (sizes <= min(store.max_bins, len(bins)))).all()
             and sizes.sum() == len(bins),
             "its histogram has impossible sizes",
         )
-        require(_is_histogram(bins, sizes, levels), "its histogram has impossible bins")
+        require_intact(_is_histogram(bins, sizes, levels), "its histogram has impossible bins")
         store.levels, store.bins = levels, bins
         store.starts = np.concatenate([[0], np.cumsum(sizes)])
         self.weighted = bool(read("weighted", np.uint8, (1,))[0])
 
 
-def exact_bins(cells: Ints, scores: Floats, truth: Ints, n_cells: int) -> Iterator[Bins]:
+def exact_bins(cells: Ints, scores: Floats, truth: Ints, n_cells: int) -> BinStore:
     """For each cell, a bin for each of its distinct scores."""
     store = BinStore(n_cells, _UNLIMITED)
-    store.add_scores(cells, scores, truth, None)
-    return _histograms(store)
+    store.add_scores(cells, scores, truth, None, NO_UNDO)
+    return store
 
 
-def _histograms(store: BinStore) -> Iterator[Bins]:
+def map_histograms(store: BinStore, function: Callable[[Bins], Any], n_values: int) -> Floats:
+    """The function's values for each histogram; NaN for an empty one.
+
+    It is given many histograms of one size at a time, so that small ones cost no call each.
+    """
     store.settle()
-    for start, stop in pairwise(store.starts.tolist()):
-        yield Bins(*store.bins[start:stop].T)
+    sizes = np.diff(store.starts)
+    values = np.full((n_values, len(sizes)), np.nan)
+    order, edges, distinct = sorted_runs(sizes, len(store.bins))
+    for size, first, last in zip(
+        distinct.tolist(), edges.tolist(), edges[1:].tolist(), strict=False
+    ):
+        step = max(_BINS_AT_ONCE // max(size, 1), 1)
+        for at in range(first, last if size else first, step):
+            cells = order[at : min(at + step, last)]
+            starts = store.starts[cells]
+            if len(cells) == 1:
+                bins = store.bins[None, starts[0] : starts[0] + size]
+            else:
+                bins = store.bins.take(starts[:, None] + np.arange(size), axis=0)
+            values[:, cells] = function(Bins(*bins.transpose(2, 0, 1)))
+    return values
 
 
 def _pair_off(truth: Ints, scores: Floats) -> tuple[Ints, Floats, Ints]:

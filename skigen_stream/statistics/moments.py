@@ -5,12 +5,13 @@ from typing import Literal, Self, TypeAlias
 import attrs
 import numpy as np
 
-from ..archive import require
-from ..arrays import Array, Bools, Floats, Ints
+from ..errors import require_intact
 from ..kernels import moments
+from ..kernels.arrays import Array, Bools, Floats, Ints
 from ..kernels.moments import EMPTY_CELL, HIGHEST, LOWEST, MEAN_X, MEAN_Y, PRODUCT, WEIGHT
 from ..kernels.runs import sorted_runs
 from .base import Block, ReadArray, Runs, Statistic, column_moves
+from .undo import NO_UNDO, Undo
 
 Variable: TypeAlias = Literal["truth", "pred", "error"]
 
@@ -58,22 +59,25 @@ class Moments(Statistic):
         self.cells: Floats = np.empty((self.n_slots, self.schema.width, len(EMPTY_CELL)))
         self.cells[...] = EMPTY_CELL
 
-    def add(self, block: Block) -> None:
+    def add(self, block: Block, undo: Undo) -> None:
         runs = block.runs
         x = _variable(runs, self.x)
         y = x if self.y is None else _variable(runs, self.y)
-        moments.add_moments.run(self._flat(), x, y, runs.weight, runs.starts, runs.cells)
+        flat = self._flat()
+        undo.keep_entries(flat, ... if len(flat) == 1 else runs.cells)
+        moments.add_moments.run(flat, x, y, runs.weight, runs.starts, runs.cells)
 
-    def merge(self, other: Self, sources: Ints, targets: Ints) -> None:
+    def add_partial(self, part: Floats) -> None:
+        """The part is as `moments.combine` takes it."""
+        moments.combine(self._flat()[0], tuple(part))
+
+    def merge(self, other: Self, sources: Ints, targets: Ints, undo: Undo = NO_UNDO) -> None:
         sources, targets = column_moves(sources, targets, self.schema.width)
         filled = other.weight.reshape(-1)[sources] > 0
         if filled.any():
             order, starts, cells = sorted_runs(targets[filled], len(self._flat()))
+            undo.keep_entries(self._flat(), cells)
             moments.add_cells(self._flat(), other._flat()[sources[filled][order]], starts, cells)
-
-    @property
-    def nbytes(self) -> int:
-        return self.cells.nbytes
 
     def _flat(self) -> Floats:
         return self.cells.reshape(-1, len(EMPTY_CELL))
@@ -84,7 +88,7 @@ class Moments(Statistic):
     def load(self, read: ReadArray, n_slots: int) -> None:
         shape = (n_slots, self.schema.width, 2)
         self.cells = np.concatenate([read(name, np.float64, shape) for name in _SAVED], axis=2)
-        require((self.weight >= 0).all(), "it has a negative weight")
+        require_intact((self.weight >= 0).all(), "it has a negative weight")
 
 
 def _variable(runs: Runs, variable: Variable) -> Floats:

@@ -6,11 +6,13 @@ from typing import Any, Self
 import attrs
 import numpy as np
 
-from ..archive import require
-from ..arrays import Array, Floats, Ints
+from ..errors import require_intact
+from ..inputs.rows import Rows
+from ..kernels.arrays import Array, Floats, Ints
 from ..kernels.runs import run_sums
 from ..kernels.sums import add_at, add_errors, add_errors_within, add_to_cells, two_sum
 from .base import Block, ReadArray, Statistic, sum_by_target
+from .undo import NO_UNDO, Undo
 
 
 class Sums(Statistic):
@@ -29,25 +31,29 @@ class Sums(Statistic):
     def by_cell(self) -> Floats:
         return self.sums.reshape(-1, *self.sums.shape[-2:])
 
-    def add_fields(self, cells: Ints, fields: list[Floats], weights: Floats | None) -> None:
+    def add_fields(
+        self, cells: Ints, fields: list[Floats], weights: Floats | None, undo: Undo
+    ) -> None:
         """Add each row's fields, weighted, to its cell."""
+        undo.keep_entries(self.by_cell, cells)
         for position, values in enumerate(fields):
             values = np.asarray(values if weights is None else values * weights, np.float64)
             add_at.run(self.sums.reshape(-1, 2), cells * len(fields) + position, values)
 
-    def merge(self, other: Self, sources: Ints, targets: Ints) -> None:
-        add_pairs(self.sums, *sum_by_target(other.sums, sources, targets))
+    def merge(self, other: Self, sources: Ints, targets: Ints, undo: Undo = NO_UNDO) -> None:
+        add_pairs(self.sums, *sum_by_target(other.sums, sources, targets), undo)
 
     def to_arrays(self, n_slots: int) -> dict[str, Array]:
         return {"sums": self.sums[:n_slots]}
 
     def load(self, read: ReadArray, n_slots: int) -> None:
         self.sums = read("sums", np.float64, (n_slots, *self.sums.shape[1:]))
-        require(not (self.sums[..., 0, 0] < 0).any(), "it has a negative weight")
+        require_intact(not (self.sums[..., 0, 0] < 0).any(), "it has a negative weight")
 
 
-def add_pairs(sums: Floats, place: Any, pairs: Floats) -> None:
+def add_pairs(sums: Floats, place: Any, pairs: Floats, undo: Undo) -> None:
     """Add running sums to running sums, at distinct places."""
+    undo.keep_entries(sums, place)
     held = sums[place]
     held[..., 0], dropped = two_sum(held[..., 0], pairs[..., 0])
     held[..., 1] += dropped + pairs[..., 1]
@@ -58,6 +64,7 @@ class Errors(Sums):
     """Totals of `y_true - y_pred`, each an array of (slot, output)."""
 
     kind = "errors"
+    checks_range = True
 
     @property
     def count(self) -> Floats:
@@ -78,11 +85,17 @@ class Errors(Sums):
     def slot_shape(self) -> tuple[int, ...]:
         return self.schema.width, 4
 
-    def add(self, block: Block) -> None:
+    def add(self, block: Block, undo: Undo) -> None:
+        undo.keep_entries(self.by_cell, block.runs.cells)
         add_errors.run(self.by_cell, *block.runs)
 
-    def add_if_within(self, truth: Floats, pred: Floats, limit: float) -> bool:
-        return add_errors_within.run(self.by_cell, truth, pred, limit)
+    def add_if_within(self, rows: Rows, undo: Undo) -> bool:
+        undo.keep_entries(self.sums)
+        return add_errors_within.run(self.sums[0], rows.truth, rows.pred, rows.limit or 0.0)
+
+    def add_partial(self, part: Floats) -> None:
+        """The part is our four totals."""
+        add_to_cells(self.by_cell, np.zeros(1, np.int64), part)
 
 
 def prediction(truth: Array, pred: Array) -> Array:
@@ -115,12 +128,13 @@ class MeanOf(Sums):
     def slot_shape(self) -> tuple[int, ...]:
         return (self.schema.width, 2) if self.by_output else (2,)
 
-    def add(self, block: Block) -> None:
+    def add(self, block: Block, undo: Undo) -> None:
         truth, pred, weight, starts, cells = block.runs
         terms = np.asarray(self.term(truth, pred, *self.arguments), np.float64)
         totals = np.empty((len(cells), 2))
         totals[:, 0] = run_sums(weight, starts) if len(weight) else starts[1:] - starts[:-1]
         totals[:, 1] = run_sums(terms * weight if len(weight) else terms, starts)
+        undo.keep_entries(self.by_cell, cells)
         add_to_cells(self.by_cell, cells, totals)
 
 
@@ -148,12 +162,12 @@ class SampleMeans(Sums):
     def slot_shape(self) -> tuple[int, ...]:
         return (3,)
 
-    def add(self, block: Block) -> None:
+    def add(self, block: Block, undo: Undo) -> None:
         values = self.of_samples(block)
         undefined = np.isnan(values)
         fields = [1.0 - undefined, np.where(undefined, 0.0, values), 1.0 * undefined]
         cells = block.cells(np.zeros(len(values), np.int64), 1)
-        self.add_fields(cells, fields, block.sample_weights)
+        self.add_fields(cells, fields, block.sample_weights, undo)
 
 
 @attrs.define(slots=False, unsafe_hash=True)
@@ -179,8 +193,8 @@ class CalibrationBins(Sums):
     def slot_shape(self) -> tuple[int, ...]:
         return self.n_bins, 3
 
-    def add(self, block: Block) -> None:
+    def add(self, block: Block, undo: Undo) -> None:
         rows = block.rows
         bins = np.searchsorted(np.linspace(0.0, 1.0, self.n_bins + 1)[1:-1], rows.pred)
         fields = [np.ones(len(bins)), rows.pred, rows.truth]
-        self.add_fields(block.cells(bins, self.n_bins), fields, rows.weight)
+        self.add_fields(block.cells(bins, self.n_bins), fields, rows.weight, undo)

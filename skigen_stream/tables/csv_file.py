@@ -9,7 +9,7 @@ from typing import Any, TextIO
 
 import pyarrow.compute as pc
 
-from ..errors import InputError, warn
+from ..errors import InputError, Remedy, warn
 from .columns import Name, folded
 from .text_file import MAX_LINE_BYTES, TextFile
 
@@ -115,9 +115,8 @@ class CsvFile(TextFile):
             raise InputError(f"{self.origin.place(n_rows)} opens a quote that is never closed.")
         if self.origin.delimiter == "\t" and not self._is_header_quoted:
             warn(
-                f"{self.origin.name} has quotes that join several lines into one row. If its "
-                'quotation marks are plain text, pass quoting="none".',
-                UserWarning,
+                f"{self.origin.name} has quotes that join several lines into one row.",
+                Remedy.NO_QUOTING,
             )
 
     def _writes_null_as_na(self) -> bool:

@@ -3,12 +3,12 @@
 import bisect
 from collections.abc import Callable, Generator
 from contextlib import closing, suppress
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from ..accumulator import Accumulator, blank_copy
-from ..errors import BadValueError, InputError
-from ..extras import needing_extra
+from ..errors import BadValueError, InputError, led_by, needing_extra, reworded
 from ..inputs.convert import take_rows, to_column
+from ..state.state import State
 from .chunk import Chunk
 from .columns import ColumnNames, TextOptions
 from .frames import frame_chunks
@@ -28,12 +28,12 @@ def feed(
     report: Callable[[int, float | None], None] = lambda rows, share: None,
 ) -> tuple[A, int]:
     """A new accumulator with the source's rows, and how many rows were read."""
-    filled, n_read, parser = blank_copy(metric), 0, None
+    filled, n_read, parser = cast(A, blank_copy(metric)._plain()._blank()), 0, None
     source = listed_if_paths(source)
     if is_paths(source):
         require_step(filled, names)
         warn_of_doubles(source := expand(source))
-    counts_updates = filled._state.has_axis("window") and names.step is None
+    counts_updates = filled._empty.has_axis("window") and names.step is None
     with closing(chunks_of(source, names, options, counts_updates)) as chunks:
         for chunk in chunks:
             if chunk.origin.text_columns and parser is None:
@@ -48,7 +48,7 @@ def feed(
 
 
 def require_step(metric: Accumulator, names: ColumnNames) -> None:
-    if metric._state.has_axis("window") and names.step is None:
+    if metric._empty.has_axis("window") and names.step is None:
         raise InputError("Windowed needs step= here, since the batches are not of your making.")
 
 
@@ -81,7 +81,7 @@ def _feed_chunk(
             arguments[argument] = names.joined(argument, columns)
         metric.update(**arguments)
     except BadValueError as error:
-        raise InputError(_locate(error, chunk, names, arguments)) from None
+        raise _located(error, chunk, names, arguments) from None
     except InputError as error:
         row = (
             _first_refused_row(metric, arguments, chunk.n_rows)
@@ -89,17 +89,17 @@ def _feed_chunk(
             else None
         )
         if not row:
-            raise InputError(f"{chunk.origin.name}: {error}") from None
+            raise led_by(f"{chunk.origin.name}:", error) from None
         shown = [name for a, own in names.given() if a in ("y_true", "y_pred") for name in own[:1]]
         cells = ", ".join(f"column {name!r} has {_cell(chunk, name, row)!r:.80}" for name in shown)
-        raise InputError(
-            f"{chunk.origin.place(chunk.first_row + row)}, where {cells}: {error}"
+        raise led_by(
+            f"{chunk.origin.place(chunk.first_row + row)}, where {cells}:", error
         ) from None
 
 
-def _locate(
+def _located(
     error: BadValueError, chunk: Chunk, names: ColumnNames, arguments: dict[str, Any]
-) -> str:
+) -> InputError:
     own = dict(names.given()).get(error.argument, [])
     if len(own) > 1 and error.column is not None:
         own = [own[error.column]]
@@ -112,7 +112,10 @@ def _locate(
         f"column{'s' * (len(own) > 1)} {', '.join(map(repr, own)):.200}" if own else error.argument
     )
     place = chunk.origin.place(chunk.first_row + error.row)
-    return f"{place}, {columns}: {error.problem} ({value!r:.80}). {error.remedy}"
+    problem = f"{place}, {columns}: {error.problem} ({value!r:.80})."
+    located = reworded(error, problem, *error.sentences[1:])
+    located.row, located.value = chunk.first_row + error.row, value
+    return located
 
 
 def _cell(chunk: Chunk, name: Any, row: int) -> Any:
@@ -124,7 +127,9 @@ def _first_refused_row(metric: Accumulator, arguments: dict[str, Any], n_rows: i
 
     def is_refused_through(row: int) -> bool:
         with suppress(InputError):
-            metric._with_state(metric._state.scratch()).update(**take_rows(arguments, 0, row + 1))
+            metric._holding(metric._intake.read(State.successor)).update(
+                **take_rows(arguments, 0, row + 1)
+            )
             return False
         return True
 

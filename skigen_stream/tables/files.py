@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from ..errors import InputError
+from ..errors import InputError, led_by
 from .arrow_files import IpcFile, ParquetFile
 from .chunk import Chunk
 from .columns import Name, TextOptions, find_columns
@@ -38,9 +38,7 @@ def _all_chunks(
                 chunk.share_read = (done + size * (chunk.share_read or 0)) / total
                 yield chunk
         except InputError as error:
-            raise InputError(
-                str(error) if str(error).startswith(str(path)) else f"{path}: {error}"
-            ) from None
+            raise error if str(error).startswith(str(path)) else led_by(f"{path}:", error) from None
         except (pa.ArrowException, OSError) as error:
             raise InputError(f"{path} cannot be read: {error!s:.300}") from None
         done += size

@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Bools, Floats
+from ..errors import Remedy, Sentence
+from ..kernels.arrays import Bools, Floats
 
 NULL_WORDS = ["", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "#N/A", "<NA>", "\\N"]
 
@@ -80,7 +81,7 @@ class Numerals:
         )
         return pc.replace_substring(text, ",", ".")
 
-    def remedy(self, value: str) -> str:
+    def remedy(self, value: str) -> Sentence:
         if set(value.strip()) <= set("0123456789+-.,") and set(value) & set(".,"):
-            return 'Use one decimal mark throughout, and state it: decimal="," or decimal=".".'
+            return Remedy.DECIMAL
         return "Correct it, or remove the row."

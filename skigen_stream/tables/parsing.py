@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..accumulator import Accumulator
-from ..arrays import Bools
-from ..errors import BadValueError, warn
+from ..errors import BadValueError, Remedy, warn
 from ..inputs.column import object_array
 from ..inputs.label_reader import LabelReader
 from ..inputs.number_readers import LossReader, NumberReader, ValueReader
 from ..inputs.score_readers import ScoreReader
+from ..kernels.arrays import Bools
 from .chunk import Chunk, Origin
 from .columns import ColumnNames, TextOptions
 from .numerals import NULL_WORDS, Numerals, matches
@@ -30,13 +30,13 @@ class Parser:
         self._names, self._options = names, options
         self._numeric = _numeric_arguments(metric, names)
         stated: set[Any] = set()
-        for leaf in metric._leaves:
+        for own in metric._placements:
             stated |= {
-                getattr(leaf.metric, "pos_label", None),
-                *(getattr(leaf.metric, "labels", None) or ()),
+                getattr(own.metric, "pos_label", None),
+                *(getattr(own.metric, "labels", None) or ()),
             }
         self._stated_labels = {label for label in stated if isinstance(label, str)}
-        self._ignored = {leaf.metric.ignore_index for leaf in metric._leaves}
+        self._ignored = {own.metric.ignore_index for own in metric._placements}
         self._keeps_text = options.text_labels or bool(self._stated_labels)
         self._labels_are_text: bool | None = None
         self._origin: Origin | None = None
@@ -123,8 +123,7 @@ class Parser:
                 kind = "classes" if are_labels else "groups"
                 warn(
                     f"{first!r:.60} and {word!r:.60} count as two {kind}. "
-                    "If they are one, spell them alike.",
-                    UserWarning,
+                    "If they are one, spell them alike."
                 )
                 return
 
@@ -158,8 +157,9 @@ class Parser:
                 if self._labels_are_text
                 else "text among labels that are numbers"
             )
-            remedy = "Correct it; or, if these are all labels, pass text_labels=True."
-            raise BadValueError(argument, problem, words[codes[row]], row, column, remedy)
+            raise BadValueError(
+                argument, problem, words[codes[row]], row, column, Remedy.TEXT_LABELS
+            )
 
     def _keys(self, argument: str, text: Any) -> Any:
         words, codes = _distinct(text)
@@ -206,7 +206,7 @@ def _items(text: Any) -> Any:
 
 def _numeric_arguments(metric: Accumulator, names: ColumnNames) -> set[str]:
     """The arguments that hold numbers; the others may hold labels."""
-    readers = [channel.recipe.reader for channel in metric._state.channels]
+    readers = [own.reader for own in metric._placements]
     numeric = {"y_score", "sample_weight", "step"} | {a for a, own in names.given() if len(own) > 1}
     if any(
         isinstance(r, NumberReader | ValueReader) and not isinstance(r, LossReader) for r in readers

@@ -50,7 +50,7 @@ def warn_of_doubles(files: Sequence[Path]) -> None:
     for file, count in Counter(file.resolve() for file in files).items():
         if count > 1 or "_temporary" in file.parts:
             cause = "is named twice" if count > 1 else "is left from an unfinished task"
-            warn(f"{file} {cause}, so its rows may count twice. Name fewer files.", UserWarning)
+            warn(f"{file} {cause}, so its rows may count twice. Name fewer files.")
             return
 
 
@@ -74,7 +74,7 @@ def _files_in(path: Path) -> list[Path]:
     if not files:
         raise InputError(f"{path} has no Parquet, CSV, TSV, JSON Lines or Arrow files.")
     if others := sorted(map(str, set(visible) - set(files))):
-        warn(f"Files of unknown format were not read: {', '.join(others[:5])}.", UserWarning)
+        warn(f"Files of unknown format were not read: {', '.join(others[:5])}.")
     return files
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from ..extras import needing_extra
+from ..errors import needing_extra
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from typing import Any, TextIO
 import duckdb
 import pyarrow as pa
 
-from ..errors import InputError
+from ..errors import InputError, Remedy
 from .chunk import CHUNK_ROWS
 from .columns import Name, TextOptions
 from .paths import COMPRESSIONS
@@ -22,10 +22,7 @@ from .table_file import TableFile
 MAX_LINE_BYTES = 2**21
 _MAX_ROWS_TO_RECOUNT = 5_000_000
 _CHUNK_VALUES = 2**21
-_OPEN_QUOTE = (
-    'It has an unterminated quote. If Spark wrote it, pass quoting="backslash"; if its quotation '
-    'marks are plain text, pass quoting="none". '
-)
+_OPEN_QUOTE = "It has an unterminated quote.", Remedy.BACKSLASH_QUOTING, Remedy.NO_QUOTING
 _DUCKDB: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -75,9 +72,9 @@ class TextFile(TableFile):
 
     def not_text(self) -> InputError:
         return InputError(
-            f"It is not {self.options.encoding} text. Pass its encoding, such as "
-            'encoding="cp1252" or encoding="utf-16". Save a workbook as CSV, and unpack zip, '
-            "bz2 or xz first."
+            f"It is not {self.options.encoding} text.",
+            Remedy.ENCODING,
+            "Save a workbook as CSV, and unpack zip, bz2 or xz first.",
         )
 
     def query(self, sql: str, **parameters: Any) -> Iterator[tuple[Any, float]]:
@@ -120,7 +117,7 @@ class TextFile(TableFile):
         if "Malformed JSON" in report:
             cause = re.sub(r' in file ".*", at byte \d+ in line (\d+)', r" near line \1", cause)
         quote = _OPEN_QUOTE * ("unterminated quote" in report)
-        return InputError(f"It is malformed. {quote}{' '.join(cause.split()):.400}")
+        return InputError("It is malformed.", *quote, " ".join(cause.split())[:400])
 
     def _location(self, rewritten: bool) -> dict[str, str]:
         path, compression = self.path.absolute(), self.compression

@@ -19,7 +19,7 @@ def test_it_is_the_jackknife_over_the_folds_that_units_hash_to(backend):
     rows, units = data.regression(rng, 300), rng.choice([0, 1, 2, 3, 4], 300)
     interval = ss.ConfidenceInterval(ss.R2Score(), 0.9).update(**rows, units=units)
     assert interval.n_samples == 300
-    assert np.count_nonzero(interval._state.channels[0].counts) == 5
+    assert np.count_nonzero(interval._intake.state.channels[0].counts) == 5
     without = [ss.r2_score(**rows, mask=units != unit) for unit in range(5)]
     margin, whole = stats.t.ppf(0.95, 4) * np.std(without) * 2, ss.r2_score(**rows)
     assert_same(interval.compute(), (whole, whole - margin, min(whole + margin, 1)))

@@ -154,7 +154,7 @@ def test_large_state_warns_once(monkeypatch):
 def test_a_hundred_thousand_groups_are_small():
     ids = np.arange(300_000) % 100_000
     grouped = ss.Grouped(ss.regression_metrics()).update(ids, ids + 1, groups=ids)
-    assert sum(channel.nbytes for channel in grouped._state.channels) < 50e6
+    assert sum(channel.nbytes for channel in grouped._intake.state.channels) < 50e6
     assert quietly(grouped[99_999].compute) == value(
         ss.regression_metrics().update([9] * 3, [10] * 3)
     )

@@ -7,7 +7,7 @@ import skigen_stream as ss
 
 
 def test_members_share_readings_and_statistics():
-    sizes = lambda metrics: [len(channel.recipe.needs) for channel in metrics._state.channels]  # noqa: E731
+    sizes = lambda metrics: [len(channel.needs) for channel in metrics._empty.channels]  # noqa: E731
     assert sizes(ss.MetricSet([ss.MeanSquaredError(), ss.MeanAbsoluteError(), ss.R2Score()])) == [2]
     assert sizes(
         ss.MetricSet([ss.Precision(), ss.Recall(pos_label=0), ss.RocAuc(), ss.RocCurve()])

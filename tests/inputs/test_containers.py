@@ -46,7 +46,7 @@ every_vector = pytest.mark.parametrize("wrap", VECTORS.values(), ids=VECTORS)
 @pytest.fixture(params=["whole", "in blocks"], autouse=True)
 def reading(request, monkeypatch):
     if request.param == "in blocks":
-        monkeypatch.setattr("skigen_stream.inputs.batch.BLOCK_SAMPLES", 1)
+        monkeypatch.setattr("skigen_stream.intake.blocks.BLOCK_SAMPLES", 1)
 
 
 @every_vector

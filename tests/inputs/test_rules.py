@@ -267,7 +267,7 @@ def test_the_ignored_label_joins_no_average_even_when_listed():
 
 @pytest.mark.parametrize("axis", [0, -2])
 def test_classes_on_the_first_axis(monkeypatch, axis):
-    monkeypatch.setattr("skigen_stream.inputs.batch.BLOCK_SAMPLES", 1)
+    monkeypatch.setattr("skigen_stream.intake.blocks.BLOCK_SAMPLES", 1)
     rng = np.random.default_rng(0)
     truth, scores = rng.integers(0, 40, 40), rng.dirichlet(np.ones(40), 40)
     for kind in (ss.Accuracy, ss.LogLoss):

@@ -5,8 +5,8 @@ import copy
 import numpy as np
 import pytest
 
-from skigen_stream.arrays import NO_FLOATS, NO_INTS
 from skigen_stream.kernels import bins, checks, front, hashing, moments
+from skigen_stream.kernels.arrays import NO_FLOATS, NO_INTS
 from skigen_stream.kernels.backend import backend
 from skigen_stream.kernels.key_table import distinct_rows
 
@@ -61,7 +61,7 @@ def merge_bins(rng):
     return starts, held, levels, cells, extra, limit
 
 
-def absorb_scores(rng):
+def find_bins(rng):
     starts, held, levels, _ = histogram(rng)
     table, owners = (
         hashing.empty_table(2 * len(held)),
@@ -69,7 +69,12 @@ def absorb_scores(rng):
     )
     hashing.insert_keys.plain(table, bins.table_keys(held[:, 0].copy(), owners, levels), 0)
     cells = rng.integers(0, len(levels), N) if len(levels) > 1 else NO_INTS
-    return table, starts, held, levels, cells, scores(rng), rng.integers(0, 2, N)
+    return table, starts, held, levels, cells, scores(rng)
+
+
+def stretch_bins(rng):
+    arguments = find_bins(rng)
+    return arguments[2], bins.find_bins.plain(*arguments), arguments[-1], rng.integers(0, 2, N)
 
 
 def find_keys(rng, insert=hashing.insert_keys.plain):
@@ -106,11 +111,13 @@ ARGUMENTS = {
     "count_inside": count_inside,
     "all_within": lambda rng: (np.append(rng.random(N), rng.choice([0, np.nan, -3])), 2.0),
     "all_below": lambda rng: (np.append(rng.integers(0, 5, N), rng.choice([0, -1, 5])), 5),
-    "all_fit": lambda rng: (
-        rng.choice([0, 1, 1, 1, 1, 1, 0.5, 2, np.nan], (2, 9)),
-        3,
-        5,
-        np.array([[0.0, 1, 1], [0, 1, 0]]),
+    "copy_floats": lambda rng: (
+        rng.choice([0, 1, 1, 0.5, 2, 3, np.nan], 2).astype(rng.choice(["f4", "f8"])),
+        *(np.zeros(5), 2, 0.0, 1.0, 2.0),
+    ),
+    "copy_ints": lambda rng: (
+        rng.choice([0, 1, 1, -100, -1, 2], 2).astype(rng.choice(["i4", "i8"])),
+        *(np.zeros(5, np.int64), 2, int(rng.integers(2)), 1, -100),
     ),
     "scatter": lambda rng: (rng.integers(0, 99, N), rng.permutation(N).astype(np.uint32)),
     "partition": lambda rng: (rng.integers(0, 300, N), 70_000),
@@ -137,7 +144,8 @@ ARGUMENTS = {
     ),
     "find_keys": find_keys,
     "merge_bins": merge_bins,
-    "absorb_scores": absorb_scores,
+    "find_bins": find_bins,
+    "stretch_bins": stretch_bins,
 }
 
 

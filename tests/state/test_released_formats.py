@@ -13,7 +13,7 @@ import pytest
 from support.compare import assert_same, quietly
 
 import skigen_stream as ss
-from skigen_stream.archive import FORMAT_VERSION
+from skigen_stream.saving.archive import FORMAT_VERSION
 
 FIXTURES = Path(__file__).with_name("fixtures")
 

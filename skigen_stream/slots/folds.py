@@ -6,10 +6,10 @@ from functools import lru_cache
 import attrs
 import numpy as np
 
-from ..arrays import Array, Ints
 from ..inputs.column import Column
 from ..inputs.rows import Rows
 from ..inputs.selection import Selection
+from ..kernels.arrays import Array, Ints
 from ..kernels.runs import Partition, partition
 from .group_keys import digest, read_keys, stable_hash
 

@@ -5,14 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Ints
 from ..errors import InputError
-from ..inputs.batch import Batch
+from ..inputs.batch import Batch, EachUpdate
 from ..inputs.convert import is_sliceable, library_of, to_column
+from ..inputs.ranges import Range
 from ..inputs.selection import Selection
+from ..kernels.arrays import Ints
 from .group_keys import normalised, read_keys
 
 MAX_STEP = 2**63 - 1
+
+# Values that none of these arguments refuses.
+SAFE_KEYS = Range(has_word=lambda word: True)
+SAFE_STEPS = Range(-(2.0**53), 2.0**53, is_whole=True)
 
 
 def group_columns(groups: Any) -> dict[Any, Any]:
@@ -31,6 +36,11 @@ def read_steps(
     batch: Batch, selection: Selection | None, default: int
 ) -> tuple[Ints | None, int | None]:
     """The step of each kept sample, and the latest that the batch speaks of."""
+    if batch.update_ends is not None and (batch.step is None or type(batch.step) is EachUpdate):
+        sizes = np.diff(batch.update_ends, prepend=0)
+        single = default + np.arange(len(sizes)) if batch.step is None else batch.step.values
+        kept = None if selection is None else read_keys(single.repeat(sizes), selection, "step")
+        return None if kept is None else kept.values, int(single.max())
     given = default if batch.step is None else batch.step
     remedy = "Steps are whole numbers: number the hours or days, for example."
     if not is_sliceable(given):

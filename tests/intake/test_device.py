@@ -8,7 +8,7 @@ import skigen_stream as ss
 from skigen_stream.inputs.batch import Batch
 
 torch = pytest.importorskip("torch")
-shipment = pytest.importorskip("skigen_stream.device.shipment")
+shipment = pytest.importorskip("skigen_stream.intake.device.shipment")
 Deferred = pytest.importorskip("skigen_stream.integrations.torch").Deferred
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
@@ -121,9 +121,9 @@ every_job = pytest.mark.parametrize(("metric", "rows", "sent"), JOBS.values(), i
 
 @pytest.fixture(autouse=True)
 def reducing_everywhere(monkeypatch):
-    monkeypatch.setattr("skigen_stream.device.REDUCING", {"cpu", "cuda"})
-    monkeypatch.setattr("skigen_stream.device.summaries.BIG_BATCH", 1000)
-    monkeypatch.setattr("skigen_stream.device.scores._BLOCK", 900)
+    monkeypatch.setattr("skigen_stream.intake.device.REDUCING", {"cpu", "cuda"})
+    monkeypatch.setattr("skigen_stream.intake.device.partials.BIG_BATCH", 1000)
+    monkeypatch.setattr("skigen_stream.intake.device.scores._BLOCK", 900)
 
 
 def tensors(rows, device=DEVICE):
@@ -133,7 +133,7 @@ def tensors(rows, device=DEVICE):
 @every_job
 def test_the_device_gives_what_the_host_gives(metric, rows, sent, monkeypatch):
     wanted = metric.copy().update(**rows).update(**rows)
-    monkeypatch.setattr("skigen_stream.inputs.batch.BLOCK_SAMPLES", 400)
+    monkeypatch.setattr("skigen_stream.intake.blocks.BLOCK_SAMPLES", 400)
     for got in (metric.copy(), Deferred(metric)):
         got.update(**tensors(rows)).update(**tensors(rows))
         assert got.n_samples == wanted.n_samples
@@ -143,11 +143,8 @@ def test_the_device_gives_what_the_host_gives(metric, rows, sent, monkeypatch):
 @every_job
 def test_reducing_reads_no_value_so_it_cannot_wait(metric, rows, sent):
     """A tensor on the meta device has no values: whatever would synchronise raises."""
-    batch, summaries = shipment.reduce_on_device(metric._state, Batch(**tensors(rows, "meta")))
-    is_reduced = isinstance(
-        batch.y_pred if batch.y_score is None else batch.y_score, shipment.Fields
-    )
-    assert ("summary" if summaries else "fields" if is_reduced else "rows") == sent
+    fields, partials = shipment.reduce_on_device(metric._empty, Batch(**tensors(rows, "meta")))
+    assert ("summary" if partials else "fields" if fields else "rows") == sent
 
 
 @pytest.mark.parametrize("job", ["segmentation", "labels", "threshold", "regression"])

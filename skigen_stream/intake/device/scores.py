@@ -10,12 +10,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..inputs.batch import Batch
-from ..inputs.class_reader import ClassReader, class_axis_of
-from ..inputs.label_reader import LabelReader
-from ..inputs.reader import Reader
-from ..inputs.score_readers import ConfidenceReader, DistanceReader, RankReader, SurpriseReader
-from ..inputs.vocabulary import Label
+from ...inputs.batch import Batch
+from ...inputs.class_reader import ClassReader
+from ...inputs.reader import Reader
+from ...inputs.vocabulary import Label
+from .columns import tensor_of
 
 # Scores widened to float64 at a time.
 _BLOCK = 2**24
@@ -29,25 +28,24 @@ class Fields(NamedTuple):
 
 def reduced(batch: Batch, argument: str, readers: Sequence[Reader]) -> Fields | None:
     """None if the argument is not class scores, or if one of its readers needs them whole."""
-    scores, truth = getattr(batch, argument), batch.y_true
+    scores, truth = tensor_of(batch, argument), tensor_of(batch, "y_true")
     own = [reader for reader in readers if isinstance(reader, ClassReader)]
-    if not readers or len(own) < len(readers) or not hasattr(truth, "shape"):
+    if scores is None or len({(r.class_axis, r.labels, r.from_logits) for r in own}) != 1:
         return None
-    if len({(r.class_axis, r.labels, r.from_logits) for r in own}) > 1:
+    form = own[0].form(batch)
+    axis, needed = form.class_axis, [reader.score_fields(form.n_classes) for reader in own]
+    if axis in (None, 0) or not form.n_classes or None in needed or len(own) < len(readers):
         return None
-    axis = class_axis_of(tuple(truth.shape), tuple(scores.shape), own[0].class_axis)
-    if axis is None or scores.shape[axis] < 2 or not scores.numel() or scores.dtype == torch.bool:
+    if not scores.numel() or not (scores.is_floating_point() or scores.is_signed()):
         return None
-    needed = [_fields_for(reader, scores.shape[axis]) for reader in own]
-    if None in needed:
-        return None
+    assert axis is not None
     wanted = {name for names in needed for name in names or ()}
     columns = None
     if wanted & {"own", "ahead", "distance"}:
-        if not isinstance(truth, Tensor) or isinstance((own[0].labels or [0])[0], str):
+        if truth is None or isinstance((own[0].labels or [0])[0], str):
             return None
         columns = _columns(truth.to(scores.device), own[0].labels, scores.shape[axis])
-    shape, scores = tuple(scores.shape), scores.detach().movedim(axis, -1)
+    shape, scores = tuple(scores.shape), scores.movedim(axis, -1)
     columns = None if columns is None else columns.reshape(*scores.shape[:-1], 1)
     step = max(_BLOCK // math.prod(scores.shape[1:]), 1)
     parts = [
@@ -64,22 +62,9 @@ def reduced(batch: Batch, argument: str, readers: Sequence[Reader]) -> Fields | 
     )
 
 
-def _fields_for(reader: ClassReader, n_classes: int) -> set[str] | None:
-    if n_classes == 2 and reader.two_columns_are_binary:
-        return None
-    checked = {"highest", "rest"} if reader.from_logits else {"highest", "lowest", "total"}
-    return {
-        LabelReader: {"highest", "top"},
-        RankReader: {"highest", "ahead"},
-        ConfidenceReader: checked | {"top"},
-        SurpriseReader: checked | {"own"},
-        DistanceReader: checked | {"distance"},
-    }.get(type(reader))
-
-
 def _columns(truth: Tensor, labels: Sequence[Label] | None, n_classes: int) -> Tensor:
     """Any column will do for a bad label: the host drops or refuses its sample."""
-    truth = truth.detach().long()
+    truth = truth.long()
     if labels is not None:
         known, order = (
             own.to(truth.device, non_blocking=True) for own in torch.tensor(labels).sort()

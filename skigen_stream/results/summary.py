@@ -1,23 +1,22 @@
 """A channel as formulas see it: its window pooled, and what each site stands for."""
 
-from typing import Any, NamedTuple
+from collections.abc import Collection
+from typing import Any, TypeAlias
 
 import attrs
 import numpy as np
 
-from ..arrays import Ints
 from ..inputs.rows import Schema
-from .channel import Channel
-from .group_keys import sort_order
+from ..kernels.arrays import Ints
+from ..slots.group_keys import sort_order
+from ..state.channel import Channel
+from ..statistics.base import Statistic
 
 ALL = ...  # Stands for the step or the group where results are not split by it.
 
-
-class Context(NamedTuple):
-    """What a result is for."""
-
-    step: Any = ALL
-    group: Any = ALL
+# What results are wanted for: some steps, and for each some groups.
+Scope: TypeAlias = dict[Any, list[Any]]
+WHOLE: Scope = {ALL: [ALL]}
 
 
 @attrs.frozen(eq=False)
@@ -47,31 +46,32 @@ class Readout:
     """The sites of a channel that have results. It shares the live statistics: hold the lock."""
 
     def __init__(self, channel: Channel, by_step: bool) -> None:
-        channel.settle()
-        axes = channel.recipe.axes
+        axes = channel.axes
         if axes.window is not None and not by_step:
             channel = channel.projected(attrs.evolve(axes, window=None))
-        self._channel, index, sites = channel, channel.index, channel.live_sites()
+        self._channel, index, live = channel, channel.index, channel.live_sites()
         self.sits_out = channel.schema is not None and not channel.statistics
-        steps = groups = [ALL] * len(sites)
-        if index is not None and by_step:
-            steps = index.keys[sites, -1].tolist()
+        self.counts: Ints = channel.site_counts()
+        groups = [ALL] * len(live)
         if index is not None and axes.max_groups is not None:
-            groups = index.groups_of(index.keys[sites])
-        self.sites = dict(zip(map(Context, steps, groups), sites.tolist(), strict=True))
-        self.counts: Ints = channel.counts.reshape(-1, channel.n_folds).sum(axis=1)
+            groups = index.groups_of(index.keys[live])
+        self.sites: dict[Any, dict[Any, int]] = {}  # By step, and then by group.
+        if index is not None and by_step:
+            for step, group, site in zip(index.keys[live, -1].tolist(), groups, live.tolist()):  # noqa: B905
+                self.sites.setdefault(step, {})[group] = site
+        elif groups:
+            self.sites[ALL] = dict(zip(groups, live.tolist(), strict=True))
 
-    def summary(self, positions: tuple[int, ...]) -> Summary | None:
+    def summary(self, needs: tuple[Statistic, ...]) -> Summary | None:
         """One metric's statistics; None if it has no rows."""
         channel = self._channel
         if channel.schema is None or self.sits_out or not self.sites:
             return None
-        return Summary(
-            channel.schema, channel.counts, tuple(channel.statistics[i] for i in positions)
-        )
+        return Summary(channel.schema, channel.counts, tuple(channel.statistics_for(needs)))
 
 
-def sorted_keys(keys: set[Any]) -> list[Any]:
-    if set(map(type, keys)) in ({int}, {str}):
-        return sorted(keys)
-    return sorted(keys, key=sort_order)
+def sorted_keys(*collections: Collection[Any]) -> list[Any]:
+    """The keys that any of them has, in order."""
+    distinct = list({id(own): own for own in collections}.values())
+    keys = distinct[0] if len(distinct) == 1 else set().union(*distinct)
+    return sorted(keys, key=None if set(map(type, keys)) in ({int}, {str}) else sort_order)

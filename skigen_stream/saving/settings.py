@@ -8,8 +8,8 @@ from typing import Any, TypeAlias, TypeVar, dataclass_transform
 import attrs
 import numpy as np
 
-from .errors import InputError
-from .inputs.vocabulary import Label
+from ..errors import InputError
+from ..inputs.vocabulary import Label
 
 T = TypeVar("T")
 

@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from ..archive import require
-from ..arrays import Array
+from ..errors import require_intact
 from ..inputs.rows import Layout, Schema
 from ..inputs.vocabulary import Vocabulary
+from ..kernels.arrays import Array
+from ..state.channel import Channel
+from ..state.state import State
 from ..statistics.base import ReadArray
-from .channel import Channel
-from .state import State
 
 
 def export(state: State) -> tuple[list[dict[str, Any]], dict[str, Array]]:
-    """A header for each channel, and all arrays. They may be the live ones: hold the lock."""
+    """A header for each channel, and all arrays. They may be the live ones."""
     headers, arrays = [], {}
-    for number, (channel, positions) in enumerate(state.used.items()):
-        header, own = _export_channel(channel, positions)
+    for number, channel in enumerate(state.channels):
+        header, own = _export_channel(channel)
         headers.append(header)
         arrays.update({f"{number}.{name}": array for name, array in own.items()})
     return headers, arrays
@@ -32,20 +32,11 @@ def restore(state: State, headers: list[dict[str, Any]], read: ReadArray) -> Non
             _restore_channel(channel, header, partial(_prefixed, read, f"{number}."))
 
 
-def copy_into(target: State, source: State) -> None:
-    with source.lock:
-        headers, arrays = export(source)
-        restore(target, headers, lambda name, dtype, shape: arrays[name].copy())
-
-
 def _prefixed(read: Callable[..., Array], prefix: str, name: str, *form: Any) -> Array:
     return read(prefix + name, *form)
 
 
-def _export_channel(
-    channel: Channel, positions: list[int]
-) -> tuple[dict[str, Any], dict[str, Array]]:
-    channel.settle()
+def _export_channel(channel: Channel) -> tuple[dict[str, Any], dict[str, Array]]:
     schema, index, n_slots = channel.schema, channel.index, channel.n_slots
     header: dict[str, Any] = {"schema": None, "index": None, "statistics": []}
     arrays: dict[str, Array] = {"rows": channel.counts[:n_slots]}
@@ -60,8 +51,7 @@ def _export_channel(
             "text_labels": labels.tolist() if is_text else None,
         }
         arrays["labels"] = np.empty(0, np.int64) if is_text else labels
-    for number, position in enumerate(positions if channel.statistics else ()):
-        statistic = channel.statistics[position]
+    for number, statistic in enumerate(channel.statistics):
         header["statistics"].append(statistic.kind)
         for name, array in statistic.to_arrays(n_slots).items():
             arrays[f"{number}.{name}"] = array
@@ -69,24 +59,26 @@ def _export_channel(
 
 
 def _restore_channel(channel: Channel, header: dict[str, Any], read: ReadArray) -> None:
-    counts, index, recipe = read("rows", np.int64, (None,)), channel.index, channel.recipe
+    counts, index = read("rows", np.int64, (None,)), channel.index
     if index is not None:
         index.load(header["index"], read("keys", np.int64, (None, None)))
     n_slots = 1 if index is None else index.n_sites * index.n_folds
     unstarted = index is not None and not index.is_keyed and not len(counts)
-    require(
+    require_intact(
         (unstarted or len(counts) == n_slots) and (counts >= 0).all(), "its row counts are wrong"
     )
     channel.counts = counts
     if header["schema"] is None:
-        require(not counts.any(), "it has rows but no layout")
+        require_intact(not counts.any(), "it has rows but no layout")
         return
     channel.schema = schema = _restore_schema(
-        header["schema"], read, recipe.reader.has_fixed_labels
+        header["schema"], read, channel.reader.has_fixed_labels
     )
-    recipe.check_schema(schema)
-    needs = [] if recipe.reader.sits_out(schema) else recipe.needs
-    require(header["statistics"] == [need.kind for need in needs], "its statistics do not fit")
+    channel.check_schema(schema)
+    needs = [] if channel.reader.sits_out(schema) else channel.needs
+    require_intact(
+        header["statistics"] == [need.kind for need in needs], "its statistics do not fit"
+    )
     for number, need in enumerate(needs):
         statistic = need.blank(schema, 0)
         statistic.load(partial(_prefixed, read, f"{number}."), len(counts))
@@ -96,10 +88,10 @@ def _restore_channel(channel: Channel, header: dict[str, Any], read: ReadArray) 
 
 def _restore_schema(saved: dict[str, Any], read: ReadArray, has_fixed_labels: bool) -> Schema:
     numbers, text, width = read("labels", np.int64, (None,)), saved["text_labels"], saved["width"]
-    require(type(width) is int and 0 < width < 2**31, "its width is impossible")
-    require(text is None or set(map(type, text)) == {str}, "its labels are malformed")
+    require_intact(type(width) is int and 0 < width < 2**31, "its width is impossible")
+    require_intact(text is None or set(map(type, text)) == {str}, "its labels are malformed")
     schema = Schema(Layout(saved["layout"]), width, Vocabulary(text or numbers), saved["positive"])
     labels = schema.vocabulary.labels
     in_order = schema.vocabulary.is_range if width > 1 else (labels[:-1] < labels[1:]).all()
-    require(has_fixed_labels or in_order, "its labels are out of order")
+    require_intact(has_fixed_labels or in_order, "its labels are out of order")
     return schema

@@ -3,14 +3,13 @@
 import json
 import math
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from types import SimpleNamespace
 from typing import Any, BinaryIO
 
 import numpy as np
 
-from .arrays import Array
-from .errors import StateError
+from ..errors import StateError, require_intact
+from ..kernels.arrays import Array
 
 FORMAT = "skigen_stream"
 FORMAT_VERSION = 1
@@ -23,7 +22,9 @@ def write(file: BinaryIO, header: dict[str, Any], arrays: dict[str, Array]) -> N
 
     text = json.dumps({"format": FORMAT, "format_version": FORMAT_VERSION, **header})
     members = {"header": np.frombuffer(text.encode(), np.uint8), **arrays}
-    with zipfile.ZipFile(file, "w") as archive:
+    # Given no way to seek, which some volumes refuse, it writes straight through.
+    onward: Any = SimpleNamespace(write=file.write, flush=file.flush)
+    with zipfile.ZipFile(onward, "w") as archive:
         for name, array in members.items():
             # A bare ZipInfo carries no clock time, so equal states give equal bytes.
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
@@ -40,18 +41,22 @@ class Archive:
         size = file.seek(0, os.SEEK_END)
         self._zip = zipfile.ZipFile(file)
         members = self._zip.infolist()
-        require(all(m.compress_type == zipfile.ZIP_STORED for m in members), "it is compressed")
-        require(sum(m.file_size for m in members) <= size, "it claims more bytes than it has")
+        require_intact(
+            all(m.compress_type == zipfile.ZIP_STORED for m in members), "it is compressed"
+        )
+        require_intact(
+            sum(m.file_size for m in members) <= size, "it claims more bytes than it has"
+        )
         self._unread = {member.filename for member in members}
-        require(
+        require_intact(
             "header.npy" in self._unread
             and self._zip.getinfo("header.npy").file_size <= MAX_HEADER_BYTES,
             "its header is missing or oversized",
         )
         self.header = json.loads(self.array("header", np.uint8, (None,)).tobytes())
-        require(self.header["format"] == FORMAT, "another program wrote it")
+        require_intact(self.header["format"] == FORMAT, "another program wrote it")
         version = self.header["format_version"]
-        require(type(version) is int and version >= 1, "it has no format version")
+        require_intact(type(version) is int and version >= 1, "it has no format version")
         if version > FORMAT_VERSION:
             raise StateError(
                 f"This state has format version {version}, and this release reads up to "
@@ -63,9 +68,11 @@ class Archive:
         self._unread.remove(f"{name}.npy")
         info = self._zip.getinfo(f"{name}.npy")
         with self._zip.open(info) as member:
-            require(np.lib.format.read_magic(member) == (1, 0), f"{name} has an unknown layout")
+            require_intact(
+                np.lib.format.read_magic(member) == (1, 0), f"{name} has an unknown layout"
+            )
             found, fortran, stored = np.lib.format.read_array_header_1_0(member)
-            require(
+            require_intact(
                 stored.str in _DTYPES
                 and stored.type is dtype
                 and not fortran
@@ -77,28 +84,4 @@ class Archive:
             return np.frombuffer(member.read(), stored).reshape(found).astype(dtype)
 
     def finish(self) -> None:
-        require(not self._unread, "it holds arrays that belong to nothing")
-
-
-def require(condition: object, fault: str) -> None:
-    """Refuse saved state unless `condition` holds."""
-    if not condition:
-        raise _damaged(fault)
-
-
-@contextmanager
-def refusing_damage() -> Iterator[None]:
-    """Report whatever goes wrong while untrusted state is decoded as a `StateError`."""
-    try:
-        yield
-    except (StateError, MemoryError):
-        raise
-    except Exception as error:
-        raise _damaged(f"{type(error).__name__}: {error!s:.200}") from error
-
-
-def _damaged(fault: str) -> StateError:
-    return StateError(
-        f"This is not a whole skigen_stream state ({fault}). "
-        "Use what save(), to_bytes() or state_dict() wrote, unchanged."
-    )
+        require_intact(not self._unread, "it holds arrays that belong to nothing")

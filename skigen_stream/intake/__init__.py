@@ -1,0 +1,1 @@
+"""How a batch reaches the state, by its size and place alone. No input rule lives here."""

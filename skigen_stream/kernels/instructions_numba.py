@@ -1,0 +1,45 @@
+"""Instructions of the processor for which Numba has no function."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+_FOR_READING, _INTO_EVERY_CACHE, _AS_DATA = 0, 3, 1
+
+
+def _typed_prefetch(_context: Any, vector: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        start = context.make_array(vector)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(start, [arguments[1]]), ir.IntType(8).as_pointer())
+        hints = [ir.IntType(32)(hint) for hint in (_FOR_READING, _INTO_EVERY_CACHE, _AS_DATA)]
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in (address, *hints)])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(function, [address, *hints])
+        return context.get_dummy_value()
+
+    return types.none(vector, index), emit
+
+
+# Streams of 8-byte values are fetched this many ahead, once for each cache line.
+AHEAD, LINE = 512, 8
+
+# `prefetch(vector, index)` starts loading that element. It is only a hint, and cannot fault.
+prefetch = intrinsic(_typed_prefetch)
+
+
+def _extreme(name: str) -> Any:
+    def typed(_context: Any, first: Any, second: Any) -> Any:
+        def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+            kind = ir.FunctionType(arguments[0].type, [value.type for value in arguments])
+            function = builder.module.declare_intrinsic(name, [arguments[0].type], kind)
+            return builder.call(function, arguments, fastmath=("nnan", "nsz"))
+
+        return first(first, first), emit
+
+    return intrinsic(typed)
+
+
+# `min` and `max` of floats that are not NaN. Unlike those, they let a loop be vectorised.
+lesser, greater = _extreme("llvm.minnum"), _extreme("llvm.maxnum")

@@ -1,0 +1,1 @@
+"""State to values, warnings and text."""

@@ -1,0 +1,1 @@
+"""Settings as data, and state as files. docs/saved-state.md describes the format."""

@@ -1,0 +1,1 @@
+"""Groups, steps and folds to slot numbers."""
