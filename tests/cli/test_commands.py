@@ -11,8 +11,10 @@ from support.compare import assert_same
 from support.published import FOLDER, SOURCES, assert_published, name_of, needs_data
 
 import skigen_stream as ss
+from skigen_stream.errors import Remedy
 
 testing, commands = map(pytest.importorskip, ("typer.testing", "skigen_stream.cli.commands"))
+messages = pytest.importorskip("skigen_stream.cli.messages")
 
 SAMPLE = Path(__file__).parents[2] / "examples" / "predictions.csv"
 BINARY = "--task binary --true malignant --score score"
@@ -236,3 +238,15 @@ def test_quoting_is_offered_as_a_flag():
 def test_output_without_a_single_value_says_where_the_result_is():
     line = f"evaluate rows.csv {BINARY} --metric roc_curve --format json"
     assert "--report" in run(line).stderr
+
+
+def test_every_remedy_has_words_for_the_command():
+    assert messages.IN_FLAGS.keys() == set(Remedy)
+
+
+def test_a_column_named_as_a_keyword_keeps_its_name():
+    Path("odd.csv").write_text("pos_label,p\n1,1\n,0\n")
+    error = run("evaluate odd.csv --task binary --true pos_label --pred p", status=2).stderr
+    assert "pos_label" in error
+    assert "--pos-label" not in error
+    assert "--nan-policy omit" in error

@@ -169,3 +169,27 @@ def test_a_bad_value_is_refused_as_on_the_host(metric, rows, sent):
         messages.append(str(caught.value))
     assert messages[0] == messages[1]
     assert metric.n_samples == 0
+
+
+def test_the_device_reads_the_argument_that_the_host_reads():
+    truth = np.tile([1, 1, 0, 0], 500)
+    rows = tensors({"y_true": truth, "y_pred": truth, "y_score": truth * 3.0 - 1})
+    assert Deferred(ss.Accuracy(from_logits=True)).update(**rows).compute() == 1
+    with pytest.raises(ss.InputError, match="threshold would cut y_pred"):
+        Deferred(ss.Accuracy(from_logits=True, threshold=0.5)).update(**rows).compute()
+
+
+def test_unsigned_labels_are_labels():
+    labels = torch.tensor([0, 1, 2] * 500, dtype=torch.uint64, device=DEVICE)
+    assert Deferred(ss.Accuracy(ignore_index=2)).update(labels, labels).n_samples == 1000
+
+
+def test_deferred_is_an_accumulator():
+    ours = Deferred(ss.MeanAbsoluteError()).update(**tensors({"y_true": [0], "y_pred": [1]}))
+    plain = ss.MeanAbsoluteError().update([0], [4])
+    assert isinstance(ours, ss.Accumulator)
+    assert ss.merge([ours, plain]).compute() == plain.merge(ours).compute() == 2.5
+    assert ours.update_and_compute([0], [3]) == 3
+    assert ss.from_bytes(ours.to_bytes()).compute() == 2
+    inside = ss.MetricSet([Deferred(ss.Accuracy())])
+    assert inside.update([1], [1]).compute() == {"accuracy": 1}

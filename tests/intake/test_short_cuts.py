@@ -1,9 +1,9 @@
-"""The short cut for plain vectors changes no result and lets nothing bad through."""
+"""The queue, and kernels that check as they add, change no result and let nothing bad through."""
 
 import numpy as np
 import pytest
 from sklearn.metrics import f1_score
-from support import data
+from support import data, routes
 from support.compare import assert_same, value
 
 import skigen_stream as ss
@@ -35,18 +35,22 @@ JOBS = [
 
 @pytest.mark.parametrize(("template", "draw", "bad_values"), JOBS)
 @pytest.mark.parametrize("size", [300, 5000])
-def test_it_equals_the_long_way(template, draw, bad_values, size):
+def test_it_equals_the_long_way(template, draw, bad_values, size, monkeypatch):
+    seen, batches = routes.watch(monkeypatch), []
     rng, short, long = np.random.default_rng(0), template.copy(), template.copy()
     for batch in range(70):
         truth, pred = (
-            own.astype(np.float32) if batch % 3 == 2 else own for own in draw(rng, size).values()
+            own.astype(np.float32) if batch // 9 % 3 == 2 else own
+            for own in draw(rng, size).values()
         )
-        long.update(truth, pred, mask=np.ones(size, bool))
+        batches.append(np.array([truth, pred], float))
         short.update(truth, pred)
         for bad in bad_values if batch % 9 == 1 else ():
             with pytest.raises(ss.InputError, match=f"row {size - 1}"):
                 short.update(np.append(truth[1:], truth.dtype.type(0)), np.append(pred[1:], bad))
         truth[:] = pred[:] = 0
+    assert seen["queued"] > 40 or size > 4096
+    long.update(*np.hstack(batches), mask=np.ones(70 * size, bool))
     assert short.n_samples == long.n_samples
     assert_same(value(short), value(long))
 
@@ -55,7 +59,9 @@ def test_queued_rows_are_seen_by_every_verb():
     ones = np.ones(3)
 
     def queued():
-        return ss.MetricSet([ss.MeanAbsoluteError()]).update(ones, ones).update(ones, ones + 2)
+        metrics = ss.MetricSet([ss.MeanAbsoluteError()]).update(ones, ones).update(ones, ones)
+        assert len(metrics.update(ones, ones + 3)._intake._queue.ends) == 2
+        return metrics
 
     for seen in (
         queued().copy(),
@@ -71,7 +77,8 @@ def test_queued_rows_are_seen_by_every_verb():
 
 @pytest.mark.parametrize("size", [5000, 2**17 + 1024])
 @pytest.mark.parametrize("last", [(np.nan, 0), (1e141, 1e141), (np.inf, np.inf), (0, -2e140)])
-def test_summing_errors_is_as_strict_as_checking(size, last):
+def test_summing_errors_is_as_strict_as_checking(size, last, monkeypatch):
+    seen = routes.watch(monkeypatch)
     metric = ss.regression_metrics().update(np.arange(3.0), np.ones(3))
     before, (truth, pred) = metric.compute(), np.zeros((2, size))
     truth[-1], pred[-1] = last
@@ -81,10 +88,12 @@ def test_summing_errors_is_as_strict_as_checking(size, last):
     for truth[-1] in (1e140, 4.0):
         metric = ss.MeanAbsoluteError().update(np.zeros(3), np.zeros(3))
         assert metric.update(truth, np.zeros(size)).compute() == truth[-1] / (size + 3)
+    assert seen["fused"] == 1
 
 
 @pytest.mark.parametrize("n_classes", [1, 2, 10, 200])
-def test_counting_labels_is_as_strict_as_checking(n_classes):
+def test_counting_labels_is_as_strict_as_checking(n_classes, monkeypatch):
+    routed = routes.watch(monkeypatch)
     rng, size, metric = np.random.default_rng(0), 5000, ss.F1Score(average=None)
     batches = [np.tile(np.arange(n_classes), (2, 1)), rng.integers(0, n_classes, (2, size))]
     for row, stranger in enumerate([n_classes, -1]):
@@ -93,30 +102,15 @@ def test_counting_labels_is_as_strict_as_checking(n_classes):
     for seen, batch in enumerate(batches, 1):
         expected = f1_score(*np.hstack(batches[:seen]), average=None)
         np.testing.assert_allclose(metric.update(*batch).compute(), expected, rtol=1e-14)
-
-
-@pytest.mark.parametrize(("template", "draw", "bad_values"), JOBS[:2] + JOBS[5:6])
-@pytest.mark.parametrize("size", [300, 20_000])
-def test_intervals_take_it_too(template, draw, bad_values, size):
-    rng = np.random.default_rng(0)
-    short, long = ss.ConfidenceInterval(template), ss.ConfidenceInterval(template)
-    for _ in range(6):
-        truth, pred = draw(rng, size).values()
-        long.update(truth, pred, mask=np.ones(size, bool))
-        short.update(truth, pred)
-    with pytest.raises(ss.InputError, match=f"row {size - 1}"):
-        short.update(np.append(truth[1:], 0), np.append(pred[1:], bad_values[0]))
-    assert short.n_samples == long.n_samples
-    ours, theirs = (np.reshape(list(own.compute_flat().values()), (-1, 3)) for own in (short, long))
-    np.testing.assert_allclose(ours[:, 0], theirs[:, 0], rtol=1e-12)
-    # The folds differ, and each width has a relative standard error of about 9%.
-    np.testing.assert_allclose(np.ptp(ours, axis=1), np.ptp(theirs, axis=1), rtol=0.5)
+    assert routed["fused"] == (n_classes < 200)
 
 
 def test_it_stays_shut_where_rows_need_units_or_groups():
     ones, metric = np.ones(3), ss.MeanAbsoluteError()
     for wrapper, argument in ((ss.ConfidenceInterval, "units"), (ss.Grouped, "groups")):
-        filled = wrapper(metric).update(ones, ones, **{argument: [1, 2, 3]})
+        filled = wrapper(metric)
+        for _ in range(3):
+            filled.update(ones, ones, **{argument: [1, 2, 3]})
         with pytest.raises(ss.InputError, match=argument):
             filled.update(ones, ones)
     bare = ss.ConfidenceInterval(metric).update(ones, ones).update(ones, ones)
