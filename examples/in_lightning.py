@@ -1,4 +1,4 @@
-"""Keeps the checkpoint with the best validation AUC."""
+"""Keeps the checkpoint with the best validation AUC, and logs from inside the module too."""
 
 import tempfile
 
@@ -9,16 +9,24 @@ from torch.utils.data import DataLoader, TensorDataset
 
 import skigen_stream as ss
 from skigen_stream.integrations.lightning import MetricsCallback
+from skigen_stream.integrations.torch import sync
 
 
 class Classifier(lightning.LightningModule):
     def __init__(self):
         super().__init__()
         self.linear = torch.nn.Linear(4, 1)
+        self.accuracy = ss.Accuracy(threshold=0.5, from_logits=True)
 
     def training_step(self, batch):
         features, labels = batch
-        return torch.nn.functional.binary_cross_entropy_with_logits(self.linear(features), labels)
+        logits = self.linear(features)
+        self.log("train/batch_accuracy", self.accuracy.update_and_compute(labels, logits))
+        return torch.nn.functional.binary_cross_entropy_with_logits(logits, labels)
+
+    def on_train_epoch_end(self):
+        self.log_dict(sync(self.accuracy).compute_flat("train"), sync_dist=True)
+        self.accuracy.reset()
 
     def validation_step(self, batch):
         features, labels = batch

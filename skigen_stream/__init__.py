@@ -7,6 +7,7 @@ from .accumulator import Accumulator, from_bytes, load, merge
 from .composition.confidence_interval import ConfidenceInterval
 from .composition.grouped import Grouped
 from .composition.metric_set import MetricSet
+from .composition.multi_task import MultiTask
 from .composition.windowed import Windowed
 from .errors import ApproximationWarning, InputError, MergeError, StateError, UndefinedMetricWarning
 from .functional import (
@@ -110,6 +111,7 @@ __all__ = [
     "MedianAbsoluteError",
     "MergeError",
     "MetricSet",
+    "MultiTask",
     "OperatingPoint",
     "PearsonCorrelation",
     "Perplexity",

@@ -10,6 +10,7 @@ import attrs
 
 from .errors import InputError, MergeError, StateError, refusing_damage
 from .intake.intake import Intake, View
+from .intake.tracing import COMPILER, LOADED, outside_the_graph, untraced
 from .kernels.arrays import ArrayLike
 from .results.evaluation import Result, evaluate_all, warn_of
 from .results.summary import WHOLE, Scope
@@ -55,12 +56,16 @@ class Accumulator:
         Score metrics read `y_score` if it is given. `mask` keeps what is True. `groups`, `step`
         and `units` are for `Grouped`, `Windowed` and `ConfidenceInterval`.
         """
-        if y_score is sample_weight is mask is groups is step is units is None:
-            self._intake.update((y_true, y_pred))
+        arguments: tuple[ArrayLike, ...] = y_true, y_pred
+        if not y_score is sample_weight is mask is groups is step is units is None:
+            arguments = y_true, y_pred, y_score, sample_weight, mask, groups, step, units
+        if COMPILER in LOADED:  # `untraced` would add a tenth to a small batch.
+            outside_the_graph(self._intake.update, arguments)
         else:
-            self._intake.update((y_true, y_pred, y_score, sample_weight, mask, groups, step, units))
+            self._intake.update(arguments)
         return self
 
+    @untraced
     def update_and_compute(
         self,
         y_true: ArrayLike,
@@ -74,9 +79,12 @@ class Accumulator:
         units: ArrayLike = None,
     ) -> Any:
         """Add a batch, and return the value of that batch alone."""
-        arguments = y_true, y_pred, y_score, sample_weight, mask, groups, step, units
+        arguments: tuple[ArrayLike, ...] = y_true, y_pred
+        if not y_score is sample_weight is mask is groups is step is units is None:
+            arguments = y_true, y_pred, y_score, sample_weight, mask, groups, step, units
         return self._value_of(evaluate_all(self._intake.update_apart(arguments)), flat=False)
 
+    @untraced
     def merge(self, other: "Accumulator") -> Self:
         """Add the rows of another accumulator with the same settings, which stays as it is."""
         theirs = other._plain() if isinstance(other, Accumulator) else other
@@ -85,10 +93,12 @@ class Accumulator:
         self._intake.merge(other._intake)
         return self
 
+    @untraced
     def compute(self) -> Any:
         """The value of all rows so far. It changes nothing."""
         return self._value_of(self._intake.read(evaluate_all), flat=False)
 
+    @untraced
     def compute_flat(self, prefix: str = "", sep: str = "/") -> dict[str, float]:
         """Every number under a flat key, for loggers. Curves and matrices are left out.
 
@@ -99,15 +109,18 @@ class Accumulator:
         return {prefix + key: value for key, value in flat.items()}
 
     @property
+    @untraced
     def n_samples(self) -> int:
         """How many rows were kept, whatever their weights."""
         return self._intake.read(State.n_samples)
 
+    @untraced
     def reset(self) -> Self:
         """Forget all rows."""
         self._intake.replace(self._empty.blank())
         return self
 
+    @untraced
     def copy(self) -> Self:
         """An independent accumulator with the same settings and rows."""
         return self._holding(self._intake.read(State.copy))
@@ -130,8 +143,7 @@ class Accumulator:
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> Self:
         """Replace the state with one that was saved under the same settings."""
-        with refusing_damage():
-            saved = from_bytes(base64.b64decode(state_dict["state"], validate=True))
+        saved = from_state_dict(state_dict)
         if difference := description.difference(self._plain(), saved):
             raise StateError(f"Cannot load this state: {difference}. Use the same settings.")
         self._intake.replace(self._empty.filled_like(saved._intake.state))
@@ -237,6 +249,11 @@ def from_bytes(data: bytes) -> Any:
     """The accumulator that `to_bytes` described. Raises `StateError` for anything else."""
     with refusing_damage():
         return _read(io.BytesIO(data))
+
+
+def from_state_dict(state_dict: Mapping[str, Any]) -> Any:
+    with refusing_damage():
+        return from_bytes(base64.b64decode(state_dict["state"], validate=True))
 
 
 def load(path: FilePath) -> Any:

@@ -3,7 +3,7 @@
 import enum
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
@@ -17,6 +17,12 @@ class Remedy(enum.Enum):
     FROM_LOGITS = "from_logits", "If these are logits, pass from_logits=True."
     NOT_FROM_LOGITS = "from_logits", "For those, leave out from_logits."
     THRESHOLD = "threshold", "If these are scores, pass threshold=0.5."
+    ONE_HOT = (
+        "one_hot",
+        "If each row has one true class, pass one_hot=True. "
+        "If these are scores of several labels a row, pass threshold=0.5.",
+    )
+    OMIT_NONFINITE = "nonfinite", 'To leave such values out and count them, pass nonfinite="omit".'
     THRESHOLD_OR_LABELS = (
         "threshold",
         "Pass threshold=0.5, or pass labels as y_pred beside y_score.",
@@ -80,6 +86,16 @@ class InputError(Explained, ValueError):
     row: int | None = None
     column: int | None = None
     value: Any = None
+    keys: tuple[str, ...] = ()  # Into the argument, where it is a dict.
+
+    def of_part(self, sources: Sequence[Any]) -> "InputError":
+        """Now saying which head or model of the batch it is about."""
+        self.keys = tuple(source.key for source in sources)
+        self.sentences = (" ".join(map(str, [*sources, self.sentences[0]])), *self.sentences[1:])
+        return self
+
+    def __str__(self) -> str:
+        return " ".join(map(str, self.sentences))
 
 
 class MergeError(Explained, ValueError):
@@ -123,9 +139,6 @@ class BadValueError(InputError):
         self.argument, self.problem, self.value = argument, problem, value
         self.row, self.column = row, column
         self.args = (argument, problem, value, row, column, *remedy)  # What a pickle calls us with.
-
-    def __str__(self) -> str:
-        return " ".join(map(str, self.sentences))
 
 
 def reworded(error: InputError, *sentences: Sentence) -> InputError:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
 
+from .inputs.reader import Ignored
 from .inputs.vocabulary import Label
 from .kernels.arrays import ArrayLike
 from .metrics import binned
@@ -38,7 +39,7 @@ def mean_squared_error(
     mask: ArrayLike = None,
     multioutput: str | Sequence[float] = "uniform_average",
     flatten: bool = False,
-    ignore_index: float | None = None,
+    ignore_index: Ignored = None,
     nan_policy: NanPolicy = "raise",
 ) -> Any:
     """`MeanSquaredError` of one batch."""
@@ -53,7 +54,7 @@ def root_mean_squared_error(
     mask: ArrayLike = None,
     multioutput: str | Sequence[float] = "uniform_average",
     flatten: bool = False,
-    ignore_index: float | None = None,
+    ignore_index: Ignored = None,
     nan_policy: NanPolicy = "raise",
 ) -> Any:
     """`RootMeanSquaredError` of one batch."""
@@ -68,7 +69,7 @@ def mean_absolute_error(
     mask: ArrayLike = None,
     multioutput: str | Sequence[float] = "uniform_average",
     flatten: bool = False,
-    ignore_index: float | None = None,
+    ignore_index: Ignored = None,
     nan_policy: NanPolicy = "raise",
 ) -> Any:
     """`MeanAbsoluteError` of one batch."""
@@ -84,7 +85,7 @@ def r2_score(
     multioutput: str | Sequence[float] = "uniform_average",
     force_finite: bool = True,
     flatten: bool = False,
-    ignore_index: float | None = None,
+    ignore_index: Ignored = None,
     nan_policy: NanPolicy = "raise",
 ) -> Any:
     """`R2Score` of one batch."""
@@ -101,7 +102,7 @@ def adjusted_r2_score(
     multioutput: str | Sequence[float] = "uniform_average",
     force_finite: bool = True,
     flatten: bool = False,
-    ignore_index: float | None = None,
+    ignore_index: Ignored = None,
     nan_policy: NanPolicy = "raise",
 ) -> Any:
     """`AdjustedR2Score` of one batch."""
@@ -120,8 +121,9 @@ def accuracy_score(
     pos_label: Label | None = UNSTATED,
     from_logits: bool = False,
     class_axis: int | None = None,
+    one_hot: bool = False,
     flatten: bool = False,
-    ignore_index: Label | None = None,
+    ignore_index: Ignored = None,
     nan_policy: NanPolicy = "raise",
 ) -> Any:
     """`Accuracy` of one batch."""
@@ -142,8 +144,9 @@ def precision_score(
     pos_label: Label | None = UNSTATED,
     from_logits: bool = False,
     class_axis: int | None = None,
+    one_hot: bool = False,
     flatten: bool = False,
-    ignore_index: Label | None = None,
+    ignore_index: Ignored = None,
     nan_policy: NanPolicy = "raise",
 ) -> Any:
     """`Precision` of one batch."""
@@ -164,8 +167,9 @@ def recall_score(
     pos_label: Label | None = UNSTATED,
     from_logits: bool = False,
     class_axis: int | None = None,
+    one_hot: bool = False,
     flatten: bool = False,
-    ignore_index: Label | None = None,
+    ignore_index: Ignored = None,
     nan_policy: NanPolicy = "raise",
 ) -> Any:
     """`Recall` of one batch."""
@@ -186,8 +190,9 @@ def f1_score(
     pos_label: Label | None = UNSTATED,
     from_logits: bool = False,
     class_axis: int | None = None,
+    one_hot: bool = False,
     flatten: bool = False,
-    ignore_index: Label | None = None,
+    ignore_index: Ignored = None,
     nan_policy: NanPolicy = "raise",
 ) -> Any:
     """`F1Score` of one batch."""
@@ -208,8 +213,9 @@ def specificity_score(
     pos_label: Label | None = UNSTATED,
     from_logits: bool = False,
     class_axis: int | None = None,
+    one_hot: bool = False,
     flatten: bool = False,
-    ignore_index: Label | None = None,
+    ignore_index: Ignored = None,
     nan_policy: NanPolicy = "raise",
 ) -> Any:
     """`Specificity` of one batch."""
@@ -228,8 +234,9 @@ def confusion_matrix(
     pos_label: Label | None = UNSTATED,
     from_logits: bool = False,
     class_axis: int | None = None,
+    one_hot: bool = False,
     flatten: bool = False,
-    ignore_index: Label | None = None,
+    ignore_index: Ignored = None,
     nan_policy: NanPolicy = "raise",
 ) -> Any:
     """`ConfusionMatrix` of one batch."""
@@ -248,8 +255,9 @@ def roc_curve(
     pos_label: Label | None = UNSTATED,
     from_logits: bool = False,
     class_axis: int | None = None,
+    one_hot: bool = False,
     flatten: bool = False,
-    ignore_index: Label | None = None,
+    ignore_index: Ignored = None,
     nan_policy: NanPolicy = "raise",
 ) -> Any:
     """`RocCurve` of one batch."""
@@ -272,8 +280,9 @@ def roc_auc_score(
     pos_label: Label | None = UNSTATED,
     from_logits: bool = False,
     class_axis: int | None = None,
+    one_hot: bool = False,
     flatten: bool = False,
-    ignore_index: Label | None = None,
+    ignore_index: Ignored = None,
     nan_policy: NanPolicy = "raise",
 ) -> Any:
     """`RocAuc` of one batch."""

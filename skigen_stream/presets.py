@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from .composition.metric_set import MetricSet
+from .inputs.reader import Ignored
 from .inputs.vocabulary import Label
 from .metrics.areas import AveragePrecision, RocAuc
 from .metrics.class_base import UNSTATED
@@ -34,7 +35,7 @@ def regression_metrics(
     *,
     multioutput: str | Sequence[float] = "uniform_average",
     flatten: bool = False,
-    ignore_index: float | None = None,
+    ignore_index: Ignored = None,
     nan_policy: Literal["raise", "omit"] = "raise",
 ) -> MetricSet:
     """MSE, RMSE, MAE, R2 and explained variance.
@@ -56,8 +57,9 @@ def binary_metrics(
     zero_division: ZeroDivision = "warn",
     max_bins: MaxBins = "auto",
     class_axis: int | None = None,
+    one_hot: bool = False,
     flatten: bool = False,
-    ignore_index: Label | None = None,
+    ignore_index: Ignored = None,
     nan_policy: Literal["raise", "omit"] = "raise",
 ) -> MetricSet:
     """Accuracy, precision, recall, F1, specificity, balanced accuracy and MCC; with scores, also
@@ -92,8 +94,9 @@ def multiclass_metrics(
     zero_division: ZeroDivision = "warn",
     max_bins: MaxBins = "auto",
     class_axis: int | None = None,
+    one_hot: bool = False,
     flatten: bool = False,
-    ignore_index: Label | None = None,
+    ignore_index: Ignored = None,
     nan_policy: Literal["raise", "omit"] = "raise",
 ) -> MetricSet:
     """Accuracy, precision, recall, F1, balanced accuracy, MCC and kappa; with scores, also log

@@ -9,6 +9,7 @@ from skigen_stream.kernels.backend import backend as chosen_backend
 
 # The engines read these as they are imported or started. They keep them on this machine.
 os.environ.update(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0")
+os.environ.setdefault("KERAS_BACKEND", "torch")
 os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable, HF_HUB_OFFLINE="1")
 
 settings.register_profile(

@@ -15,6 +15,11 @@ RUNS = {
     "on_spark": ("pyspark", "{'large': 0.964"),
     "in_torch": ("torch", "1001 {'accuracy'"),
     "in_lightning": ("lightning", "best val/roc_auc 0.8"),
+    "in_jax": ("jax", "epoch 2: accuracy 0.9"),
+    "in_keras": ("keras", "roc_auc 0.8"),
+    "in_scikit_learn": ("sklearn", "log loss 0."),
+    "in_xgboost": ("xgboost", "average precision 0.9"),
+    "in_lightgbm": ("lightgbm", "average precision 0.9"),
     "in_transformers": ("transformers", "eval_perplexity"),
 }
 

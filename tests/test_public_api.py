@@ -10,7 +10,18 @@ from pathlib import Path
 import pytest
 
 PINNED = Path(__file__).with_name("public_api.txt")
-ENGINES = "torch", "lightning", "transformers", "dask", "spark", "ray"
+ENGINES = (
+    "torch",
+    "lightning",
+    "transformers",
+    "dask",
+    "spark",
+    "ray",
+    "keras",
+    "sklearn",
+    "xgboost",
+    "lightgbm",
+)
 MODULES = [
     "skigen_stream",
     "skigen_stream.custom",
@@ -38,6 +49,7 @@ INTERNAL = {
     "rehoused",
     "slot_bytes",
     "sentences",
+    "of_part",
 }
 UNPINNED = "self", "sentences", "undo"
 

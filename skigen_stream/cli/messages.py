@@ -20,6 +20,8 @@ IN_FLAGS = {
     Remedy.FROM_LOGITS: "If these are logits, pass --from-logits.",
     Remedy.NOT_FROM_LOGITS: "For those, leave out --from-logits.",
     Remedy.THRESHOLD: "If these are scores, name the column with --score.",
+    Remedy.ONE_HOT: "If these are scores, name the columns with --score.",
+    Remedy.OMIT_NONFINITE: "Mend those rows, or remove them.",
     Remedy.THRESHOLD_OR_LABELS: "Give a --score for each class, or use --task binary.",
     Remedy.NAME_COLUMNS: "Name the columns with --labels.",
     Remedy.ONE_KIND: "Use one kind in the files, --pos-label and --labels.",

@@ -25,6 +25,11 @@ def member(accumulator: Any) -> Accumulator:
     return copy
 
 
+def common_direction(accumulator: Accumulator) -> bool | None:
+    directions = {own.metric.higher_is_better for own in accumulator._placements}
+    return directions.pop() if len(directions) == 1 else None
+
+
 @with_settings
 class Wrapper(Accumulator):
     """Gives one accumulator another axis of slots."""
@@ -35,13 +40,18 @@ class Wrapper(Accumulator):
     def _key(self) -> str | None:
         return self.metric._key
 
+    @property
+    def higher_is_better(self) -> bool | None:
+        """That of the metric inside."""
+        return common_direction(self)
+
     def pooled(self) -> Any:
         """A new accumulator of the wrapped kind with all these rows, to ask for `bounds()`, say."""
         pooled = self.metric._blank()
         pooled._intake.merge(self._intake)
         return pooled
 
-    def _place_with(self, axes: Axes, **axis: int) -> list[Placement]:
+    def _place_with(self, axes: Axes, **axis: Any) -> list[Placement]:
         if any(getattr(axes, name) is not None for name in axis):
             raise InputError(
                 f"One {type(self).__name__} is inside another. Use one; to group by several "

@@ -13,10 +13,10 @@ from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes
 from ..state.placement import Placement
-from .members import member
+from .members import common_direction, member
 
 
-def _members(given: Any) -> dict[str, Accumulator]:
+def members_of(given: Any) -> dict[str, Accumulator]:
     if not isinstance(given, Mapping):
         checks.require(not isinstance(given, Accumulator), "a list or a dict of metrics")
         metrics = [member(metric) for metric in checks.items(given)]
@@ -43,7 +43,7 @@ class MetricSet(Accumulator):
     """
 
     _metrics: Mapping[str, Accumulator] | Iterable[Accumulator] = setting(
-        check=_members, kw_only=False, alias="metrics"
+        check=members_of, kw_only=False, alias="metrics"
     )
 
     @property
@@ -57,9 +57,7 @@ class MetricSet(Accumulator):
             raise KeyError(f"{key!r} is not in this set, which has {list(self._members)}.")
         first = sum(len(own._placements) for name, own in self._members.items() if name < key)
         chosen = self._members[key]
-        return chosen._with_intake(
-            View(self._intake, slice(first, first + len(chosen._placements)))
-        )
+        return chosen._with_intake(View(self._intake, first, chosen._empty))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._members)
@@ -70,9 +68,18 @@ class MetricSet(Accumulator):
     def keys(self) -> KeysView[str]:
         return self._members.keys()
 
+    @property
+    def higher_is_better(self) -> bool | None:
+        """None unless the members agree."""
+        return common_direction(self)
+
     # Members are placed in the order of their keys, so that sets built in any order can merge.
     def _place(self, axes: Axes) -> list[Placement]:
-        return [own for key in sorted(self) for own in self._members[key]._place_again(axes)]
+        placed = (self._members[key]._place_again(self._axes_of(key, axes)) for key in sorted(self))
+        return [own for placements in placed for own in placements]
+
+    def _axes_of(self, key: str, axes: Axes) -> Axes:
+        return axes
 
     def _arrange(
         self, results: Iterator[Result], scope: Scope, flat: bool, named: bool

@@ -72,8 +72,7 @@ class Batch:
                     )
         return n_rows
 
-    def blocks(self, wanted: range, n_blocks: int) -> Iterator["Batch"]:
-        n_rows = len(self.y_true)
+    def blocks(self, wanted: range, n_blocks: int, n_rows: int) -> Iterator["Batch"]:
         for block in wanted:
             start, stop = n_rows * block // n_blocks, n_rows * (block + 1) // n_blocks
             parts = {name: take_rows(getattr(self, name), start, stop) for name in ARGUMENTS}

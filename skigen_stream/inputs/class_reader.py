@@ -7,6 +7,7 @@ import numpy as np
 
 from ..errors import InputError, Remedy
 from ..kernels.arrays import Array, Bools, Floats, Ints
+from . import one_hot
 from .batch import Batch
 from .class_scores import ClassScores
 from .column import Column
@@ -27,6 +28,22 @@ class ClassReader(Reader):
     class_axis: int | None = None
     from_logits: bool = False
     pos_label: Label = 1
+    one_hot: bool = False
+
+    @property
+    def reads_as_given(self) -> bool:
+        return not self.one_hot
+
+    def prepared(self, batch: Batch) -> Batch:
+        if not self.one_hot:
+            return batch
+        return one_hot.decoded(batch, self.argument(batch), self.class_axis, self.labels)
+
+    def select(self, batch: Batch, form: Form) -> Selection:
+        selection = super().select(batch, form)
+        if self.one_hot and selection.n_samples:
+            one_hot.refuse_faults(selection)
+        return selection
 
     @property
     def has_fixed_labels(self) -> bool:
@@ -45,6 +62,9 @@ class ClassReader(Reader):
         argument = self.argument(batch)
         truth, pred = batch.column("y_true").shape, batch.column(argument).shape
         axis = class_axis_of(truth, pred, self.class_axis) if len(pred) > 1 else None
+        if axis is None and (truth != pred or (not self.flatten and len(truth) > 2)):
+            truth = without_unit_axis(truth, self.class_axis)
+            axis = class_axis_of(truth, pred, self.class_axis) if len(pred) > 1 else None
         if axis is None or not truth[0]:
             return self.same_shape_form(batch, argument, truth, pred)
         if not pred[axis]:
@@ -61,6 +81,10 @@ class ClassReader(Reader):
 
     def value_ranges(self, form: Form, schema: Schema) -> list[tuple[str, Range]] | None:
         truth = FLAGS if schema.layout is Layout.MULTILABEL else schema.vocabulary.as_range()
+        if self.one_hot:
+            if schema.layout is not Layout.CLASSES:
+                return None
+            truth = Range(test=partial(_is_all_one_hot, self.class_axis or -1))
         pred = self.pred_range(form, schema)
         return None if pred is None else [("y_true", truth), (form.argument, pred)]
 
@@ -195,6 +219,17 @@ def _is_off(scores: ClassScores) -> Bools:
 
 def _sum_to_one(axis: int, values: Array) -> bool:
     return not np.count_nonzero(_is_off(ClassScores.of(Column(values), axis, "")))
+
+
+def _is_all_one_hot(axis: int, values: Array) -> bool:
+    return bool(one_hot.is_one_hot(values, axis).all())
+
+
+def without_unit_axis(shape: tuple[int, ...], axis: int | None) -> tuple[int, ...]:
+    """A class axis of size 1 is as good as none."""
+    if axis is None or not -len(shape) <= axis < len(shape) > 1 or shape[axis] != 1:
+        return shape
+    return shape[:axis] + shape[axis:][1:]
 
 
 def binary_layout(form: Form) -> tuple[Layout, int]:

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..kernels.arrays import Array, Floats, Ints
+from ..kernels.softmax import odds_against, total_odds_against
 from .cached import cached
 from .column import Column
 from .ranges import LARGEST_FLOAT
@@ -52,7 +53,8 @@ class ClassScores:
     @cached
     def rest(self) -> Floats:
         """For logits: the odds of all other classes together against the best one."""
-        return _row_sums(self._odds_against_top())
+        kind = np.float32 if self.values.dtype == np.float32 else np.float64
+        return total_odds_against.run(np.ascontiguousarray(self.values, kind), self.top)
 
     def of_class(self, truth: Ints) -> Floats:
         return self.values[np.arange(len(truth)), truth].astype(np.float64)
@@ -69,7 +71,7 @@ class ClassScores:
         """From the probabilities to the one-hot truth."""
         samples = np.arange(len(truth))
         if from_logits:
-            gaps = self._odds_against_top()
+            gaps = odds_against(self.values, self.top)
             gaps[samples, self.top] = 1.0
             gaps /= 1.0 + self.rest[:, None]
         else:
@@ -79,7 +81,7 @@ class ClassScores:
 
     def log_odds(self) -> Floats:
         """For logits: each class against all others. It ranks as softmax does, unsaturated."""
-        samples, odds = np.arange(len(self.values)), self._odds_against_top()
+        samples, odds = np.arange(len(self.values)), odds_against(self.values, self.top)
         rest = _row_sums(odds)
         others = np.log1p(np.subtract(rest[:, None], odds, out=odds), out=odds)
         shifted = self.floats - self.highest[:, None]
@@ -90,12 +92,6 @@ class ClassScores:
         shifted -= others
         shifted[samples, self.top] = top_odds
         return np.clip(shifted, -LARGEST_FLOAT, LARGEST_FLOAT, out=shifted)
-
-    def _odds_against_top(self) -> Floats:
-        odds = np.subtract(self.values, self.highest[:, None], dtype=np.float64, order="C")
-        np.exp(odds, out=odds)
-        odds[np.arange(len(odds)), self.top] = 0.0
-        return odds
 
 
 def _row_sums(values: Floats) -> Floats:

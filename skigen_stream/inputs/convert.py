@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, cast
 
 import numpy as np
@@ -21,6 +21,10 @@ def to_column(data: ArrayLike, argument: str) -> Column:
         return Column(data)
     if type(data) is ReducedScores:
         return Column(cast(Array, data))  # Readers ask a column of class scores only its shape.
+    if isinstance(data, Mapping):
+        raise InputError(
+            f"{argument} is a dict. Pass one array; for a model with several heads, use MultiTask."
+        )
     try:
         return _CONVERTERS.get(library_of(data), _from_sequence)(data)
     except (TypeError, ValueError, RuntimeError, OverflowError) as error:
@@ -61,7 +65,7 @@ def _library_of_class(kind: type) -> str:
 
 
 def take_rows(data: ArrayLike, start: int, stop: int) -> ArrayLike:
-    if isinstance(data, dict):
+    if isinstance(data, Mapping):
         return {name: take_rows(column, start, stop) for name, column in data.items()}
     if not is_sliceable(data):
         return data
@@ -94,6 +98,8 @@ def element_count(data: ArrayLike, argument: str) -> int:
         return data.size
     if data is None:
         return 0
+    if isinstance(data, Mapping):
+        return sum(element_count(own, argument) for own in data.values())
     size = math.prod(shape_of(data, argument))
     return size // data.n_classes if type(data) is ReducedScores else size
 

@@ -36,7 +36,8 @@ class LabelReader(ClassReader):
                 return Layout.CLASSES, form.n_classes
             if argument == "y_score" or (self.from_logits and batch.y_score is None):
                 problem = f"{argument} holds binary scores, and this metric needs labels."
-                raise InputError(problem, Remedy.THRESHOLD_OR_LABELS)
+                remedy = Remedy.ONE_HOT if form.has_columns else Remedy.THRESHOLD_OR_LABELS
+                raise InputError(problem, remedy)
             return (Layout.MULTILABEL, form.shape[1]) if form.has_columns else (Layout.LABELS, 1)
         if form.n_classes > 2:
             raise InputError(

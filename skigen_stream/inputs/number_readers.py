@@ -1,14 +1,16 @@
 """Readers of numbers: regression targets, ready-made losses, and a user's loss function."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import attrs
 import numpy as np
 
-from ..errors import InputError, Remedy
+from ..errors import BadValueError, InputError, Remedy
 from ..kernels.arrays import Array, ArrayLike
 from .batch import Batch
+from .column import Column
 from .convert import to_column
 from .ranges import NUMBERS, Range
 from .reader import Reader, require_layout, shape_mismatch, squeezed
@@ -52,13 +54,41 @@ class ValueReader(Reader):
         return Form("y_true", batch.column("y_true", called).shape, False, truth_name=called)
 
     def rows(self, selection: Selection, schema: Schema | None) -> Rows:
-        return _loss_rows(selection.numbers("y_true", NUMBERS.highest), selection, schema)
+        try:
+            return _loss_rows(selection.numbers("y_true", NUMBERS.highest), selection, schema)
+        except BadValueError as error:
+            if isinstance(error.value, float) and not math.isfinite(error.value):
+                error.sentences = (error.sentences[0], Remedy.OMIT_NONFINITE)
+            raise
 
     def value_ranges(self, form: Form, schema: Schema) -> list[tuple[str, Range]] | None:
         return [("y_true", NUMBERS)]
 
     def check_schema(self, schema: Schema) -> None:
         require_layout(schema, Layout.VALUES, 1)
+
+
+class FiniteReader(ValueReader):
+    """Leaves out the values that are infinite or NaN."""
+
+    def dropped(self, truth: Any) -> list[Any]:
+        return [*super().dropped(truth), _is_nonfinite(truth)]
+
+
+class NonfiniteReader(ValueReader):
+    """Keeps only those, to be counted."""
+
+    counts_omitted = True
+
+    def dropped(self, truth: Any) -> list[Any]:
+        return [*super().dropped(truth), ~_is_nonfinite(truth)]
+
+    def rows(self, selection: Selection, schema: Schema | None) -> Rows:
+        return _loss_rows(np.zeros(selection.n_samples), selection, schema)
+
+
+def _is_nonfinite(column: Column) -> Array:
+    return ~np.isfinite(column.filled())
 
 
 @attrs.frozen(kw_only=True)

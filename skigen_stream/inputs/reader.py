@@ -1,6 +1,7 @@
 """What all readers share: which argument is read, and what is dropped."""
 
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from typing import Any, ClassVar, TypeAlias
 
 import attrs
 
@@ -11,27 +12,45 @@ from .rows import Layout, Rows, Schema
 from .selection import Form, Selection
 from .vocabulary import Label
 
+Ignored: TypeAlias = Label | float | Sequence[Label | float] | None
+
+
+def each_ignored(ignore_index: Any) -> tuple[Any, ...]:
+    if isinstance(ignore_index, tuple):
+        return ignore_index
+    return () if ignore_index is None else (ignore_index,)
+
 
 @attrs.frozen(kw_only=True)
 class Reader:
     """Turns a batch into rows. Metrics with equal readers share one reading."""
 
     flatten: bool = False
-    ignore_index: Label | float | None = None
+    ignore_index: Ignored = None
     nan_policy: str = "raise"
 
     # Where it looks for predictions: the first of these that was given.
     prefers: ClassVar[tuple[str, ...]] = ("y_pred", "y_score")
     is_thread_safe: ClassVar[bool] = True
+    counts_omitted: ClassVar[bool] = False  # Its rows are those that another reader leaves out.
 
     def read(self, batch: Batch, schema: Schema | None, leave_range: bool = False) -> Rows | None:
         """The batch's rows, or None if none are kept. Their schema is new only if it has grown.
 
         With `leave_range`, it may leave the check of their range to the caller, as `Rows.limit`.
         """
+        batch = batch if self.reads_as_given else self.prepared(batch)
         selection = self.select(batch, self.form(batch))
         selection.leaves_range = leave_range
         return self.rows(selection, schema) if selection.n_samples else None
+
+    @property
+    def reads_as_given(self) -> bool:
+        return True
+
+    def prepared(self, batch: Batch) -> Batch:
+        """Unless it `reads_as_given`: the batch in the form that the other methods expect."""
+        return batch
 
     def argument(self, batch: Batch) -> str:
         for argument in self.prefers:
@@ -74,7 +93,7 @@ class Reader:
         """Marks of the elements that their truth drops. It is a `Column`, or a device's like."""
         marks = [] if truth.masked is None else [truth.masked]
         if self.ignore_index is not None:
-            marks.append(truth.equals(self.ignore_index))
+            marks += map(truth.equals, each_ignored(self.ignore_index))
         if self.nan_policy == "omit" and (missing := truth.missing()) is not None:
             marks.append(missing)
         return marks
@@ -86,11 +105,12 @@ class Reader:
         """Given a batch that was accepted: ranges within which any of its form would be too, and
         would leave the schema as it is. None if it takes a reading to know.
         """
-        ranges = self.value_ranges(self.form(batch), schema)
+        ranges = self.value_ranges(self.form(self.prepared(batch)), schema)
         if ranges is None or not self.samples_come_first(batch):
             return None
+        exempt = next(iter(each_ignored(self.ignore_index)), None) if self.reads_as_given else None
         ranges = [
-            (argument, own._replace(exempt=self.ignore_index) if argument == "y_true" else own)
+            (argument, own._replace(exempt=exempt) if argument == "y_true" else own)
             for argument, own in ranges
         ]
         return [*ranges, ("sample_weight", WEIGHTS), ("mask", FLAGS)]

@@ -91,7 +91,10 @@ class Selection:
         """A column with one value a row, or one an element, in the shape of the truth."""
         if column.shape == self.shape:
             return column
-        if (shape := self.form.aligned(column.shape)) is None:
+        is_like_truth = column.shape == self.batch.column("y_true").shape and (
+            column.values.size == math.prod(self.shape)
+        )
+        if (shape := self.shape if is_like_truth else self.form.aligned(column.shape)) is None:
             wanted = dict.fromkeys(map(self.batch.shown, (self.shape[:1], self.shape)))
             raise InputError(
                 f"{argument} has shape {self.batch.shown(column.shape)}. Give it the shape "

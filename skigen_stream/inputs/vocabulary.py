@@ -155,7 +155,8 @@ def read_labels(selection: Selection, argument: str) -> Column:
         return Column(values, column.names)
     if column.is_float:
         selection.refuse_missing(np.isnan(values), argument)
-        remedy: Sentence = _FRACTIONAL_TRUTH if argument == "y_true" else Remedy.THRESHOLD
+        for_scores = Remedy.ONE_HOT if selection.has_columns else Remedy.THRESHOLD
+        remedy: Sentence = _FRACTIONAL_TRUTH if argument == "y_true" else for_scores
         selection.refuse(values != np.rint(values), argument, "fractional values", values, remedy)
     if column.is_float or values.dtype == np.uint64:
         huge = np.abs(values, dtype=np.float64) >= _LABEL_LIMIT

@@ -68,10 +68,9 @@ class DeferringIntake(Intake):
         self._alone(self._deliver, True)
         super().update(arguments)
 
-    def _catch_up(self) -> None:
+    def _await_arrivals(self) -> None:
         if (refusal := self._take_refusal(None)) is not None:
             raise refusal
-        super()._catch_up()
 
     def _replace(self, state: State) -> None:
         self._catch_up()

@@ -164,7 +164,7 @@ class Intake:
         ranges = self.state.safe_ranges(batch)
         for name in ("_queue", "_queued_for"):
             self._undo.keep_attribute(self, name)
-        self._queue = None if ranges is None else Queue(form, ranges)
+        self._queue = None if ranges is None else Queue(form, batch, ranges)
         self._queued_for = form, schemas
 
     def _finish(self) -> None:
@@ -185,16 +185,33 @@ class Intake:
         self._undo.commit()  # Before anything overwrites the rows that a roll-back would need.
         return True
 
+    def _await_arrivals(self) -> None:
+        """For batches that are on their way from a device."""
+
     def _catch_up(self) -> None:
+        self._await_arrivals()
         self._flush()
 
     def _update_apart(self, arguments: tuple[Any, ...]) -> State:
-        self._catch_up()
-        part = Intake(self.state.successor())
+        self._await_arrivals()
+        if self.state.is_keyed:  # What waits may move the window on.
+            self._flush()
+        queue, alone = self._queue, self.state.successor()
+        if queue is not None and (
+            queue.take(arguments) or (self._flush() and queue.take(arguments))
+        ):
+            alone.add(queue.joined(first=-1), NO_UNDO)
+            alone.tidy(NO_UNDO)
+            return alone
+        self._flush()
+        part = Intake(alone)
         part._undo = NO_UNDO
         part._update(arguments)
         self.state.merge(part.state, self._undo)
+        if part._last_form is not None:
+            self._open_queue_for(Batch(*arguments))
         self._finish()
+        part.state.tidy(NO_UNDO)
         return part.state
 
     def _read(self, function: Callable[[State], T]) -> T:
@@ -219,12 +236,12 @@ class Intake:
 class View:
     """Some of an intake's metrics, to be read only."""
 
-    def __init__(self, whole: "Intake | View", metrics: slice) -> None:
-        self._whole, self._metrics = whole, metrics
+    def __init__(self, whole: "Intake | View", first: int, like: State) -> None:
+        self._whole, self._first, self._like = whole, first, like
         self.owner: Intake = whole.owner
 
     def read(self, function: Callable[[State], T]) -> T:
-        return self._whole.read(lambda state: function(state.part(self._metrics)))
+        return self._whole.read(lambda state: function(state.part(self._first, self._like)))
 
     def _refuse(self, *arguments: Any) -> NoReturn:
         raise InputError("This is a read-only view. Change its MetricSet, or take a copy().")

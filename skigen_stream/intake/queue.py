@@ -11,8 +11,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from ..inputs.batch import ARGUMENTS, Batch, EachUpdate
-from ..inputs.convert import plain_array
+from ..inputs.convert import plain_array, shape_of
 from ..inputs.ranges import Range
+from ..inputs.sources import arrays_in
 from ..kernels.arrays import Array
 from ..kernels.checks import COPIED_TYPES, copy_floats, copy_ints
 
@@ -29,7 +30,8 @@ _WIDE = {"f": np.float64, "i": np.int64, "u": np.int64, "b": np.bool_, "O": obje
 
 
 class Queue:
-    def __init__(self, form: Form, ranges: Sequence[tuple[str, Range]]) -> None:
+    def __init__(self, form: Form, batch: Batch, ranges: Sequence[tuple[Any, Range]]) -> None:
+        """For batches like this one. Each range is paired with the array that it is for."""
         self.n_rows = min(MAX_ROWS, MAX_VALUES // _width(form))
         self.limit = self.n_rows  # Rows that it may hold for now.
         self.ends = [0]  # Appending to this is the one step that takes a batch in.
@@ -37,12 +39,11 @@ class Queue:
         self._is_pair = self._n_arguments == 2 and all(type(own) is tuple for own in form[:2])
         self._buffers: list[Array] = []
         self._lanes: list[tuple[Any, ...]] = []  # Plain tuples, which unpack quickest.
-        for argument, own in zip(ARGUMENTS, form, strict=True):
-            for array in () if own is None else own.values() if type(own) is dict else [own]:
-                dtype, row = (np.dtype(np.int64), ()) if array is int else array
-                self._buffers.append(buffer := np.empty((self.n_rows, *row), _WIDE[dtype.kind]))
-                safe = {r: 0 for name, r in ranges if name == argument}
-                self._lanes.append((dtype, row, buffer.reshape(-1), *_copier(dtype, row, safe)))
+        for given in arrays_in({name: getattr(batch, name) for name in ARGUMENTS}):
+            dtype, row = _form(given)
+            self._buffers.append(buffer := np.empty((self.n_rows, *row), _WIDE[dtype.kind]))
+            safe = {own: 0 for array, own in ranges if array is given}
+            self._lanes.append((dtype, row, buffer.reshape(-1), *_copier(dtype, row, safe)))
 
     def take(self, arguments: Sequence[Any]) -> bool:
         """Take the batch if it is of our form, is safe and has room. Say whether it was taken."""
@@ -88,18 +89,21 @@ class Queue:
                 return []
         return arrays
 
-    def joined(self) -> Batch:
-        """All that wait, as one batch."""
-        arrays = (buffer[: self.ends[-1]] for buffer in self._buffers)
-        joined: dict[str, Any] = {}
-        for argument, form in zip(ARGUMENTS, self._form, strict=True):
+    def joined(self, first: int = 0) -> Batch:
+        """The batches that wait, from the `first` on, as one."""
+        ends = self.ends if first == 0 else self.ends[first - 1 :]
+        arrays = iter([buffer[ends[0] : ends[-1]] for buffer in self._buffers])
+        joined: list[Any] = []
+        for form in self._form[: self._n_arguments]:
             if type(form) is dict:
-                joined[argument] = dict(zip(form, arrays, strict=False))
+                joined.append(dict(zip(form, arrays, strict=False)))
             elif form is int:
-                joined[argument] = EachUpdate(next(arrays)[self.ends[:-1]])
-            elif form is not None:
-                joined[argument] = next(arrays)
-        return Batch(**joined, update_ends=self.ends[1:])
+                joined.append(EachUpdate(next(arrays)[np.subtract(ends[:-1], ends[0])]))
+            else:
+                joined.append(form and next(arrays))
+        batch = Batch(*joined)
+        batch.update_ends = [end - ends[0] for end in ends[1:]]
+        return batch
 
 
 class _Copier(NamedTuple):
@@ -142,9 +146,7 @@ def _copier(dtype: Any, row: tuple[int, ...], ranges: Iterable[Range]) -> tuple[
 
 def form_of(batch: Batch) -> Form | None:
     """None unless the batch is small, and made of plain arrays."""
-    n_rows, forms = batch.column("y_true").shape[0], []
-    if n_rows > MAX_BATCH_ROWS:
-        return None
+    forms: list[Any] = []
     for argument in ARGUMENTS:
         given = getattr(batch, argument)
         if given is None or (argument == "step" and type(given) is int):
@@ -153,14 +155,14 @@ def form_of(batch: Batch) -> Form | None:
             forms.append(own)
         else:
             return None
-    form = tuple(forms)
-    return form if n_rows * _width(form) <= MAX_BATCH_VALUES else None
+    n_rows, form = shape_of(next(arrays_in(batch.y_true), ()), "y_true")[0], tuple(forms)
+    return form if 0 < n_rows * _width(form) <= MAX_BATCH_VALUES else None
 
 
 def _form(given: Any) -> Any:
     if type(given) is dict:
         forms = {name: _form(own) for name, own in given.items()}
-        return None if None in forms.values() else forms
+        return forms if all(type(own) is tuple for own in forms.values()) else None
     array = plain_array(given, MAX_BATCH_ROWS)
     if array is None or array.dtype == np.uint64 or array.itemsize > 8:
         return None

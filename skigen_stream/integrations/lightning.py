@@ -1,18 +1,27 @@
 """Lightning: a callback that evaluates each epoch."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence, Set
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from ..accumulator import Accumulator, blank_copy
-from ..errors import InputError, needing_extra
+from ..accumulator import Accumulator, blank_copy, from_bytes
+from ..errors import InputError, needing_extra, warn
 from ..inputs.batch import ARGUMENTS
 
 with needing_extra("lightning"):
-    from lightning.pytorch import Callback, LightningModule, Trainer
+    import torch
 
-    from .torch import sync
+    # It comes under two names, and each Trainer takes only its own kind of callback.
+    _PACKAGES = [name for name in ("lightning", "pytorch_lightning") if find_spec(name)]
+    _BASES = tuple(import_module(name).Callback for name in _PACKAGES or ["lightning"])
+
+if TYPE_CHECKING:
+    from lightning.pytorch import Callback, LightningModule, Trainer
+else:
+    Callback, LightningModule, Trainer = type("Callback", _BASES, {}), Any, Any
 
 __all__ = ["MetricsCallback"]
 
@@ -32,7 +41,7 @@ class MetricsCallback(Callback):
 
     A step returns a dict with the keywords of `update` among its keys, or `(y_true, y_pred)`;
     or `extract(outputs, batch)` makes one of those. Values are logged as `val/accuracy`, and from
-    a second data loader on as `val/1/accuracy`.
+    a second data loader on as `val/1/accuracy`. A `prefix` goes before that.
     """
 
     def __init__(
@@ -42,22 +51,26 @@ class MetricsCallback(Callback):
         stages: Sequence[str] = ("val", "test"),
         extract: Callable[[Any, Any], Any] | None = None,
         sep: str = "/",
+        prefix: str = "",
     ) -> None:
         self._stages = [stages] if isinstance(stages, str) else list(stages)
         if not self._stages or set(self._stages) - set(_STAGES):
             raise InputError(f"stages is {stages!r}. Pick from {_STAGES}.")
         self._template, self._extract, self._sep = blank_copy(metric), extract, sep
+        self._prefix = prefix + sep * prefix[-1:].isalnum()
+        self._logged: set[str] = set()
         self._epochs: dict[tuple[str, int], _Epoch] = {}
 
     @property
     def state_key(self) -> str:
         names = [own.metric.name for own in self._template._placements]
-        return self._generate_state_key(metrics=names, stages=self._stages)
+        return self._prefix + self._generate_state_key(metrics=names, stages=self._stages)
 
     def on_train_batch_end(
         self, trainer: Trainer, pl_module: LightningModule, outputs: Any, batch: Any, batch_idx: int
     ) -> None:
-        self._update(trainer, ("train", 0), outputs, batch, batch_idx)
+        is_skipped = pl_module.automatic_optimization and not outputs  # The step returned None.
+        self._update(trainer, ("train", 0), outputs, batch, batch_idx, is_skipped)
 
     def on_validation_batch_end(
         self,
@@ -98,7 +111,7 @@ class MetricsCallback(Callback):
             epoch = self._epoch(("train", 0))
             checkpoint[self.state_key] = {
                 "next_batch": epoch.next_batch,
-                **sync(epoch.metric).state_dict(),
+                **self._total(trainer, epoch)[0].state_dict(),
             }
 
     def on_load_checkpoint(
@@ -117,22 +130,28 @@ class MetricsCallback(Callback):
         return self._epochs[key]
 
     def _update(
-        self, trainer: Trainer, key: tuple[str, int], outputs: Any, batch: Any, index: int
+        self,
+        trainer: Trainer,
+        key: tuple[str, int],
+        outputs: Any,
+        batch: Any,
+        index: int,
+        is_skipped: bool = False,
     ) -> None:
         if trainer.sanity_checking or key[0] not in self._stages:
             return
         epoch = self._epoch(key)
         if index == 0:
             epoch.metric.reset()
-        elif index < epoch.next_batch:  # Run again after a resume, and already counted.
-            return
         epoch.next_batch = index + 1
+        if is_skipped:
+            return
         given = outputs if self._extract is None else self._extract(outputs, batch)
         if isinstance(given, Mapping) and "y_true" in given:
             epoch.metric.update(**{name: given[name] for name in ARGUMENTS if name in given})
         elif isinstance(given, tuple | list) and len(given) == 2:
             epoch.metric.update(*given)
-        elif given is not None:
+        elif given is not None and not (isinstance(given, Mapping) and not given):
             raise InputError(
                 f'The {key[0]} step returned a {type(given).__name__} without "y_true". Return '
                 '{"y_true": ..., "y_pred": ...} from it, or give MetricsCallback an extract=.'
@@ -142,8 +161,43 @@ class MetricsCallback(Callback):
         if trainer.sanity_checking or stage not in self._stages:
             return
         for loader in range(n_loaders):
-            total = sync(self._epoch((stage, loader)).metric)
+            total, has_run = self._total(trainer, self._epoch((stage, loader)))
             del self._epochs[stage, loader]
-            prefix = stage + self._sep + (f"{loader}{self._sep}" if loader else "")
-            # The values are equal on all ranks already. This sync only stills a warning.
-            module.log_dict(total.compute_flat(prefix, self._sep), sync_dist=True, reduce_fx="max")
+            if has_run:  # A CombinedLoader counts as many, but may run as one.
+                path = stage + self._sep + (f"{loader}{self._sep}" if loader else "")
+                values = total.compute_flat(self._prefix + path, self._sep)
+                self._warn_of_clashes(trainer, values.keys())
+                # The values are equal on all ranks already. This sync only stills a warning.
+                module.log_dict(values, sync_dist=True)
+
+    def _total(self, trainer: Trainer, epoch: _Epoch) -> tuple[Accumulator, bool]:
+        """The rows of all ranks, and whether any rank had a batch."""
+        total = blank_copy(self._template)
+        states = _gathered(trainer, epoch.metric.to_bytes() if epoch.next_batch else b"")
+        for state in filter(None, states):
+            total.merge(from_bytes(state))
+        return total, any(states)
+
+    def _warn_of_clashes(self, trainer: Any, keys: Set[str]) -> None:
+        others = (own for own in trainer.callbacks if isinstance(own, MetricsCallback))
+        new = keys - self._logged
+        if clashes := sorted({key for own in others for key in own._logged & new}):
+            warn(
+                f"Two MetricsCallbacks log {clashes!r:.200}, so neither's value is the one shown. "
+                "Give one of them a prefix=."
+            )
+        self._logged |= new
+
+
+def _gathered(trainer: Trainer, data: bytes) -> list[bytes]:
+    """Each rank's bytes. It goes through the strategy, as not all have `torch.distributed`."""
+    if trainer.world_size == 1:
+        return [data]
+    strategy = trainer.strategy
+    sizes = strategy.all_gather(torch.tensor([len(data)], device=strategy.root_device))
+    padded = bytearray(data.ljust(int(sizes.max()) // 4 * 4 + 4))
+    words = torch.frombuffer(padded, dtype=torch.int32).to(strategy.root_device)
+    by_rank = strategy.all_gather(words).cpu().reshape(trainer.world_size, -1).numpy()
+    return [
+        own.tobytes()[:size] for own, size in zip(by_rank, sizes.flatten().tolist(), strict=True)
+    ]

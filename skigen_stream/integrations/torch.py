@@ -1,23 +1,29 @@
 """PyTorch: merging across ranks, sharding without padding, and updates that never wait."""
 
-from collections.abc import Iterator, Sized
-from typing import Any, Self, TypeVar
+from collections.abc import Iterable, Iterator, Sized
+from typing import Any, Self, TypeAlias, TypeVar, cast
+
+import attrs
 
 from ..accumulator import Accumulator, blank_copy, from_bytes
 from ..errors import led_by, needing_extra
 from ..intake.deferring import DeferringIntake
+from ..intake.tracing import untraced
 from ..kernels.arrays import ArrayLike
 from ..results.evaluation import Result
 from ..results.summary import Scope
+from ..saving.settings import checked, whole_number
 from ..state.state import State
 
 with needing_extra("torch"):
+    import torch
     import torch.distributed as dist
-    from torch.utils.data import Sampler
+    from torch.utils.data import DistributedSampler, Sampler
 
-__all__ = ["Deferred", "sync", "unpadded_sampler"]
+__all__ = ["Deferred", "padded_batches", "sync", "unpadded_sampler"]
 
 A = TypeVar("A", bound=Accumulator)
+Pair: TypeAlias = tuple[torch.Tensor, torch.Tensor]
 
 
 def sync(metric: "A | Deferred", group: Any = None) -> A:
@@ -44,26 +50,68 @@ def sync(metric: "A | Deferred", group: Any = None) -> A:
 def unpadded_sampler(dataset: Sized, group: Any = None) -> Sampler[int]:
     """This rank's share of the rows. Unlike `DistributedSampler`, it never repeats one.
 
-    Ranks may so get unequal numbers of batches: use no collective inside the evaluation loop.
+    Ranks may get unequal numbers of batches. For a model with collectives, use `padded_batches`.
     """
-    if not _is_distributed():
-        return _Rows(range(len(dataset)))
-    return _Rows(range(dist.get_rank(group), len(dataset), dist.get_world_size(group)))
+    return _Rows(dataset, group)
+
+
+def padded_batches(dataset: Sized, batch_size: int, group: Any = None) -> Iterable[Pair]:
+    """This rank's `(indices, mask)` pairs: as many on every rank, and all of `batch_size`.
+
+    `mask` is False where an index is padding. Pass it to `update`.
+    """
+    size = checked("batch_size", batch_size, whole_number(1))
+    return _PaddedBatches(_Rows(dataset, group), size)
 
 
 def _is_distributed() -> bool:
     return dist.is_available() and dist.is_initialized()
 
 
-class _Rows(Sampler[int]):
-    def __init__(self, rows: range) -> None:
-        self._rows = rows
+class _Rows(DistributedSampler[int]):
+    """It finds its rank on use, as the process group may start later.
+
+    Lightning leaves samplers of this base class alone, and still shards its other loaders.
+    """
+
+    shuffle = drop_last = False
+    seed = epoch = 0
+
+    def __init__(self, dataset: Any, group: Any) -> None:
+        self.dataset, self._group = dataset, group
+
+    @property
+    def rank(self) -> int:  # type: ignore[override]
+        return dist.get_rank(self._group) if _is_distributed() else 0
+
+    @property
+    def num_replicas(self) -> int:  # type: ignore[override]
+        return dist.get_world_size(self._group) if _is_distributed() else 1
+
+    def rows(self, rank: int) -> range:
+        return range(rank, len(cast(Sized, self.dataset)), self.num_replicas)
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self._rows)
+        return iter(self.rows(self.rank))
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self.rows(self.rank))
+
+
+@attrs.frozen
+class _PaddedBatches:
+    _sampler: _Rows
+    _size: int
+
+    def __len__(self) -> int:
+        return -(-len(self._sampler.rows(0)) // self._size)
+
+    def __iter__(self) -> Iterator[Pair]:
+        rows = self._sampler.rows(self._sampler.rank)
+        for start in range(0, len(self) * self._size, self._size):
+            own = rows[start : start + self._size]
+            indices = torch.tensor([*own, *[0] * (self._size - len(own))])
+            yield indices, torch.arange(self._size) < len(own)
 
 
 class Deferred(Accumulator):
@@ -81,6 +129,7 @@ class Deferred(Accumulator):
         intake = self._new_intake(metric._intake.read(State.copy))
         vars(self).update(_metric=plain._with_intake(None), _empty=plain._empty, _intake=intake)
 
+    @untraced
     def update(
         self,
         y_true: ArrayLike,

@@ -249,9 +249,10 @@ def merge_bins(
 ) -> tuple[Ints, Floats]:
     n_cells = len(levels)
     n_extra = np.bincount(cells, minlength=n_cells) if n_cells > 1 else np.array([len(cells)])
+    most = len(cells) if n_cells == 1 else n_extra.max()
     # NumPy allocates, since it asks for huge pages: first touches would otherwise cost the most.
-    merged, work = np.empty((len(bins) + len(extra), 4)), np.empty((6, n_extra.max() + 2), np.int64)
-    keys = np.empty((np.diff(starts) + n_extra).max(), np.int64)
+    merged, work = np.empty((len(bins) + len(extra), 4)), np.empty((6, most + 2), np.int64)
+    keys = np.empty(len(merged) if n_cells == 1 else (np.diff(starts) + n_extra).max(), np.int64)
     starts = _merge_cells(starts, bins, levels, cells, extra, max_bins, n_extra, merged, work, keys)
     has_slack = starts[-1] < 0.85 * len(merged)
     return starts, merged[: starts[-1]].copy() if has_slack else merged[: starts[-1]]

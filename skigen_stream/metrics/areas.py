@@ -112,15 +112,18 @@ class RocAuc(AreaMetric):
             whole, passed = descending_shares(bins.negative)
             width = np.clip(limit - passed, 0.0, whole)
             ahead *= np.where(whole > 0, width / whole, 0.0)
-        area = (width * (np.cumsum(hits, axis=-1) - hits + ahead)).sum(axis=-1)
+        found = hits.cumsum(axis=-1)
+        areas = (width * (found - hits + ahead)).sum(axis=-1)[None].repeat(3, axis=0)
         # Within a bin of several scores, the positives may all come last, or all first.
-        mixed = width * (bins.low < bins.high)[..., ::-1]
-        less, more = (mixed * ahead).sum(axis=-1), (mixed * (hits - ahead)).sum(axis=-1)
-        areas = np.array([area, area - less, area + more]) / bins.positive.sum(axis=-1)
+        if np.count_nonzero(is_mixed := bins.low < bins.high):
+            mixed = width * is_mixed[..., ::-1]
+            areas[1] -= (mixed * ahead).sum(axis=-1)
+            areas[2] += (mixed * (hits - ahead)).sum(axis=-1)
+        areas /= bins.positive.sum(axis=-1)
         chance = limit**2 / 2
         if limit < 1.0:
             areas = (1 + (areas - chance) / (limit - chance)) / 2
-        return Estimate(*np.clip(areas, 0.0, 1.0))
+        return Estimate(*np.minimum(np.maximum(areas, 0.0), 1.0))
 
     def _by_class(
         self, schema: Schema, areas: Floats, support: Floats

@@ -1,7 +1,7 @@
 """What all metrics share."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar, Literal
 
 import attrs
@@ -9,7 +9,7 @@ import numpy as np
 
 from ..accumulator import Accumulator
 from ..inputs.ranges import Domain
-from ..inputs.reader import Reader
+from ..inputs.reader import Ignored, Reader, each_ignored
 from ..inputs.rows import Schema
 from ..kernels.arrays import Array, Bools, Floats
 from ..results.evaluation import Result, evaluate_all, warn_of
@@ -25,6 +25,13 @@ from ..statistics.base import Statistic
 
 
 def _ignorable(value: Any) -> Any:
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
+        listed = value.tolist() if hasattr(value, "tolist") else value
+        each = set(map(_ignorable, listed if isinstance(listed, Iterable) else [listed]))
+        checks.require(not any(isinstance(own, tuple) for own in each), "a flat list")
+        ordered = sorted(each, key=lambda own: (isinstance(own, str), own))
+        return tuple(ordered) if len(each) > 1 else next(iter(each), None)
+    value = value.item() if isinstance(value, np.generic) else value
     return checks.label(value) if isinstance(value, str | int) else checks.number()(value)
 
 
@@ -34,15 +41,13 @@ class Metric(Accumulator):
 
     name: its key in sets and flat results; by default the class name in snake case.
     flatten: make every element of same-shape input a sample.
-    ignore_index: drop the elements whose truth is this.
+    ignore_index: drop the elements whose truth is this, or is in this list.
     nan_policy: "omit" drops the elements whose truth is missing.
     """
 
     name: str = setting(default=None, check=checks.allowing(checks.text, None))
     flatten: bool = setting(default=False, check=checks.flag)
-    ignore_index: int | float | str | None = setting(
-        default=None, check=checks.allowing(_ignorable, None)
-    )
+    ignore_index: Ignored = setting(default=None, check=checks.allowing(_ignorable, None))
     nan_policy: Literal["raise", "omit"] = setting(
         default="raise", check=checks.one_of("raise", "omit")
     )
@@ -75,6 +80,9 @@ class Metric(Accumulator):
     @property
     def _key(self) -> str:
         return self.name
+
+    def _ignores(self, label: Any) -> bool:
+        return label in each_ignored(self.ignore_index)
 
     def _reader(self) -> Reader:
         raise NotImplementedError
@@ -126,7 +134,7 @@ class Metric(Accumulator):
 
     def _summary(self) -> Summary | None:
         """A snapshot of its statistics, in one slot."""
-        (channel,) = self._intake.read(State.copy).channels
+        channel = self._intake.read(State.copy).channels[0]
         return Readout(channel, False).summary(channel.placements[0].needs)
 
 
@@ -137,16 +145,17 @@ class Bounded(Metric):
         """`(low, high)`, between which the exact value certainly lies."""
         (result,) = self._intake.read(evaluate_all)
         values = result.values
-        if values is None or values.bounds is None or np.isnan(values.bounds[0]).any():
+        if values is None or values.bounds is None or np.isnan(values.bounds()[0]).any():
             result.get(WHOLE, False)
             warn_of([result])
         if values is None or values.bounds is None:
             return math.nan, math.nan
-        return values.pick(values.bounds[0], 0), values.pick(values.bounds[1], 0)
+        low, high = values.bounds()
+        return values.pick(low, 0), values.pick(high, 0)
 
 
 def any_in_slot(marks: Bools) -> Bools:
-    return np.asarray(marks.reshape(len(marks), -1).any(axis=1))
+    return marks if marks.ndim == 1 else np.asarray(marks.reshape(len(marks), -1).any(axis=1))
 
 
 def averaged(values: Floats, weights: Array, included: Bools) -> Floats:

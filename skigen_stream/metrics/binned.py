@@ -1,6 +1,7 @@
 """The family of metrics that rank scores through the score histogram."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -61,12 +62,14 @@ def with_bounds(
     loose = any_in_slot(np.maximum(estimate - low, high - estimate) > LOOSE_BOUND)
     text = f"may be off by more than {LOOSE_BOUND:g}"
     values.notes.append(Note(loose, text, ApproximationWarning, (Remedy.MAX_BINS, *advice)))
-    padded = high + _ROUNDING * np.maximum(high, 1.0)
-    values.bounds = (
-        np.maximum(low - _ROUNDING * np.maximum(low, 1.0), 0.0),
-        np.where(high <= 1.0, np.minimum(padded, 1.0), padded),
-    )
+    values.bounds = partial(_padded, low, high)
     return values
+
+
+def _padded(low: Floats, high: Floats) -> tuple[Floats, Floats]:
+    raised = high + _ROUNDING * np.maximum(high, 1.0)
+    lowered = np.maximum(low - _ROUNDING * np.maximum(low, 1.0), 0.0)
+    return lowered, np.where(high <= 1.0, np.minimum(raised, 1.0), raised)
 
 
 @with_settings
@@ -118,11 +121,13 @@ class AreaMetric(RankingMetric, Bounded):
                 histogram, self.zero_division, self._when_undefined, self._undefined_when
             )
             return with_bounds(values, values.data, values.data, values.data)
-        table = histogram.map(lambda bins: (*self._area(bins), bins.positive.sum(axis=-1)), 4)
-        table[3] = np.nan_to_num(table[3]) if self.average == "weighted" else 1.0
+        areas = histogram.map(self._area, 3)
+        support = np.ones(areas.shape[1:])
         if histogram.width == 1:
-            return self._averaged(table[:3], table[3], None)
-        names, areas, support = self._by_class(summary.schema, table[:3], table[3])
+            return self._averaged(areas, support, None)
+        if self.average == "weighted":
+            support = np.nan_to_num(histogram.map(lambda bins: bins.positive.sum(axis=-1), 1)[0])
+        names, areas, support = self._by_class(summary.schema, areas, support)
         return self._averaged(areas, support, names if self.average is None else None)
 
     def _by_class(
@@ -133,7 +138,7 @@ class AreaMetric(RankingMetric, Bounded):
         return names, areas[..., columns], support[:, columns]
 
     def _averaged(self, areas: Floats, support: Floats, names: list[Any] | None) -> Values:
-        included: Bools = np.ones(support.shape, bool)
+        included: Bools = support >= 0
         areas, notes = fill_undefined(
             areas, included, self.zero_division, self._when_undefined, self._undefined_when
         )

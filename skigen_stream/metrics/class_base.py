@@ -33,6 +33,7 @@ class ClassMetric(Metric):
     pos_label: the class that binary scores belong to. Needed unless labels are 0/1, -1/1 or bools.
     from_logits: scores are logits.
     class_axis: the axis of class scores that runs over the classes; by default the last.
+    one_hot: the truth has that axis too.
     """
 
     labels: Sequence[Label] | None = setting(default=None, check=optional_labels)
@@ -41,6 +42,7 @@ class ClassMetric(Metric):
     class_axis: int | None = setting(
         default=None, check=checks.allowing(checks.whole_number(-32, 32), None)
     )
+    one_hot: bool = setting(default=False, check=checks.flag)
 
     _limits = (0.0, 1.0)
 
@@ -65,7 +67,7 @@ class ClassMetric(Metric):
 
     def _is_class(self, label: Label, schema: Schema) -> bool:
         """The ignored label is no class. The names of multilabel columns are not labels."""
-        return label != self.ignore_index or schema.layout is Layout.MULTILABEL
+        return not self._ignores(label) or schema.layout is Layout.MULTILABEL
 
 
 def check_average_over(metric: Any, schema: Schema | None = None) -> None:
@@ -90,6 +92,8 @@ def fill_undefined(
 ) -> tuple[Floats, list[Note]]:
     """Replace NaN as `zero_division` says. With "warn", that is by `default`, and noted."""
     undefined = np.isnan(values)
+    if not np.count_nonzero(undefined):
+        return values, []
     filled = np.where(undefined, default if zero_division == "warn" else zero_division, values)
     if zero_division != "warn":
         return filled, []
@@ -109,5 +113,7 @@ def average_classes(values: Floats, support: Array, included: Bools, average: st
     """Average along the last axis, leaving out the classes that are NaN."""
     if average is None:
         return values
+    if values.shape[-1] == 1 and np.count_nonzero(included) == included.size:
+        return values[..., 0]
     weights = support if average == "weighted" else np.ones(values.shape)
     return averaged(values, weights, included & ~np.isnan(values))

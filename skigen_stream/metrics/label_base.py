@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import InputError, Remedy
 from ..inputs.label_reader import LabelReader
-from ..inputs.reader import Reader
+from ..inputs.reader import Reader, each_ignored
 from ..inputs.rows import Layout, Schema
 from ..inputs.vocabulary import Label
 from ..kernels.arrays import Array, Bools, Floats
@@ -135,7 +135,11 @@ class ClassRatio(LabelMetric):
         if self.average != "binary":
             return
         labels = [
-            name for name in schema.vocabulary.labels[:4].tolist() if name != self.ignore_index
+            name
+            for name in schema.vocabulary.labels[
+                : 3 + len(each_ignored(self.ignore_index))
+            ].tolist()
+            if not self._ignores(name)
         ]
         if is_multilabel or len(labels) > 2:
             raise InputError(

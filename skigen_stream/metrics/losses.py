@@ -1,37 +1,64 @@
 """Means of your own losses."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 from ..description import MissingFunction
-from ..inputs.number_readers import LossReader, ValueReader
+from ..inputs.number_readers import FiniteReader, LossReader, NonfiniteReader, ValueReader
 from ..inputs.reader import Reader
 from ..kernels.arrays import ArrayLike
 from ..results.summary import Summary
 from ..results.values import Values
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
+from ..slots.axes import Axes
+from ..state.placement import Placement
 from ..statistics.sums import MeanOf
 from .base import Metric
 
 
+@with_settings
 class _MeanOfLosses(Metric):
+    """higher_is_better: True for a reward or a score. It changes no value."""
+
+    _is_gain: bool = setting(default=False, check=checks.flag, alias="higher_is_better")
+
     needs = (MeanOf(by_output=False),)
-    higher_is_better = False
+
+    @property
+    def higher_is_better(self) -> bool:
+        return self._is_gain
 
     def _evaluate(self, summary: Summary) -> Values:
         return self._noting_undefined(Values(summary.statistics[0].mean))
 
 
+@with_settings
 class Mean(_MeanOfLosses):
     """The weighted mean of values of any shape, such as a running loss: `update(values)`.
+
+    nonfinite: "omit" leaves out infinite and NaN values, and counts them in `n_nonfinite`.
 
     >>> Mean().update(0.5, sample_weight=30).update(1.0, sample_weight=10).compute()
     0.625
     """
 
+    nonfinite: Literal["raise", "omit"] = setting(
+        default="raise", check=checks.one_of("raise", "omit")
+    )
+
+    @property
+    def n_nonfinite(self) -> int:
+        """How many values `nonfinite="omit"` has left out."""
+        return self._intake.read(lambda state: sum(own.n_samples() for own in state.channels[1:]))
+
     def _reader(self) -> Reader:
-        return self._reader_of(ValueReader)
+        return self._reader_of(FiniteReader if self.nonfinite == "omit" else ValueReader)
+
+    def _place(self, axes: Axes) -> list[Placement]:
+        (own,) = super()._place(axes)
+        counter = own._replace(reader=self._reader_of(NonfiniteReader), needs=())
+        return [own, counter] if self.nonfinite == "omit" else [own]
 
 
 def _function(value: Any) -> Any:

@@ -39,7 +39,7 @@ class MedianAbsoluteError(ErrorMetric, Bounded):
         notes = [Note(loose, text, ApproximationWarning, (Remedy.MAX_BINS,))]
         padded = low * (1 - 1e-14), high * (1 + 1e-14)
         return self._noting_undefined(
-            Values(value, self._output_names(summary), None, notes, padded)
+            Values(value, self._output_names(summary), None, notes, lambda: padded)
         )
 
 

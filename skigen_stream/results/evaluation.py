@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import Notice, Remedy, Sentence, UndefinedMetricWarning, warn
 from ..state.placement import Placement
 from ..state.state import State
-from .summary import ALL, Readout, Scope
+from .summary import ALL, WHOLE, Readout, Scope
 from .values import Values, as_tree
 
 _NO_SITES: dict[Any, int] = {}
@@ -28,7 +28,12 @@ class Result:
 
     def get(self, scope: Scope, flat: bool) -> list[Any]:
         """A value for each group of each step."""
-        values, slots = self.values, list[Any]()
+        values = self.values
+        if scope is WHOLE and values is not None and (slot := self.sites[ALL].get(ALL)) is not None:
+            for where, *words in values.notes:
+                self._note(scope, np.count_nonzero(where[slot]), 1, *words)
+            return [self._value(slot, flat)]
+        slots: list[Any] = []
         for step, groups in scope.items():
             slots += map((_NO_SITES if values is None else self.sites.get(step, {})).get, groups)
         filled = np.array([s for s in slots if s is not None] if None in slots else slots, np.int64)

@@ -1,5 +1,6 @@
 """A metric's results for many slots at once, and one slot's result as users get it."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import attrs
@@ -27,7 +28,7 @@ class Values:
     names: list[Any] | None = None
     present: Bools | None = None  # Which of `names` each slot has.
     notes: list[Note] = attrs.Factory(list)
-    bounds: tuple[Floats, Floats] | None = None
+    bounds: Callable[[], tuple[Floats, Floats]] | None = None  # Worked out only if asked for.
     interval: tuple[Floats, Floats] | None = None
 
     @property

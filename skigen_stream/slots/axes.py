@@ -3,6 +3,7 @@
 import attrs
 
 from ..errors import InputError
+from ..inputs.sources import Source
 
 
 @attrs.frozen
@@ -12,6 +13,14 @@ class Axes:
     max_groups: int | None = None
     window: int | None = None
     seed: int | None = None
+    sources: tuple[Source, ...] = ()  # From the outermost in.
+
+    @property
+    def has_slots(self) -> bool:
+        return not self.max_groups is self.window is self.seed is None
+
+    def within(self, source: Source) -> "Axes":
+        return attrs.evolve(self, sources=(*self.sources, source))
 
 
 @attrs.frozen

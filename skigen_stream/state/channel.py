@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..errors import InputError
 from ..inputs.batch import Batch
 from ..inputs.ranges import Range
 from ..inputs.reader import require_layout
@@ -19,27 +20,21 @@ from ..statistics.base import Block, Statistic
 from ..statistics.undo import NO_UNDO, Undo
 from .placement import Placement
 
-NO_AXES = Axes()
-
 _BLOCK_VALUES = 2**18
 
 
 class Channel:
     def __init__(self, placements: Sequence[Placement]) -> None:
-        self.placements, self.reader, self.axes = (
-            placements,
-            placements[0].reader,
-            placements[0].axes,
-        )
+        self.placements, self.reader = placements, placements[0].reader
         self.needs = list(dict.fromkeys(need for own in placements for need in own.needs))
         self.domains = list(dict.fromkeys(domain for own in placements for domain in own.domains))
         self._may_leave_range = not self.domains and any(n.checks_range for n in self.needs)
-        self._start(self.axes)
+        self._start(placements[0].axes)
 
     def _start(self, axes: Axes) -> None:
         self.axes = axes
         self.schema: Schema | None = None
-        self.index = None if axes == NO_AXES else SlotIndex(axes)
+        self.index = SlotIndex(axes) if axes.has_slots else None
         self.statistics: list[Statistic] = []  # One for each need, once there is a schema.
         # Rows in each slot. There may be spare slots at the end, as in the statistics.
         self.counts: Ints = np.zeros(1 if self.index is None else 0, np.int64)
@@ -90,8 +85,27 @@ class Channel:
         index = 0 if self.index is None else self.index.nbytes
         return index + self.counts.nbytes + sum(statistic.nbytes for statistic in self.statistics)
 
+    def part_of(self, batch: Batch) -> Batch | None:
+        """What our reader is to read; None if we sit the batch out."""
+        part: Batch | None = batch
+        for source in self.axes.sources:
+            part = part and source.part_of(part)
+        return part
+
     def add(self, batch: Batch, undo: Undo, leave_range: bool) -> bool:
-        """Read the batch and add its rows. Say whether it had any."""
+        """Read the batch and add its rows. Say whether it had the rows that it could have had."""
+        if not self.axes.sources:
+            return self._add(batch, undo, leave_range) or self.reader.counts_omitted
+        if (part := self.part_of(batch)) is None:
+            if self.index is not None:
+                self.index.place(batch, None, undo)  # Its window moves on all the same.
+            return True
+        try:
+            return self._add(part, undo, leave_range) or self.reader.counts_omitted
+        except InputError as error:
+            raise error.of_part(self.axes.sources) from None
+
+    def _add(self, batch: Batch, undo: Undo, leave_range: bool) -> bool:
         undo.keep_attributes(self)
         leave_range = leave_range and self._may_leave_range and self.index is None
         rows = self.reader.read(batch, self.schema, leave_range)
@@ -102,7 +116,7 @@ class Channel:
             for domain in self.domains:
                 rows.require(domain)
             if rows.limit is not None and (prover := self._add_if_within(rows, undo)) is None:
-                return self.add(batch, undo, False)
+                return self._add(batch, undo, False)
         placed = (rows, None, None) if self.index is None else self.index.place(batch, rows, undo)
         if rows is not None:
             self._house(rows.schema, undo)
@@ -162,13 +176,16 @@ class Channel:
             for need in self.needs:
                 need.check_schema(schema)
 
-    def safe_ranges(self, batch: Batch) -> list[tuple[str, Range]] | None:
-        """As the reader's, for a batch that has just been added."""
-        ranges = None if self.schema is None else self.reader.safe_ranges(batch, self.schema)
+    def safe_ranges(self, batch: Batch) -> list[tuple[Any, Range]] | None:
+        """As the reader's, for a batch just added, and each beside the array that it is for."""
+        if (part := self.part_of(batch)) is None or self.reader.counts_omitted:
+            return []
+        ranges = None if self.schema is None else self.reader.safe_ranges(part, self.schema)
         if ranges is None:
             return None
         ranges += [(domain.argument, Range(domain.lowest)) for domain in self.domains]
-        return ranges if self.index is None else ranges + self.index.safe_ranges()
+        ranges += [] if self.index is None else self.index.safe_ranges()
+        return [(getattr(part, argument), own) for argument, own in ranges]
 
     def spare_rows(self, spare_bytes: int) -> float:
         """How many rows could each open a site, and pass no limit."""

@@ -58,12 +58,14 @@ class State:
         """An empty state that reads a batch exactly as we would."""
         return self.with_channels([channel.successor() for channel in self.channels])
 
-    def part(self, metrics: slice) -> "State":
+    def part(self, first: int, like: "State") -> "State":
         """Some of our metrics, to be read only: they share our live statistics."""
-        part = State.planned(self.placements[metrics])
-        for channel in part.channels:
-            own = self.channel_of(channel.placements[0])
-            channel.share(own, own.statistics_for(channel.needs))
+        part = like.blank()
+        for ours, theirs in zip(self.placements[first:], part.placements, strict=False):
+            own, channel = self.channel_of(ours), part.channel_of(theirs)
+            held = dict(zip(channel.needs, channel.statistics, strict=False))
+            held |= zip(theirs.needs, own.statistics_for(ours.needs), strict=False)
+            channel.share(own, list(held.values()))
         return part
 
     def filled_like(self, other: "State") -> "State":
@@ -77,7 +79,7 @@ class State:
         return next(c for c in self.channels if any(own is placement for own in c.placements))
 
     def n_samples(self) -> int:
-        return max(channel.n_samples() for channel in self.channels)
+        return max(own.n_samples() for own in self.channels if not own.reader.counts_omitted)
 
     def has_axis(self, axis: str) -> bool:
         return any(getattr(channel.axes, axis) is not None for channel in self.channels)
@@ -111,7 +113,7 @@ class State:
         for channel in self.channels:
             channel.tidy(undo)
 
-    def safe_ranges(self, batch: Batch) -> list[tuple[str, Range]] | None:
+    def safe_ranges(self, batch: Batch) -> list[tuple[Any, Range]] | None:
         """Given a batch just added: ranges within which any of its form would be accepted too."""
         ranges = [channel.safe_ranges(batch) for channel in self.channels]
         return None if None in ranges else [pair for own in ranges for pair in own or ()]

@@ -1,6 +1,5 @@
 """Many score histograms in one set of arrays, quick to add to."""
 
-import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -64,8 +63,13 @@ class BinStore:
         held = sum(getattr(own, "nbytes", 0) for own in vars(self).values())
         return int(held + 48 * self._n_guests)
 
+    def _twin(self) -> "BinStore":
+        twin = object.__new__(BinStore)
+        vars(twin).update(vars(self))
+        return twin
+
     def copy(self) -> "BinStore":
-        twin = copy.copy(self)
+        twin = self._twin()
         for name in ("bins", "_waiting", "_waiting_cells", "_absorbed_weights", "_front"):
             if (own := getattr(self, name)) is not None:
                 setattr(twin, name, own.copy())
@@ -147,7 +151,7 @@ class BinStore:
         is_counted = self._front is None and self._absorbed_weights is None
         if is_counted and not self._n_waiting and self._guests is None:
             return
-        new = copy.copy(self)
+        new = self._twin()
         if not is_counted:
             new.bins = self.bins.copy()
             new._front, new._absorbed_weights, new._n_in_front = None, None, 0
@@ -172,7 +176,8 @@ class BinStore:
         merged = merge_bins.run(self.starts, self.bins, levels, cells, extra, self.max_bins)
         (self.starts, self.bins), self.levels = merged, levels
         self._is_saturated = (
-            bool(levels.all()) or 2 * (len(self.bins) - n_before) < self._n_since_merge
+            np.count_nonzero(levels) == len(levels)
+            or 2 * (len(self.bins) - n_before) < self._n_since_merge
         )
         self._waiting, self._waiting_cells, self._guests, self._table = (
             _NO_BINS,

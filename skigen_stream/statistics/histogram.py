@@ -154,6 +154,8 @@ def map_histograms(store: BinStore, function: Callable[[Bins], Any], n_values: i
     It is given many histograms of one size at a time, so that small ones cost no call each.
     """
     store.settle()
+    if len(store.levels) == 1 and len(store.bins):
+        return np.array(function(Bins(*store.bins.T[:, None]))).reshape(n_values, 1)
     sizes = np.diff(store.starts)
     values = np.full((n_values, len(sizes)), np.nan)
     order, edges, distinct = sorted_runs(sizes, len(store.bins))

@@ -13,6 +13,7 @@ from ..errors import BadValueError, Remedy, warn
 from ..inputs.column import object_array
 from ..inputs.label_reader import LabelReader
 from ..inputs.number_readers import LossReader, NumberReader, ValueReader
+from ..inputs.reader import each_ignored
 from ..inputs.score_readers import ScoreReader
 from ..kernels.arrays import Bools
 from .chunk import Chunk, Origin
@@ -36,7 +37,9 @@ class Parser:
                 *(getattr(own.metric, "labels", None) or ()),
             }
         self._stated_labels = {label for label in stated if isinstance(label, str)}
-        self._ignored = {own.metric.ignore_index for own in metric._placements}
+        self._ignored = {
+            label for own in metric._placements for label in each_ignored(own.reader.ignore_index)
+        }
         self._keeps_text = options.text_labels or bool(self._stated_labels)
         self._labels_are_text: bool | None = None
         self._origin: Origin | None = None

@@ -1,3 +1,8 @@
+import json
+import os
+import subprocess
+import sys
+
 import pytest
 
 import skigen_stream as ss
@@ -75,17 +80,136 @@ def test_it_logs_each_epoch_for_a_checkpoint_to_monitor(tmp_path):
     assert fit(tmp_path, again, best.best_model_path)[-1] == epoch(2)
 
 
-@pytest.mark.parametrize("step", [2, 5, 7])
-def test_resuming_in_mid_epoch_counts_each_row_once(tmp_path, step):
-    fit(
-        tmp_path,
-        lightning.callbacks.ModelCheckpoint(
-            tmp_path, "{step}", every_n_train_steps=1, save_top_k=-1
+QUIET = {
+    "accelerator": "cpu",
+    "logger": False,
+    "enable_progress_bar": False,
+    "enable_model_summary": False,
+}
+
+
+def rows(n_rows=10, **settings):
+    """Distinct, so that their mean tells which were counted."""
+    return torch.utils.data.DataLoader(2.0 ** torch.arange(n_rows), 2, **settings)
+
+
+def module_of(package):
+    class Recorder(package.LightningModule):
+        def __init__(self):
+            super().__init__()
+            self.weight, self.trained_on = torch.nn.Parameter(torch.zeros(1)), []
+
+        def training_step(self, batch, index):
+            if index == 1:
+                return None
+            self.trained_on += batch.tolist()
+            return {"loss": self.weight.sum(), "y_true": batch}
+
+        def validation_step(self, batch, index, dataloader_idx=0):
+            return {"y_true": batch["a"] if isinstance(batch, dict) else batch}
+
+        def on_save_checkpoint(self, checkpoint):
+            checkpoint["trained_on"] = list(self.trained_on)
+
+        def on_load_checkpoint(self, checkpoint):
+            self.trained_on = checkpoint["trained_on"]
+
+        def configure_optimizers(self):
+            return torch.optim.SGD(self.parameters(), 0.1)
+
+    return Recorder()
+
+
+def validate(callbacks, loader):
+    trainer = lightning.Trainer(callbacks=callbacks, enable_checkpointing=False, **QUIET)
+    return trainer.validate(module_of(lightning), loader, verbose=False)[0]
+
+
+@pytest.mark.parametrize("step", [1, 2, 3])
+def test_a_resumed_epoch_counts_the_rows_that_the_model_was_trained_on(tmp_path, step):
+    every = lightning.callbacks.ModelCheckpoint(
+        tmp_path, "{step}", every_n_train_steps=1, save_top_k=-1
+    )
+    for callbacks, resume in ([every], None), ([], tmp_path / f"step={step}.ckpt"):
+        callbacks.append(MetricsCallback(ss.Mean(), stages="train"))
+        trainer = lightning.Trainer(
+            max_epochs=1, callbacks=callbacks, default_root_dir=tmp_path, **QUIET
+        )
+        trainer.fit(module := module_of(lightning), rows(), ckpt_path=resume)
+        assert trainer.callback_metrics["train/mean"] == sum(module.trained_on) / 8
+
+
+def test_the_older_package_name_and_a_step_that_returns_none(tmp_path):
+    package = pytest.importorskip("pytorch_lightning")
+    callbacks = [
+        MetricsCallback(ss.Mean(), stages=["train", "val"]),
+        MetricsCallback(
+            ss.Mean(),
+            stages="train",
+            prefix="own",
+            extract=lambda out, _: {"y_true": out["y_true"]},
         ),
+    ]
+    trainer = package.Trainer(max_epochs=1, callbacks=callbacks, default_root_dir=tmp_path, **QUIET)
+    trainer.fit(module_of(package), rows(6), rows(4))
+    assert trainer.callback_metrics == {
+        "train/mean": 51 / 4,
+        "own/train/mean": 51 / 4,
+        "val/mean": 15 / 4,
+    }
+
+
+def test_two_callbacks_that_log_one_name_are_warned_of():
+    with pytest.warns(UserWarning, match="val/mean.*prefix="):
+        validate([MetricsCallback(ss.Mean()), MetricsCallback(ss.Mean())], rows(4))
+
+
+def test_loaders_that_run_as_one_are_logged_as_one():
+    combined = lightning.utilities.CombinedLoader({"a": rows(4), "b": rows(4)}, "max_size_cycle")
+    assert validate([MetricsCallback(ss.Mean())], combined) == {"val/mean": 15 / 4}
+
+
+TWO_RANKS = """
+import json, lightning, torch, skigen_stream as ss
+from torch.utils.data import DataLoader
+from skigen_stream.integrations.lightning import MetricsCallback
+from skigen_stream.integrations.torch import unpadded_sampler
+
+class Model(lightning.LightningModule):
+    def __init__(self):
+        super().__init__()
+        self.weight = torch.nn.Parameter(torch.zeros(1))
+    def training_step(self, batch):
+        return {"loss": self.weight.sum(), "y_true": batch, "y_pred": batch}
+    def validation_step(self, batch):
+        return batch, batch
+    def configure_optimizers(self):
+        return torch.optim.SGD(self.parameters(), 0.1)
+
+rows = torch.arange(11)
+counted = MetricsCallback(ss.Accuracy(normalize=False), stages=["train", "val"])
+held_out = DataLoader(rows, 5, sampler=unpadded_sampler(rows))
+trainer = lightning.Trainer(
+    accelerator="cpu", devices=2, strategy="ddp", max_epochs=1, callbacks=[counted], logger=False,
+    enable_progress_bar=False,
+)
+trainer.fit(Model(), DataLoader(torch.arange(12), 2), held_out)
+if trainer.is_global_zero:
+    logged = {key: own.item() for key, own in trainer.callback_metrics.items()}
+    open("logged", "w").write(json.dumps(logged))
+"""
+
+
+def test_two_ranks_count_each_row_once_in_training_and_in_validation(tmp_path):
+    (tmp_path / "fit.py").write_text(TWO_RANKS)
+    loopback = {
+        "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
+        "MASTER_ADDR": "127.0.0.1",
+    }
+    subprocess.run(
+        [sys.executable, "fit.py"], cwd=tmp_path, env=os.environ | loopback, check=True, timeout=300
     )
-    epochs = fit(
-        tmp_path,
-        lightning.callbacks.ModelCheckpoint(tmp_path / "again"),
-        tmp_path / f"step={step}.ckpt",
-    )
-    assert epochs == [epoch(1), epoch(2)][-len(epochs) :]
+    assert json.loads((tmp_path / "logged").read_text()) == {
+        "train/accuracy": 12,
+        "val/accuracy": 11,
+    }

@@ -14,17 +14,23 @@ integration = pytest.importorskip("skigen_stream.integrations.torch")
 
 RANK = """
 import json, pickle, sys, torch, torch.distributed as dist, skigen_stream as ss
-from skigen_stream.integrations.torch import Deferred, sync, unpadded_sampler
+from skigen_stream.integrations.torch import Deferred, padded_batches, sync, unpadded_sampler
 
 rank, folder = int(sys.argv[1]), sys.argv[2]
+hits = torch.tensor([0, 0, 0, 1, 1])
+sampler, batches = unpadded_sampler(hits), padded_batches(hits, 1)
 dist.init_process_group("gloo", f"file://{folder}/meet", rank=rank, world_size=3)
 metric, shards = pickle.load(open(f"{folder}/job", "rb"))
 if rank < 2:
     metric.update(**shards[rank])
 sync(metric).save(f"{folder}/{rank}.state")
 
-accuracy, hits = ss.Accuracy(), torch.tensor([0, 0, 0, 1, 1])
-for batch in torch.utils.data.DataLoader(hits, sampler=unpadded_sampler(hits)):
+accuracy, padded = ss.Accuracy(), ss.Mean()
+for indices, mask in batches:
+    dist.barrier()
+    padded.update(hits[indices], mask=mask)
+assert (len(batches), sync(padded).n_samples, sync(padded).compute()) == (2, 5, 0.4)
+for batch in torch.utils.data.DataLoader(hits, sampler=sampler):
     accuracy.update(torch.ones(1), batch)
 try:
     sync(Deferred(ss.Mean()).update(torch.tensor(1.0) / (rank - 1)))
@@ -76,3 +82,45 @@ def test_a_deferred_bad_batch_raises_once_at_the_next_read():
     assert pickle.loads(pickle.dumps(metric)).merge(metric.copy()).n_samples == 8
     assert metric["mean_absolute_error"].compute() == 2
     assert metric.reset().n_samples == 0
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("wrap", [lambda metric: metric, integration.Deferred])
+def test_inside_a_compiled_step(wrap):
+    torch.compiler.reset()
+    eager = ss.multiclass_metrics(from_logits=True)
+    ours, losses = wrap(eager.copy()), wrap(ss.Mean())
+
+    @torch.compile(backend="aot_eager")
+    def step(truth, features):
+        logits = features * 2
+        ours.update(truth, logits)
+        return logits + losses.update_and_compute(logits.sum()) + losses.compute()
+
+    for size in (8, 8, 8, 8, 5, 9):
+        truth, features = torch.arange(size) % 3, torch.randn(size, 3, requires_grad=True)
+        step(truth, features).sum().backward()
+        eager.update(truth, features * 2)
+    assert ours.compute() == pytest.approx(eager.compute())
+    assert losses.n_samples == 6
+
+
+class OnAnotherDevice(torch.Tensor):
+    """As on MPS: it is neither the host nor CUDA, and all that it can do here is leave."""
+
+    device, is_cpu = torch.device("mps"), False
+
+    def numpy(self, *, force=False):
+        assert force
+        return self.as_subclass(torch.Tensor).numpy()
+
+    def double(self):
+        raise TypeError("It has no float64.")
+
+
+def test_a_device_that_is_not_cuda():
+    metric = integration.Deferred(ss.Perplexity(from_logits=True))
+    for _ in range(3):
+        given = torch.zeros(2, dtype=torch.long), torch.zeros(2, 4)
+        metric.update(*(own.as_subclass(OnAnotherDevice) for own in given))
+    assert metric.compute() == pytest.approx(4)

@@ -35,3 +35,87 @@ def test_a_tiny_language_model(tmp_path, way):
             model(tokens, labels=labels).loss.item(), rel=1e-6
         )
         assert got["eval_top_k_accuracy"] == (labels[:, 1:] != -100).sum()
+
+
+class Echo(torch.nn.Module):
+    """Predicts its input."""
+
+    def __init__(self):
+        super().__init__()
+        self.calls_left = -1
+
+    def forward(self, x, labels):
+        self.calls_left -= 1
+        if not self.calls_left:
+            raise KeyboardInterrupt
+        return {"loss": x.sum(), "logits": x}
+
+
+def trainer_of(model, rows, metric, folder, causal=False, **way):
+    arguments = transformers.TrainingArguments(
+        folder, per_device_eval_batch_size=1, use_cpu=True, report_to=[], **way
+    )
+    function = compute_metrics(metric, causal=causal)
+    return transformers.Trainer(model, arguments, eval_dataset=rows, compute_metrics=function)
+
+
+def test_padding_of_floats_is_dropped_and_a_real_target_stays(tmp_path):
+    rows = [{"x": [1.0, 2.0, -90.0], "labels": [2.0, 4.0, -100.0]}, {"x": [0.0], "labels": [3.0]}]
+    trainer = trainer_of(Echo(), rows, ss.MeanAbsoluteError(flatten=True), tmp_path)
+    assert trainer.evaluate()["eval_mean_absolute_error"] == 4
+
+
+def test_an_interrupted_evaluation_leaves_no_rows_behind(tmp_path):
+    rows, metric = [{"x": [0.0, 1.0], "labels": 1}] * 4, ss.Accuracy(normalize=False)
+    trainer = trainer_of(model := Echo(), rows, metric, tmp_path, batch_eval_metrics=True)
+    model.calls_left = 4
+    with pytest.raises(KeyboardInterrupt):
+        trainer.evaluate()
+    assert trainer.evaluate()["eval_accuracy"] == 4
+
+
+TINY = {"vocab_size": 11, "hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+
+
+@pytest.mark.parametrize("way", [{}, {"batch_eval_metrics": True}], ids=str)
+def test_a_mixture_of_experts(tmp_path, way):
+    config = transformers.MixtralConfig(
+        **TINY, num_key_value_heads=1, intermediate_size=8, output_router_logits=True
+    )
+    model, tokens = transformers.MixtralForCausalLM(config).eval(), torch.randint(11, (3, 6))
+    rows = [{"input_ids": own, "labels": own} for own in tokens]
+    got = trainer_of(model, rows, ss.LogLoss(from_logits=True), tmp_path, True, **way).evaluate()
+    wanted = model(tokens, labels=tokens, output_router_logits=False).loss.item()
+    assert got["eval_log_loss"] == pytest.approx(wanted, rel=1e-6)
+
+
+def test_question_answering(tmp_path):
+    model = transformers.BertForQuestionAnswering(transformers.BertConfig(**TINY)).eval()
+    tokens = torch.randint(11, (3, 6))
+    starts, ends = model(tokens).start_logits.argmax(1), model(tokens).end_logits.argmin(1)
+    rows = [
+        {"input_ids": own, "start_positions": start, "end_positions": end}
+        for own, start, end in zip(tokens, starts, ends, strict=True)
+    ]
+    heads = ss.MultiTask({"start": ss.Accuracy(), "end": ss.Accuracy()})
+    got = trainer_of(model, rows, heads, tmp_path).evaluate()
+    assert (got["eval_start"], got["eval_end"]) == (1, 0)
+    with pytest.raises(ss.InputError, match="MultiTask"):
+        trainer_of(model, rows, ss.Accuracy(), tmp_path).evaluate()
+
+
+def test_generated_ids_are_refused(tmp_path):
+    config = transformers.T5Config(
+        vocab_size=11, d_model=8, d_ff=8, num_layers=1, num_heads=1, decoder_start_token_id=0
+    )
+    arguments = transformers.Seq2SeqTrainingArguments(
+        tmp_path, use_cpu=True, report_to=[], predict_with_generate=True, generation_max_length=4
+    )
+    trainer = transformers.Seq2SeqTrainer(
+        transformers.T5ForConditionalGeneration(config),
+        arguments,
+        eval_dataset=[{"input_ids": [3, 4], "labels": [3, 4, 5, 1]}],
+        compute_metrics=compute_metrics(ss.Accuracy(flatten=True)),
+    )
+    with pytest.raises(ss.InputError, match="predict_with_generate=False"):
+        trainer.evaluate()

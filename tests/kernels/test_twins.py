@@ -26,6 +26,12 @@ def scores(rng):
     return np.choose(rng.integers(0, rng.integers(1, 5), N), mixed)
 
 
+def logits_and_best(rng):
+    logits = rng.normal(size=(5, rng.choice([2, 1024, 3001]))) * rng.choice([1, 30])
+    logits[0, 0], logits[1, 1] = -np.inf, -1e30
+    return (logits := logits.astype(rng.choice(["f4", "f8"]))), logits.argmax(axis=1)
+
+
 def runs(rng):
     weight = rng.lognormal(size=N) if rng.random() < 0.5 else NO_FLOATS
     return (
@@ -111,6 +117,7 @@ ARGUMENTS = {
     "count_inside": count_inside,
     "all_within": lambda rng: (np.append(rng.random(N), rng.choice([0, np.nan, -3])), 2.0),
     "all_below": lambda rng: (np.append(rng.integers(0, 5, N), rng.choice([0, -1, 5])), 5),
+    "total_odds_against": logits_and_best,
     "copy_floats": lambda rng: (
         rng.choice([0, 1, 1, 0.5, 2, 3, np.nan], 2).astype(rng.choice(["f4", "f8"])),
         *(np.zeros(5), 2, 0.0, 1.0, 2.0),

@@ -54,6 +54,8 @@ class Case:
 
 
 def case(kind, task=None, **settings):
+    if kind is ss.MultiTask:
+        settings = {"metrics": {"label": ss.F1Score(), "rank": ss.RocAuc()}} | settings
     required = [f.alias for f in attrs.fields(kind) if f.default is attrs.NOTHING]
     is_regression = issubclass(kind, Metric) and not issubclass(kind, ClassMetric)
     usual = data.values if kind is ss.Mean else data.regression if is_regression else data.binary
@@ -158,6 +160,7 @@ NESTED_CASES = [
     case(ss.Windowed, data.outputs, metric=ss.Grouped(ss.R2Score(multioutput="raw_values"))),
     case(ss.Grouped, data.named, metric=ss.Windowed(ss.ConfidenceInterval(_OF_LABELS), 2)),
     case(ss.ConfidenceInterval, data.regression, metric=ss.Grouped(ss.MedianAbsoluteError())),
+    case(ss.Grouped, data.values, metric=ss.MultiTask({"loss": ss.Mean(higher_is_better=True)})),
     case(ss.ConfidenceInterval, metric=ss.Windowed(ss.binary_metrics(), 3)),
     case(
         ss.MetricSet,

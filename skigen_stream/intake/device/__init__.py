@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...inputs.batch import Batch
+from ...inputs.batch import SCORED, Batch
 from ...inputs.convert import library_of
+from ...inputs.sources import arrays_in
 from ...state.state import State
 
 if TYPE_CHECKING:
@@ -19,11 +20,8 @@ def holds(batch: Batch) -> bool:
     """Whether a device that reduces holds some of what is scored."""
     if type(batch.y_true) is type(batch.y_pred) is np.ndarray and batch.y_score is None:
         return False
-    for own in (batch.y_true, batch.y_pred, batch.y_score):
-        is_tensor = own is not None and library_of(own) == "torch"
-        if is_tensor and own.device.type in REDUCING:
-            return True
-    return False
+    scored = arrays_in({name: getattr(batch, name) for name in SCORED})
+    return any(library_of(own) == "torch" and own.device.type in REDUCING for own in scored)
 
 
 def ship(state: State, batch: Batch, outlives_call: bool) -> "Shipment":

@@ -20,6 +20,8 @@ def reduce_on_device(
     state: State, batch: Batch
 ) -> tuple[dict[str, Fields], list[partials.Partial]]:
     """`Fields` for the arguments that are class scores; and a partial for every channel or none."""
+    if not all(own.reader.reads_as_given and not own.axes.sources for own in state.channels):
+        return {}, []
     batch, fields = on_device(batch), {}
     with suppress(InputError):  # The host will find the same fault, and report it in its turn.
         for argument in ("y_pred", "y_score"):

@@ -1,0 +1,22 @@
+"""The sum of a softmax, in float64 whatever the type of the logits."""
+
+import numpy as np
+
+from .arrays import Array, Floats, Ints
+from .backend import Kernel
+
+
+def odds_against(logits: Array, top: Ints) -> Floats:
+    """Each class's odds against its row's best class, `top`, whose own are 0."""
+    rows = np.arange(len(logits))
+    odds: Floats = np.subtract(logits, logits[rows, top][:, None], dtype=np.float64, order="C")
+    np.exp(odds, out=odds)
+    odds[rows, top] = 0.0
+    return odds
+
+
+@Kernel
+def total_odds_against(logits: Array, top: Ints) -> Floats:
+    """For contiguous rows of float32 or float64, whose best is finite."""
+    total: Floats = odds_against(logits, top).sum(axis=1)
+    return total

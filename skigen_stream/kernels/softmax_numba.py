@@ -1,0 +1,54 @@
+"""Numba twin of `softmax`. The library's `exp` cannot be vectorised, so it has its own."""
+
+import math
+
+import numpy as np
+from numba import types
+
+from .arrays import Array, Floats, Ints
+from .jit import FLOAT, INTS, VECTORISED, compiled, helper, reads
+
+_CHUNK = 1024  # Stays in the first cache.
+_LOWEST = -708.0  # Below this, the result is no longer a normal number.
+_LOG2_E = math.log2(math.e)
+_LN2_HIGH = 0.693359375  # Has few bits, so that its multiples are exact.
+_LN2_LOW = -2.1219444005469058e-4  # The rest of ln 2.
+_ROUNDER = 1.5 * 2.0**52  # Adding it leaves a number's nearest integer in the lowest bits.
+_TAYLOR = tuple(1 / math.factorial(power) for power in range(13))
+
+
+@helper({"contract"})
+def _exp(x: float) -> float:
+    """For x up to 0, within 1e-15: 2^k times a series in what is left."""
+    shifted = x * _LOG2_E + _ROUNDER
+    k = shifted - _ROUNDER
+    r = x - k * _LN2_HIGH - k * _LN2_LOW
+    c, square = _TAYLOR, r * r
+    even = ((((c[12] * square + c[10]) * square + c[8]) * square + c[6]) * square + c[4]) * square
+    odd = ((((c[11] * square + c[9]) * square + c[7]) * square + c[5]) * square + c[3]) * square
+    series = 1.0 + ((even + c[2]) * square + (odd + 1.0) * r)
+    power = np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64)
+    return series * power if x >= _LOWEST else 0.0
+
+
+@helper(VECTORISED)
+def _sum(values: Floats) -> float:
+    total = 0.0
+    for i in range(len(values)):
+        total += values[i]
+    return total
+
+
+@compiled([reads(FLOAT, 2), reads(types.float32, 2)], INTS)
+def total_odds_against(logits: Array, top: Ints) -> Floats:
+    totals, odds = np.zeros(len(logits)), np.empty(_CHUNK)
+    for row in range(len(logits)):
+        highest = np.float64(logits[row, top[row]])
+        for start in range(0, logits.shape[1], _CHUNK):
+            own = logits[row, start : start + _CHUNK]
+            for i in range(len(own)):
+                odds[i] = _exp(own[i] - highest)
+            if start <= top[row] < start + _CHUNK:
+                odds[top[row] - start] = 0.0
+            totals[row] += _sum(odds[: len(own)])
+    return totals
