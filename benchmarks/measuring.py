@@ -8,6 +8,8 @@ import tracemalloc
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
+from skigen_stream.inputs.convert import take_rows
+
 K = TypeVar("K")
 
 
@@ -25,7 +27,7 @@ def best_times(contenders: Mapping[K, Callable[[], Any]], rounds: int = 5) -> di
 
 def cut(columns: Mapping[str, Any], size: int) -> list[dict[str, Any]]:
     n_rows = len(next(iter(columns.values())))
-    return [{k: v[at : at + size] for k, v in columns.items()} for at in range(0, n_rows, size)]
+    return [take_rows(columns, at, at + size) for at in range(0, n_rows, size)]
 
 
 def streaming(template: Any, columns: Mapping[str, Any], size: int) -> Callable[[], Any]:

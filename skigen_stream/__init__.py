@@ -4,6 +4,8 @@ The public API is this module's `__all__`, `skigen_stream.custom` and `skigen_st
 """
 
 from .accumulator import Accumulator, from_bytes, load, merge
+from .composition.compare import compare
+from .composition.comparison import Comparison
 from .composition.confidence_interval import ConfidenceInterval
 from .composition.grouped import Grouped
 from .composition.metric_set import MetricSet
@@ -70,7 +72,7 @@ from .metrics.report import ClassificationReport
 from .plots import plot
 from .presets import binary_metrics, multiclass_metrics, regression_metrics
 from .tables import evaluate
-from .values import Interval
+from .values import Difference, Interval
 
 __version__ = "0.1.0"
 
@@ -86,8 +88,10 @@ __all__ = [
     "CalibrationCurve",
     "ClassificationReport",
     "CohenKappa",
+    "Comparison",
     "ConfidenceInterval",
     "ConfusionMatrix",
+    "Difference",
     "ExpectedCalibrationError",
     "ExplainedVariance",
     "F1Score",
@@ -133,6 +137,7 @@ __all__ = [
     "accuracy_score",
     "adjusted_r2_score",
     "binary_metrics",
+    "compare",
     "confusion_matrix",
     "evaluate",
     "f1_score",

@@ -15,7 +15,7 @@ from .kernels.arrays import ArrayLike
 from .results.evaluation import Result, evaluate_all, warn_of
 from .results.summary import WHOLE, Scope
 from .results.values import flatten
-from .saving import archive, description, storage
+from .saving import archive, description, migrations, storage
 from .saving.files import FilePath, replacing
 from .saving.settings import with_settings
 from .slots.axes import Axes
@@ -88,7 +88,7 @@ class Accumulator:
     def merge(self, other: "Accumulator") -> Self:
         """Add the rows of another accumulator with the same settings, which stays as it is."""
         theirs = other._plain() if isinstance(other, Accumulator) else other
-        if difference := description.difference(self._plain(), theirs):
+        if difference := description.difference(self._plain(), theirs, merging=True):
             raise MergeError(f"Cannot merge: {difference}. Build both with the same settings.")
         self._intake.merge(other._intake)
         return self
@@ -150,7 +150,8 @@ class Accumulator:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (self.to_bytes(), [own.metric._unsaved() for own in self._placements])
+        unsaved = [own.metric._unsaved() for own in self._placements if not own.baseline]
+        return _unpickle, (self.to_bytes(), unsaved)
 
     def __copy__(self) -> Self:
         return self.copy()
@@ -275,7 +276,8 @@ def _read(file: BinaryIO, unsaved: Sequence[Any] = ()) -> Accumulator:
     functions = (function for _, function in unsaved if function is not None)
     saved = {key: opened.header[key] for key in ("class", "settings")}
     accumulator: Accumulator = description.build(saved, functions)
-    storage.restore(accumulator._intake.owner.state, opened.header["channels"], opened.array)
+    restore = migrations.restore_version_1 if opened.version == 1 else storage.restore
+    restore(accumulator._intake.owner.state, opened.header["channels"], opened.array)
     opened.finish()
     return accumulator
 

@@ -15,6 +15,7 @@ class Remedy(enum.Enum):
     MEND_OR_MASK = "mask", "Mend those rows, or drop them with mask."
     CLIP_OR_MASK = "mask", "Clip them, or drop them with mask."
     FROM_LOGITS = "from_logits", "If these are logits, pass from_logits=True."
+    COMPARE = None, "If they are two models' scores, use Comparison."
     NOT_FROM_LOGITS = "from_logits", "For those, leave out from_logits."
     THRESHOLD = "threshold", "If these are scores, pass threshold=0.5."
     ONE_HOT = (

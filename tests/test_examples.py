@@ -15,6 +15,7 @@ RUNS = {
     "on_spark": ("pyspark", "{'large': 0.964"),
     "in_torch": ("torch", "1001 {'accuracy'"),
     "in_lightning": ("lightning", "best val/roc_auc 0.8"),
+    "compare_models": ("sklearn", "accuracy: 0.9"),
     "in_jax": ("jax", "epoch 2: accuracy 0.9"),
     "in_keras": ("keras", "roc_auc 0.8"),
     "in_scikit_learn": ("sklearn", "log loss 0."),

@@ -15,6 +15,7 @@ import skigen_stream as ss
 from skigen_stream.saving import description
 from skigen_stream.statistics.counts import Tally
 from skigen_stream.statistics.histogram import ScoreHistogram
+from skigen_stream.statistics.units import UnitMarks
 
 seeds = strategies.integers(0, 2**32)
 every_case = pytest.mark.parametrize("case", ALL_CASES, ids=str)
@@ -22,10 +23,12 @@ every_case = pytest.mark.parametrize("case", ALL_CASES, ids=str)
 
 def only_counts(accumulator):
     needs = (need for own in accumulator._placements for need in own.needs)
-    return all(isinstance(need, Tally | ScoreHistogram) for need in needs)
+    return all(isinstance(need, Tally | ScoreHistogram | UnitMarks) for need in needs)
 
 
 def last_is(column, bad):
+    if isinstance(column, dict):
+        return column | {"b": last_is(column["b"], bad)}
     return np.concatenate([column[:-1].astype(object), np.full_like(column[:1], bad, object)])
 
 

@@ -50,6 +50,9 @@ INTERNAL = {
     "slot_bytes",
     "sentences",
     "of_part",
+    "digest",
+    "fold_bytes",
+    "keeps_scores",
 }
 UNPINNED = "self", "sentences", "undo"
 

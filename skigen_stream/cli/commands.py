@@ -1,28 +1,28 @@
 """The commands and their options."""
 
-import enum
 import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from .. import __version__
 from ..accumulator import Accumulator, load
+from ..composition.compare import as_comparison
 from ..errors import InputError, MergeError, StateError
 from ..saving.files import replacing
-from ..tables.columns import TextOptions
 from ..tables.feeding import feed
 from ..tables.paths import expand
 from ..tables.progress import progress_bar
 from . import output
 from .findings import Findings
-from .gates import Gate
-from .job import Job, Task
+from .gates import Gate, clearly_worse
+from .job import Job
 from .messages import reporting_problems, say
+from .options import FormatOption, Inputs, Outputs, ReportOption, Texts, with_shared_options
 from .output import Format
 
 MISSED_GATE = 1
@@ -33,34 +33,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-
-class NanPolicy(enum.StrEnum):
-    refuse = "raise"
-    omit = "omit"
-
-
-class Quoting(enum.StrEnum):
-    double = "double"
-    backslash = "backslash"
-    none = "none"
-
-
-def _columns(text: str) -> Any:
-    return Option(metavar="COL", help=text, show_default=False)
-
-
-def _gates(side: str) -> Any:
-    return Option(
-        metavar="NAME=VALUE", help=f"Exit with 1 if the value is {side} this, or undefined."
-    )
-
-
-Texts = list[str] | None
-FormatOption = Annotated[Format, Option("--format", help="What goes to standard output.")]
-ReportOption = Annotated[
-    Path | None, Option(metavar="FILE.html", help="Write a self-contained report.")
-]
 
 
 def _print_version(asked: bool) -> None:
@@ -81,87 +53,92 @@ def commands(
 
 
 @app.command()
+@with_shared_options
 def evaluate(
     files: Annotated[list[str], Argument(metavar="FILE...", help="Files, folders or globs.")],
-    task: Annotated[Task, Option(help="What is predicted.")],
-    true: Annotated[list[str], _columns("The truth.")],
-    pred: Annotated[Texts, _columns("Predicted values or labels.")] = None,
-    score: Annotated[
-        Texts, _columns("Scores; for several classes, repeat it or name a column of lists.")
-    ] = None,
-    weight: Annotated[str | None, _columns("Sample weights.")] = None,
-    by: Annotated[Texts, _columns("Also give results for each group. May be repeated.")] = None,
-    metric: Annotated[
-        Texts, Option(metavar="NAME[:KEY=VALUE,...]", help="In place of the task's usual metrics.")
-    ] = None,
-    pos_label: Annotated[str | None, Option(metavar="X", help="The positive class.")] = None,
-    labels: Annotated[
-        str | None, Option(metavar="A,B,C", help="The classes, in the order of the scores.")
-    ] = None,
-    threshold: Annotated[
-        float | None, Option(metavar="T", help="Scores from here up are positive.")
-    ] = None,
-    from_logits: Annotated[bool, Option("--from-logits", help="The scores are logits.")] = False,
-    nan_policy: Annotated[
-        NanPolicy, Option(help="What to do where the truth is missing.")
-    ] = NanPolicy.refuse,
-    ci: Annotated[bool, Option("--ci", help="Add 95% confidence intervals.")] = False,
-    form: FormatOption = Format.table,
-    save: Annotated[
-        Path | None, Option(metavar="STATE", help="Save the state, for merge and show.")
-    ] = None,
-    report: ReportOption = None,
-    fail_under: Annotated[Texts, _gates("under")] = None,
-    fail_over: Annotated[Texts, _gates("over")] = None,
-    encoding: Annotated[str, Option(metavar="NAME", help="Of text files.")] = "utf-8",
-    delimiter: Annotated[
-        str | None, Option(metavar="CHAR", help="Of CSV files; by default found from the header.")
-    ] = None,
-    decimal: Annotated[str | None, Option(metavar="MARK", help="The decimal mark: . or ,")] = None,
-    quoting: Annotated[
-        Quoting,
-        Option(help="How a quoted CSV cell holds a quotation mark, or that none is quoted."),
-    ] = Quoting.double,
-    text_labels: Annotated[
-        bool, Option("--text-labels", help="Labels are text, even those that look like numbers.")
-    ] = False,
+    *,
+    inputs: Inputs,
+    outputs: Outputs,
 ) -> None:
     """Compute metrics from Parquet, CSV, TSV, JSON Lines or Arrow files."""
     with reporting_problems():
-        job = Job(
-            files=files,
-            task=task,
-            true=true,
-            pred=pred or [],
-            score=score or [],
-            weight=weight,
-            by=by or [],
-            metric=metric or [],
-            pos_label=pos_label,
-            labels=labels,
-            threshold=threshold,
-            from_logits=from_logits,
-            nan_policy=nan_policy.value,
-            ci=ci,
-            text=TextOptions(encoding, delimiter, decimal, text_labels, quoting.value),
-        )
-        gates = [Gate.parse(text, True) for text in fail_under or ()]
-        gates += [Gate.parse(text, False) for text in fail_over or ()]
-        paths = expand(files)
-        _require_writable([save, report], paths)
-        # What is saved must not depend on --report, or shards would not merge.
-        template = job.accumulator(with_pictures=not metric if save else bool(report))
-        for gate in gates:
-            gate.require_metric(list(Findings(template).metrics))
-        with progress_bar(sys.stderr.isatty()) as advance:
-            filled, n_read = feed(template, paths, job.columns, job.text, advance)
-        if not n_read and not save:
-            raise InputError(f"{files[0]} has a header but no rows.")
-        findings = Findings(filled, n_read, job.by[0] if len(job.by) == 1 else None)
-        if save:  # First, so that a gate on a misspelt group does not lose the reading.
-            filled.save(save)
-        misses = [miss for gate in gates if (miss := gate.miss(findings))]
-        _present(findings, files, form, report)
+        findings = _read(Job.of(files, inputs, compares=False), outputs, [])
+        misses = _conclude(findings, files, outputs, [])
+    _exit(misses)
+
+
+@app.command()
+@with_shared_options
+def compare(
+    files: Annotated[
+        list[str],
+        Argument(
+            metavar="FILE...",
+            help="Files with a --pred or --score for each model; or, without options for reading, "
+            "states that were saved with --units. The first model is the baseline.",
+        ),
+    ],
+    *,
+    fail_if_worse: Annotated[
+        Texts,
+        Option(metavar="METRIC", help="Exit with 1 if its whole interval is on the worse side."),
+    ] = None,
+    inputs: Inputs,
+    outputs: Outputs,
+) -> None:
+    """Test whether models differ, on the same rows."""
+    with reporting_problems():
+        if inputs != Inputs() or len(files) < 2:
+            findings = _read(Job.of(files, inputs, compares=True), outputs, fail_if_worse or [])
+        else:
+            paths = list(map(Path, files))
+            _require_writable([outputs.save, outputs.report], paths)
+            choices = (
+                [path.stem for path in paths],
+                files,
+                [f"{n} ({at + 1})" for at, n in enumerate(files)],
+            )
+            names = next(own for own in choices if len(set(own)) == len(own))
+            findings = Findings(as_comparison(list(map(_load, paths)), names, groups_first=True))
+        misses = _conclude(findings, files, outputs, fail_if_worse or [])
+    _exit(misses)
+
+
+def _gates(outputs: Outputs) -> list[Gate]:
+    floors = [Gate.parse(text, True) for text in outputs.fail_under or ()]
+    return floors + [Gate.parse(text, False) for text in outputs.fail_over or ()]
+
+
+def _read(job: Job, outputs: Outputs, not_worse: list[str]) -> Findings:
+    gates, paths = _gates(outputs), expand(job.files)
+    _require_writable([outputs.save, outputs.report], paths)
+    # What is saved must not depend on --report, or shards would not merge.
+    template = job.accumulator(not job.metric if outputs.save else bool(outputs.report))
+    for gate in gates:
+        gate.require_metric(list(Findings(template).metrics))
+    if comparison := Findings(template).comparison:
+        for name in not_worse:
+            Gate(name, 0, True).require_metric(list(Findings(comparison.metric).metrics))
+    with progress_bar(sys.stderr.isatty()) as advance:
+        filled, n_read = feed(template, paths, job.columns, job.text, advance)
+    if not n_read and not outputs.save:
+        raise InputError(f"{job.files[0]} has a header but no rows.")
+    return Findings(filled, n_read, job.by[0] if len(job.by) == 1 else None)
+
+
+def _conclude(
+    findings: Findings, sources: Sequence[str], outputs: Outputs, not_worse: list[str]
+) -> list[str]:
+    """Save and show the findings, and return the gates that they miss."""
+    if outputs.save:  # First, so that a gate on a misspelt group does not lose the reading.
+        findings.accumulator.save(outputs.save)
+    misses = [miss for gate in _gates(outputs) if (miss := gate.miss(findings))]
+    misses += [miss for name in not_worse for miss in clearly_worse(name, findings)]
+    _present(findings, sources, outputs.form, outputs.report)
+    return misses
+
+
+def _exit(misses: list[str]) -> None:
     for miss in misses:
         say("missed", miss)
     raise typer.Exit(MISSED_GATE if misses else 0)

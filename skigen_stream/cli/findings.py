@@ -1,22 +1,21 @@
 """What the command has to show, whatever the medium."""
 
-import math
 from functools import cached_property
-from typing import Any
 
 import attrs
 import numpy as np
 
 from ..accumulator import Accumulator
 from ..composition.columns import Table, to_table
+from ..composition.comparison import Comparison
 from ..composition.grouped import Grouped
 from ..composition.unwrap import plain_metrics
 from ..composition.windowed import Windowed
 from ..metrics.base import Bounded, Metric
 from ..metrics.confusion import ConfusionMatrix
-from ..results.text import printable
-
-Cells = list[list[str]]
+from ..results.text import interval_text, number_text, printable
+from ..values import Difference
+from .verdicts import Cells, Verdict, cells_of
 
 # Bounds that are only padded for rounding are not worth showing.
 _EXACT = 1e-11
@@ -56,6 +55,25 @@ class Findings:
             return table
         return attrs.evolve(table, groups={self.group_name: table.groups["group"]})
 
+    @cached_property
+    def comparison(self) -> Comparison | None:
+        return self.whole if isinstance(self.whole, Comparison) else None
+
+    @cached_property
+    def verdicts(self) -> list[Verdict]:
+        """For a comparison: one for each model and value, of all groups together."""
+        stems = [key.removesuffix("/p_value") for key in self.overall if key.endswith("/p_value")]
+        models = sorted(self.comparison.models if self.comparison else (), key=len, reverse=True)
+        verdicts = []
+        for stem in stems if models else ():
+            model = next(own for own in models if stem.startswith(f"{own}/"))
+            keys = (key for key in self.metrics if f"{stem}/".startswith(f"{key}/"))
+            metric = self.metrics.get(max(keys, key=len, default=""))
+            difference = Difference(*(self.overall[f"{stem}/{own}"] for own in Difference._fields))
+            direction = (self.comparison if metric is None else metric).higher_is_better  # type: ignore[union-attr]
+            verdicts.append(Verdict(model, stem[len(model) + 1 :], difference, direction))
+        return verdicts
+
     def row_counts(self) -> str:
         kept = self.accumulator.n_samples
         if self.n_read is None:
@@ -64,9 +82,11 @@ class Findings:
 
     def overall_cells(self) -> Cells:
         """A header, and a row for each value."""
+        if self.comparison is not None:
+            return cells_of(self.verdicts, self.comparison.models[0])
         series = Table(None, {}, [0], {key: [v] for key, v in self.overall.items()}).series()
         rows = [
-            [printable(n), _number(v[0, 0]), _interval(*v[1:, 0]), self._bound(n)]
+            [printable(n), number_text(v[0, 0]), interval_text(*v[1:, 0]), self._bound(n)]
             for n, v in series.items()
         ]
         head = ["metric", "value", "confidence interval", "error bound"]
@@ -82,7 +102,7 @@ class Findings:
         columns = [[printable(name), *map(printable, own[:limit])] for name, own in keys.items()]
         for name, values in table.series().items():
             cells = (
-                f"{_number(v, 4)} {_interval(low, high)}".strip()
+                f"{number_text(v, 4)} {interval_text(low, high)}".strip()
                 for v, low, high in values.T[:limit]
             )
             columns.append([printable(name), *cells])
@@ -114,11 +134,3 @@ class Findings:
         low, high = metric.bounds()
         width = float(np.max(np.nan_to_num(high - low)))
         return f"±{width:.1e}" if width > _EXACT * max(np.max(np.nan_to_num(high)), 1) else ""
-
-
-def _number(value: Any, digits: int = 6) -> str:
-    return "undefined" if math.isnan(value) else f"{value:#.{digits}g}".rstrip(".")
-
-
-def _interval(low: float, high: float) -> str:
-    return "" if math.isnan(low) else f"[{_number(low, 4)}, {_number(high, 4)}]"

@@ -1,4 +1,4 @@
-"""--fail-under and --fail-over."""
+"""--fail-under, --fail-over and --fail-if-worse."""
 
 import math
 from typing import NamedTuple
@@ -25,25 +25,39 @@ class Gate(NamedTuple):
     def require_metric(self, keys: list[str]) -> None:
         """Catches a misspelt name before the files are read."""
         if not any(f"/{key}/" in f"/{self.name}/" for key in keys):
-            raise self._unknown(keys)
+            raise self.unknown(keys)
 
     def miss(self, findings: Findings) -> str | None:
         """Why it is missed, if it is. A bare name means all groups together, and the estimate."""
         values = findings.flat | findings.overall
         keys = [
             key
-            for key in (self.name, f"{self.name}/estimate", f"{self.name}/value")
+            for key in (self.name + part for part in ("", "/estimate", "/value", "/difference"))
             if key in values
         ]
         if not keys:
-            raise self._unknown(list(values))
+            raise self.unknown(list(values))
         value = values[keys[0]]
         if value >= self.limit if self.is_floor else value <= self.limit:
             return None
         side = "least" if self.is_floor else "most"
         return f"{self.name} is {value!r}, and must be at {side} {self.limit!r}."
 
-    def _unknown(self, keys: list[str]) -> InputError:
+    def unknown(self, keys: list[str]) -> InputError:
         return InputError(
             f"There is no value {self.name!r} to gate. There are {', '.join(keys[:40])}."
         )
+
+
+def clearly_worse(name: str, findings: Findings) -> list[str]:
+    """For --fail-if-worse: why it is missed, for each model that misses it."""
+    chosen = [own for own in findings.verdicts if f"{own.name}/".startswith(f"{name}/")]
+    if not chosen:
+        raise Gate(name, 0, True).unknown([*{own.name: 0 for own in findings.verdicts}])
+    if any(own.higher_is_better is None for own in chosen):
+        raise InputError(f"{name} has no worse side. Gate its ends: --fail-under or --fail-over.")
+    return [
+        f"{own.model} is {own.word} in {own.name}: the difference is {own.difference:.4g}."
+        for own in chosen
+        if own.word in ("worse", "undefined")
+    ]

@@ -1,6 +1,5 @@
 """From the options of `evaluate` to an accumulator and the columns that feed it."""
 
-import enum
 import re
 from contextlib import closing, suppress
 from typing import Any
@@ -9,6 +8,7 @@ import attrs
 
 from .. import presets
 from ..accumulator import Accumulator
+from ..composition.comparison import Comparison
 from ..composition.confidence_interval import ConfidenceInterval
 from ..composition.grouped import Grouped
 from ..composition.metric_set import MetricSet
@@ -21,38 +21,51 @@ from ..metrics.confusion import ConfusionMatrix
 from ..metrics.losses import Mean, MeanLoss
 from ..metrics.score_base import ScoreMetric
 from ..saving.description import with_shared_settings
-from ..tables.columns import ColumnNames, TextOptions
+from ..tables.columns import ColumnNames
 from ..tables.feeding import chunks_of
 from ..tables.parsing import key_of
 from .messages import say
+from .options import Inputs, Task
 
 _ITEM = re.compile(r"(?:\[[^]]*]|[^,])+")
+_SEVERAL_MODELS = (
+    "There are several predictions for one truth. To set models side by side, use "
+    "`skigen-stream compare` with the same options."
+)
 _WORDS = {"none": None, "null": None, "true": True, "false": False}
 
 
-class Task(enum.StrEnum):
-    regression = "regression"
-    binary = "binary"
-    multiclass = "multiclass"
+def _listed(given: list[str] | None) -> list[str]:
+    return given or []
 
 
 @attrs.frozen(kw_only=True)
-class Job:
+class Job(Inputs):
     files: list[str]
+    models: list[str] = attrs.Factory(list)  # To compare. `pred` or `score` then has the first.
+
     task: Task
-    true: list[str]
-    pred: list[str]
-    score: list[str]
-    weight: str | None
-    by: list[str]
-    metric: list[str]
-    pos_label: str | None
-    labels: str | None
-    threshold: float | None
-    from_logits: bool
-    nan_policy: str
-    ci: bool
-    text: TextOptions
+    true: list[str] = attrs.field(converter=_listed)
+    pred: list[str] = attrs.field(converter=_listed)
+    score: list[str] = attrs.field(converter=_listed)
+    by: list[str] = attrs.field(converter=_listed)
+    metric: list[str] = attrs.field(converter=_listed)
+
+    @classmethod
+    def of(cls, files: list[str], inputs: Inputs, compares: bool) -> "Job":
+        given, models = attrs.asdict(inputs, recurse=False), inputs.pred or inputs.score or []
+        for flag in ("task", "true"):
+            if not given[flag]:
+                raise InputError(f"--{flag} is missing. See --help.")
+        if not compares:
+            return cls(files=files, **given)
+        if bool(inputs.pred) == bool(inputs.score) or not len(set(models)) == len(models) > 1:
+            raise InputError(
+                "Name two or more distinct models, the baseline first: all with --pred, or all "
+                "with --score. A model's class scores go in one column of lists."
+            )
+        given["pred" if inputs.pred else "score"] = models[:1]
+        return cls(files=files, models=models, **given)
 
     def __attrs_post_init__(self) -> None:
         of_classes = {
@@ -70,6 +83,9 @@ class Job:
             raise InputError(
                 "Name the predictions: --pred for values or labels, --score for scores."
             )
+        n_scores = len(self.score) if self.task is Task.binary else 0
+        if len(self.true) == 1 and (len(self.pred) > 1 or n_scores > 2):
+            raise InputError(_SEVERAL_MODELS)
         if self.task is not Task.regression and max(len(self.true), len(self.pred)) > 1:
             raise InputError("Only --task regression takes several --true or --pred columns.")
         if self.pred and self.score and self.threshold is not None:
@@ -81,7 +97,16 @@ class Job:
             own[0] if len(own) == 1 else own or None
             for own in (self.true, self.pred, self.score, self.by)
         )
-        return ColumnNames(true or [], pred, score, self.weight, by)
+        models = {name: name for name in self.models}
+        return ColumnNames(
+            true or [],
+            pred and (models or pred),
+            score and (models or score),
+            self.weight,
+            by,
+            None,
+            self.units,
+        )
 
     def accumulator(self, with_pictures: bool) -> Accumulator:
         shared = self._shared_settings()
@@ -89,11 +114,14 @@ class Job:
         members = (
             self._chosen(shared, has_scores) if self.metric else self._preset(shared, has_scores)
         )
+        if self.models:
+            comparison = Comparison(MetricSet(members), self.models)
+            return Grouped(comparison) if self.by else comparison
         if with_pictures and self.task is not Task.regression:
             members.setdefault("confusion_matrix", with_shared_settings(ConfusionMatrix, shared))
             if has_scores and not self.metric:
                 members["calibration_curve"] = self._calibration_curve(shared)
-        if self.ci:
+        if self.ci or self.units:
             members = {
                 key: ConfidenceInterval(m) if m._has_interval else m for key, m in members.items()
             }
@@ -106,7 +134,7 @@ class Job:
         return with_shared_settings(CalibrationCurve, settings)
 
     def _shared_settings(self) -> dict[str, Any]:
-        shared: dict[str, Any] = {"nan_policy": self.nan_policy}
+        shared: dict[str, Any] = {"nan_policy": self.nan_policy.value}
         if self.task is Task.regression:
             return shared
         shared |= {"from_logits": self.from_logits, **self._labels()}
@@ -136,8 +164,8 @@ class Job:
     def _truth_is_text(self) -> bool:
         with closing(chunks_of(self.files, self.columns, self.text)) as chunks:
             chunk = next(chunks, None)
-        if chunk is None or self.text.text_labels:
-            return self.text.text_labels
+        if chunk is None or self.text_labels:
+            return self.text_labels
         column = to_column(chunk.columns[self.true[0]][:1000], "--true")
         if self.true[0] not in chunk.origin.text_columns:
             return column.names is not None

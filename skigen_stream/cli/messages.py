@@ -18,6 +18,7 @@ IN_FLAGS = {
     Remedy.MEND_OR_MASK: "Mend those rows, or remove them.",
     Remedy.CLIP_OR_MASK: "Clip them, or remove them.",
     Remedy.FROM_LOGITS: "If these are logits, pass --from-logits.",
+    Remedy.COMPARE: "If they are two models' scores, use `skigen-stream compare`.",
     Remedy.NOT_FROM_LOGITS: "For those, leave out --from-logits.",
     Remedy.THRESHOLD: "If these are scores, name the column with --score.",
     Remedy.ONE_HOT: "If these are scores, name the columns with --score.",

@@ -11,8 +11,9 @@ from typing import Any
 from rich.cells import cell_len
 
 from ..results.text import printable
-from .findings import Cells, Findings
+from .findings import Findings
 from .messages import say
+from .verdicts import Cells
 
 
 class Format(enum.StrEnum):

@@ -11,9 +11,14 @@ from matplotlib.figure import Figure
 from ..plots.panels import panels_of
 from ..plots.style import STYLE, Panel
 from ..results.text import html_table, printable
-from .findings import Cells, Findings
+from .findings import Findings
+from .verdicts import Cells, sentences_of
 
 _MAX_GROUPS = 1000
+_CLEAR = (
+    "A difference is clear if its whole {:.0%} interval lies on one side of 0. Each is judged "
+    "alone, so among many, some will be clear by chance."
+)
 _PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -26,6 +31,7 @@ body {{ font: 15px/1.5 system-ui, sans-serif; color: #1c2530; background: white;
   max-width: 76em; margin: 2em auto; padding: 0 1em }}
 h2 {{ margin-top: 1.6em; border-bottom: 1px solid #d5dbe1 }}
 p {{ color: #55616e; overflow-wrap: anywhere }}
+.verdict {{ color: inherit; font-size: 1.15em; margin: .4em 0 }}
 .table {{ overflow-x: auto }}
 table {{ border-collapse: collapse; font-variant-numeric: tabular-nums }}
 th, td {{ padding: .25em .8em; text-align: right; white-space: nowrap }}
@@ -41,11 +47,15 @@ img {{ max-width: 100%; vertical-align: top; margin: .6em .6em 0 0 }}
 
 def render(findings: Findings, sources: Sequence[str]) -> str:
     listed = ", ".join(sources[:5]) + f" and {len(sources) - 5:,} more" * (len(sources) > 5)
-    parts = [
-        _paragraph(f"{listed}: {findings.row_counts()}"),
-        "<h2>Metrics</h2>",
-        _table(findings.overall_cells()),
-    ]
+    parts = [_paragraph(f"{listed}: {findings.row_counts()}")]
+    if (comparison := findings.comparison) is not None and comparison.n_samples:
+        said = sentences_of(findings.verdicts, comparison.models[0])
+        parts += ["<h2>Which is better?</h2>", *(_paragraph(own, "verdict") for own in said)]
+        parts += [
+            *map(_picture, panels_of(comparison)),
+            _paragraph(_CLEAR.format(comparison.level)),
+        ]
+    parts += ["<h2>Metrics</h2>", _table(findings.overall_cells())]
     kinds = [
         *panels_of(findings.whole, "roc"),
         *panels_of(findings.whole, "precision_recall"),
@@ -70,8 +80,9 @@ def render(findings: Findings, sources: Sequence[str]) -> str:
     return _PAGE.format(body="\n".join(parts))
 
 
-def _paragraph(text: str) -> str:
-    return f"<p>{escape(printable(text))}</p>"
+def _paragraph(text: str, kind: str = "") -> str:
+    start = f'<p class="{kind}">' if kind else "<p>"
+    return f"{start}{escape(printable(text))}</p>"
 
 
 def _table(cells: Cells) -> str:

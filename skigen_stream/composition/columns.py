@@ -11,7 +11,6 @@ from ..kernels.arrays import Floats
 from ..results.evaluation import Result, evaluate_all, warn_of
 from ..results.summary import ALL, sorted_keys
 from ..results.values import flatten
-from ..values import Interval
 
 
 @attrs.frozen
@@ -42,7 +41,8 @@ class Table:
         series, no_ends = {}, [[math.nan] * len(self.rows)] * 2
         for name, column in self.values.items():
             stem = name.rpartition("/")[0]
-            parts = [self.values.get(f"{stem}/{part}") for part in Interval._fields]
+            first = "difference" if f"{stem}/p_value" in self.values else "estimate"
+            parts = [self.values.get(f"{stem}/{part}") for part in (first, "low", "high")]
             if None in parts:
                 series[name] = np.array([column, *no_ends])
             else:

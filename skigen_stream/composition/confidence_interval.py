@@ -2,44 +2,82 @@
 
 import math
 from functools import partial
+from typing import Any, Literal, TypeAlias
 
+import attrs
+
+from ..accumulator import Accumulator
 from ..errors import InputError
+from ..inference.intervals import with_interval
+from ..results.evaluation import evaluate_all
+from ..results.values import Values
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes
 from ..state.placement import Placement
+from ..statistics.units import UnitMarks
 from ..values import Interval
-from .jackknife import with_interval
 from .members import Wrapper
+
+MaxFolds: TypeAlias = int | Literal["auto"]
+
+
+def max_folds_setting() -> Any:
+    check = checks.allowing(checks.whole_number(2, 2**16), "auto")
+    return setting(default="auto", check=check, may_differ=True)
+
+
+def in_folds(metric: Accumulator, axes: Axes, seed: int, max_folds: MaxFolds) -> list[Placement]:
+    if axes.seed is not None:
+        raise InputError(
+            "One ConfidenceInterval or Comparison is inside another. Use one: a Comparison has "
+            "intervals of its own, and comparison[model] gives each model's."
+        )
+    limit = None if max_folds == "auto" else max_folds
+    placements = metric._place_again(attrs.evolve(axes, seed=seed, max_folds=limit))
+    for own in placements:
+        if not own.metric._has_interval:
+            raise InputError(
+                f"The jackknife gives no valid interval for {type(own.metric).__name__}. "
+                "Put it in a MetricSet beside the ConfidenceInterval."
+            )
+    return [own._replace(needs=(*own.needs, UnitMarks())) for own in placements]
 
 
 @with_settings
 class ConfidenceInterval(Wrapper):
-    """`Interval(estimate, low, high)` for each value, by a jackknife over 64 folds of the rows.
+    """`Interval(estimate, low, high)` for each value, by a jackknife over folds of the rows.
 
     Where rows come in clusters, such as users, pass their ids: `update(..., units=ids)`.
 
+    level: the share of such intervals that should hold the true value.
+    seed: picks which rows or units share a fold.
+    max_folds: "auto" is 1,024, or 64 where those would be large. State grows with their number.
+
     >>> from skigen_stream import Accuracy
     >>> accuracy = ConfidenceInterval(Accuracy()).update([1] * 400, [1, 1, 1, 0] * 100).compute()
-    >>> accuracy.estimate, 0.68 < accuracy.low < 0.72, 0.78 < accuracy.high < 0.82
-    (0.75, True, True)
+    >>> f"{accuracy:.3f}"
+    '0.750 [0.705, 0.790]'
     """
 
     level: float = setting(default=0.95, check=checks.confidence_level, kw_only=False)
     seed: int = setting(default=0, check=checks.whole_number(0), kw_only=False)
+    max_folds: MaxFolds = max_folds_setting()
+
+    def standard_error(self) -> Any:
+        """The jackknife's, on the metric's own scale: one wherever `compute` has an interval."""
+        results = self._intake.read(evaluate_all)
+        for result in results:
+            result.placement = result.placement._replace(without_rows=lambda: math.nan)
+            if (own := result.values) is not None and own.standard_error is not None:
+                result.values = Values(own.standard_error, own.names, own.present, own.notes)
+        return self._value_of(results, flat=False)
 
     def _place(self, axes: Axes) -> list[Placement]:
-        placements = self._place_with(axes, seed=self.seed)
-        for own in placements:
-            if not own.metric._has_interval:
-                raise InputError(
-                    f"The jackknife gives no valid interval for {type(own.metric).__name__}. "
-                    "Put it in a MetricSet beside the ConfidenceInterval."
-                )
         return [
             own._replace(
-                evaluate=partial(with_interval, own.metric, self.level),
+                evaluate=own.evaluate and partial(with_interval, own.metric, self.level),
                 without_rows=partial(Interval, math.nan, math.nan, math.nan),
             )
-            for own in placements
+            for own in in_folds(self.metric, axes, self.seed, self.max_folds)
         ]

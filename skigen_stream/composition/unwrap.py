@@ -4,17 +4,25 @@ from collections.abc import Iterator
 
 from ..accumulator import Accumulator
 from ..metrics.base import Metric
+from .comparison import Comparison
 from .members import Wrapper
 from .metric_set import MetricSet
 
 
-def plain_metrics(accumulator: Accumulator, path: str = "") -> Iterator[tuple[str, Metric]]:
+def plain_metrics(
+    accumulator: Accumulator, path: str = "", needs_name: bool = True
+) -> Iterator[tuple[str, Metric]]:
     """Each metric under its key, with the rows of all its groups, steps and folds together."""
     accumulator = accumulator._plain()
     if isinstance(accumulator, Wrapper):
-        yield from plain_metrics(accumulator.pooled(), path)
+        yield from plain_metrics(accumulator.pooled(), path, needs_name)
+    elif isinstance(accumulator, Comparison):
+        for model in accumulator:
+            yield from plain_metrics(
+                accumulator[model], f"{path}/{model}" if path else model, needs_name
+            )
     elif isinstance(accumulator, MetricSet):
         for key in accumulator:
-            yield from plain_metrics(accumulator[key], f"{path}/{key}" if path else key)
+            yield from plain_metrics(accumulator[key], f"{path}/{key}" if path else key, False)
     elif isinstance(accumulator, Metric):
-        yield path or accumulator.name, accumulator
+        yield f"{path}/{accumulator.name}".lstrip("/") if needs_name else path, accumulator

@@ -202,7 +202,8 @@ class ClassReader(Reader):
             require_probabilities(selection, scores.lowest)
             require_probabilities(selection, highest)
             problem = "rows that do not sum to 1"
-            selection.refuse(_is_off(scores), argument, problem, scores.total, Remedy.FROM_LOGITS)
+            remedy = Remedy.FROM_LOGITS, *[Remedy.COMPARE] * (scores.n_classes == 2)
+            selection.refuse(_is_off(scores), argument, problem, scores.total, *remedy)
         return scores
 
     def class_score_range(self, form: Form) -> Range:

@@ -74,12 +74,13 @@ PROBABILITIES = Range(0, 1)
 
 
 class Domain(NamedTuple):
-    """One metric's floor for an argument."""
+    """One metric's limits for an argument."""
 
     argument: str
     lowest: float
     problem: str
     remedy: tuple[Sentence, ...]
+    highest: float = math.inf
 
 
 def above(floor: float) -> float:

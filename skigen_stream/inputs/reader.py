@@ -45,6 +45,12 @@ class Reader:
         return self.rows(selection, schema) if selection.n_samples else None
 
     @property
+    def settings(self) -> tuple[Any, ...]:
+        """What decides which rows it keeps."""
+        fields = (own for own in attrs.fields(type(self)) if own.init and own.eq)
+        return type(self), *(getattr(self, own.name) for own in fields)
+
+    @property
     def reads_as_given(self) -> bool:
         return True
 

@@ -13,6 +13,7 @@ from .selection import Selection
 from .vocabulary import Label, Vocabulary
 
 NO_LABELS = Vocabulary()
+_BY_SAMPLE = "truth", "pred", "weight", "keep", "units"
 
 
 class Layout(enum.Enum):
@@ -90,6 +91,7 @@ class Rows:
     keep: Bools | None = None
     # If set, the range is still unchecked: no number may be further from 0, and no code negative.
     limit: float | None = None
+    units: Array | None = None  # The hash of each one's unit.
 
     @classmethod
     def of(
@@ -99,11 +101,11 @@ class Rows:
 
     def require(self, domain: Domain) -> None:
         values = self.truth if domain.argument == "y_true" else self.pred
-        below = values < domain.lowest
-        self.selection.refuse(below, domain.argument, domain.problem, values, *domain.remedy)
+        outside = (values < domain.lowest) | (values > domain.highest)
+        self.selection.refuse(outside, domain.argument, domain.problem, values, *domain.remedy)
 
     def take(self, samples: slice | Bools) -> "Rows":
-        weight = None if self.weight is None else self.weight[samples]
-        keep = None if self.keep is None else self.keep[samples]
-        truth, pred = self.truth[samples], self.pred[samples]
-        return Rows(self.schema, truth, pred, self.selection, weight, keep)
+        arrays = {name: getattr(self, name) for name in _BY_SAMPLE}
+        return attrs.evolve(
+            self, **{n: own[samples] for n, own in arrays.items() if own is not None}
+        )

@@ -1,12 +1,14 @@
-"""Arguments that are dicts: which part of a batch belongs to one head of a model."""
+"""Arguments that are dicts: which part of a batch belongs to one head, or to one model."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
 import attrs
+import numpy as np
 
 from ..errors import InputError
 from .batch import SCORED, Batch
+from .selection import Selection
 
 
 @attrs.frozen
@@ -44,6 +46,44 @@ class Head(Source):
 
     def __str__(self) -> str:
         return f"Head {self.key!r:.80}:"
+
+
+class Model(Source):
+    def _picked(self, batch: Batch) -> dict[str, Any] | None:
+        # The first argument holds the models' own values for a metric such as `Mean`.
+        has_values = isinstance(batch.y_true, Mapping) and (
+            batch.y_true.keys() == self.keys or batch.y_pred is batch.y_score is None
+        )
+        split = [
+            argument
+            for argument in SCORED[not has_values :]
+            if isinstance(own := getattr(batch, argument), Mapping)
+            or (own is not None and not has_values)
+        ]
+        for argument in split or ["y_pred" if batch.y_pred is not None else "y_true"]:
+            given = getattr(batch, argument)
+            if not isinstance(given, Mapping) or given.keys() != self.keys:
+                has = sorted(map(str, given)) if isinstance(given, Mapping) else "no models"
+                raise InputError(
+                    f"{argument} has {has!s:.200}. Pass the predictions as a dict with just the "
+                    f"keys {sorted(self.keys)!r:.200}."
+                )
+        return {argument: getattr(batch, argument)[self.key] for argument in split}
+
+    def __str__(self) -> str:
+        return f"Model {self.key!r:.80}:"
+
+
+def require_same_rows(batch: Batch, metric: Hashable, selection: Selection | None) -> None:
+    """For each model in turn. `metric` stands for what they have in common."""
+    kept: list[Any] = (
+        [0] if selection is None else [selection.n_samples, selection.source, selection.keep]
+    )
+    if not all(map(np.array_equal, kept, batch.converted.setdefault(metric, kept))):
+        raise InputError(
+            "it drops other rows than the baseline does, so they cannot be paired. Drop them for "
+            "all models, with mask."
+        )
 
 
 def arrays_in(given: Any) -> Iterator[Any]:

@@ -241,7 +241,11 @@ class View:
         self.owner: Intake = whole.owner
 
     def read(self, function: Callable[[State], T]) -> T:
-        return self._whole.read(lambda state: function(state.part(self._first, self._like)))
+        def read_part(state: State) -> T:
+            held = ((state, own) for own in state.placements[self._first :])
+            return function(self._like.showing(held))
+
+        return self._whole.read(read_part)
 
     def _refuse(self, *arguments: Any) -> NoReturn:
         raise InputError("This is a read-only view. Change its MetricSet, or take a copy().")

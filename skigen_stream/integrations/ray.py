@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..errors import needing_extra
-from ..tables.columns import ColumnNames, Name, Names
+from ..tables.columns import ColumnNames, Columns, Name, Names
 from ._partitions import FAN_IN, A, Plan, unwrapping_our_errors
 
 with needing_extra("ray"):
@@ -16,10 +16,10 @@ def accumulate(
     metric: A,
     data: Any,
     *,
-    y_true: Names,
-    y_pred: Names | None = None,
-    y_score: Names | None = None,
-    sample_weight: Names | None = None,
+    y_true: Columns,
+    y_pred: Columns | None = None,
+    y_score: Columns | None = None,
+    sample_weight: Columns | None = None,
     groups: Names | None = None,
     step: Name | None = None,
     units: Name | None = None,

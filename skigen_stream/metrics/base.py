@@ -56,6 +56,10 @@ class Metric(Accumulator):
     _limits: ClassVar[tuple[float, float]] = (-math.inf, math.inf)
     _undefined_when: ClassVar[str] = "its formula divides by 0, or passes the range of float64"
     _has_interval: ClassVar[bool] = True
+    # For intervals: where its errors are most nearly normal, and whether a few rows can sway it.
+    _scale: ClassVar[Literal["linear", "log", "fisher"]] = "linear"
+    _has_heavy_tails: ClassVar[bool] = False
+    _is_exponential: ClassVar[bool] = False  # Of a mean, so that two are compared by their ratio.
 
     def __attrs_post_init__(self) -> None:
         vars(self)["name"] = self.name or self._default_name()
@@ -80,6 +84,11 @@ class Metric(Accumulator):
     @property
     def _key(self) -> str:
         return self.name
+
+    @property
+    def _is_share(self) -> bool:
+        """Whether its interval is that of a proportion of its range."""
+        return self._limits == (0.0, 1.0)
 
     def _ignores(self, label: Any) -> bool:
         return label in each_ignored(self.ignore_index)

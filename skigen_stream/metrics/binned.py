@@ -88,6 +88,7 @@ class AreaMetric(RankingMetric, Bounded):
     zero_division: ZeroDivision = setting(default="warn", check=checks.zero_division)
 
     _when_undefined: ClassVar[float]
+    _has_heavy_tails = True
 
     def _area(self, bins: Bins) -> Estimate:
         raise NotImplementedError

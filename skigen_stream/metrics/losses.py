@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from ..description import MissingFunction
 from ..inputs.number_readers import FiniteReader, LossReader, NonfiniteReader, ValueReader
+from ..inputs.ranges import Domain
 from ..inputs.reader import Reader
 from ..kernels.arrays import ArrayLike
 from ..results.summary import Summary
@@ -17,17 +18,44 @@ from ..statistics.sums import MeanOf
 from .base import Metric
 
 
+def _range(value: Any) -> tuple[float, ...]:
+    ends = tuple(map(checks.number(), checks.items(value)))
+    checks.require(len(ends) == 2 and ends[0] < ends[1], "a pair, (lowest, highest)")
+    return ends
+
+
 @with_settings
 class _MeanOfLosses(Metric):
-    """higher_is_better: True for a reward or a score. It changes no value."""
+    """higher_is_better: True for a reward or a score. It changes no value.
+
+    value_range: `(lowest, highest)`, such as `(0, 1)` for pass or fail. Values outside it are
+        refused, and intervals stay inside it.
+    """
 
     _is_gain: bool = setting(default=False, check=checks.flag, alias="higher_is_better")
+    value_range: tuple[float, float] | None = setting(
+        default=None, check=checks.allowing(_range, None)
+    )
 
     needs = (MeanOf(by_output=False),)
 
     @property
     def higher_is_better(self) -> bool:
         return self._is_gain
+
+    @property
+    def _limits(self) -> tuple[float, float]:  # type: ignore[override]
+        return self.value_range or Metric._limits
+
+    @property
+    def _is_share(self) -> bool:
+        return self.value_range is not None
+
+    def _domains(self) -> tuple[Domain, ...]:
+        if self.value_range is None:
+            return ()
+        (lowest, highest), remedy = self.value_range, ("Mend them, or widen value_range.",)
+        return (Domain("y_true", lowest, f"values outside {self.value_range}", remedy, highest),)
 
     def _evaluate(self, summary: Summary) -> Values:
         return self._noting_undefined(Values(summary.statistics[0].mean))
@@ -57,7 +85,9 @@ class Mean(_MeanOfLosses):
 
     def _place(self, axes: Axes) -> list[Placement]:
         (own,) = super()._place(axes)
-        counter = own._replace(reader=self._reader_of(NonfiniteReader), needs=())
+        counter = own._replace(
+            reader=self._reader_of(NonfiniteReader), needs=(), domains=(), evaluate=None
+        )
         return [own, counter] if self.nonfinite == "omit" else [own]
 
 

@@ -51,6 +51,7 @@ class Perplexity(ScoreMetric):
     higher_is_better = False
     _reads = SurpriseReader
     _limits = (1.0, math.inf)
+    _scale, _is_exponential = "log", True
     _undefined_when = LogLoss._undefined_when
 
     def _evaluate(self, summary: Summary) -> Values:

@@ -144,6 +144,7 @@ class PearsonCorrelation(RegressionMetric):
     needs = (Moments(), Moments("pred"), Moments("truth", "pred"))
     higher_is_better = True
     _limits = (-1.0, 1.0)
+    _scale = "fisher"
     _undefined_when = "both the truth and the prediction must vary, by more than 1e-140"
 
     def formula(self, truth: Moments, pred: Moments, both: Moments) -> Floats:

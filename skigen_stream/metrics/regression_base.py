@@ -81,6 +81,7 @@ class ErrorMetric(RegressionMetric):
     """A regression metric that is never negative."""
 
     _limits = (0.0, math.inf)
+    _scale, _has_heavy_tails = "log", True
     _undefined_when = "an output has no rows, or the numbers pass the range of float64"
 
 

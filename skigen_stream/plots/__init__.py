@@ -15,7 +15,7 @@ def plot(
     *,
     kind: Literal["roc", "precision_recall", "scores"] | None = None,
 ) -> "Axes":
-    """Draw a curve, a confusion matrix, or values by group or by step.
+    """Draw a curve, a confusion matrix, values by group or by step, or a comparison's differences.
 
     Any ranking metric can be drawn as each `kind`; "scores" is their distribution by class.
     Without `ax`, a set or wrapper gets a panel for each picture, and the first is returned.

@@ -21,20 +21,18 @@ _N_WORST = 5
 _UNIT = (-0.02, 1.02)
 
 
-def draw_roc(metric: RankingMetric, summary: Summary, ax: Axes) -> None:
+def draw_roc(histograms: dict[Any, Bins], ax: Axes) -> None:
     ax.plot([0, 1], [0, 1], ":", color="grey")
-    _draw_curves(
-        ax, _histograms(metric, summary), "AUC", RocAuc(), lambda bins: roc_points(bins, True)[:2]
-    )
+    _draw_curves(ax, histograms, "AUC", RocAuc(), lambda bins: roc_points(bins, True)[:2])
     finish(ax, "ROC curve", "false positive rate", "true positive rate")
 
 
-def draw_precision_recall(metric: RankingMetric, summary: Summary, ax: Axes) -> None:
+def draw_precision_recall(histograms: dict[Any, Bins], ax: Axes) -> None:
     def points(bins: Bins) -> tuple[Floats, Floats]:
         precision, recall, _ = precision_recall_points(bins, True)
         return recall, precision
 
-    _draw_curves(ax, _histograms(metric, summary), "AP", AveragePrecision(), points, "steps-post")
+    _draw_curves(ax, histograms, "AP", AveragePrecision(), points, "steps-post")
     finish(ax, "Precision-recall curve", "recall", "precision")
 
 
@@ -55,7 +53,7 @@ def draw_calibration(summary: Summary, ax: Axes) -> None:
 
 
 def draw_scores(metric: RankingMetric, summary: Summary, ax: Axes) -> None:
-    histograms = _histograms(metric, summary)
+    histograms = histograms_of(metric)
     scale = "logit" if metric.from_logits else "score"
     if len(histograms) > 1:
         _draw_score_ranges(ax, histograms, scale)
@@ -104,7 +102,9 @@ def _quantiles(bins: Bins, side: str) -> Floats:
     return np.asarray(bins.low[np.searchsorted(reached, ranks)])
 
 
-def _histograms(metric: RankingMetric, summary: Summary) -> dict[Any, Bins]:
+def histograms_of(metric: RankingMetric) -> dict[Any, Bins]:
+    summary = metric._summary()
+    assert summary is not None
     schema, (histogram,) = summary.schema, summary.statistics
     if histogram.width == 1:
         return dict(

@@ -1,7 +1,7 @@
 """Decides which pictures an accumulator has, and lays them out."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -9,6 +9,7 @@ import matplotlib
 from matplotlib.axes import Axes
 
 from ..accumulator import Accumulator
+from ..composition.comparison import Comparison
 from ..composition.unwrap import plain_metrics
 from ..errors import InputError
 from ..metrics.areas import RocAuc
@@ -17,15 +18,12 @@ from ..metrics.binned import RankingMetric
 from ..metrics.calibration import CalibrationMetric
 from ..metrics.confusion import ConfusionMatrix
 from ..metrics.curves import RocCurve
-from . import curves, slices
+from . import curves, forest, slices
 from .matrix import draw_confusion_matrix
-from .style import STYLE, Panel
+from .style import STYLE, Panel, short
 
-_RANKING_KINDS = {
-    "roc": curves.draw_roc,
-    "precision_recall": curves.draw_precision_recall,
-    "scores": curves.draw_scores,
-}
+_CURVES = {"roc": curves.draw_roc, "precision_recall": curves.draw_precision_recall}
+_RANKING_KINDS = *_CURVES, "scores"
 
 
 def draw(accumulator: Accumulator, ax: Axes | None, kind: str | None) -> Axes:
@@ -57,12 +55,33 @@ def panels_of(accumulator: Accumulator, kind: str | None = None) -> list[Panel]:
     is_sliced = by_step or all(axes.max_groups is not None for axes in placed)
     if kind is None and is_sliced and (panels := slices.panels(accumulator, by_step)):
         return panels
+    if isinstance(accumulator, Comparison):
+        return [forest.panel(accumulator)] if kind is None else _overlaid(accumulator, kind)
     found = {
         name: panel
         for _, own in plain_metrics(accumulator)
         for name, panel in _of_metric(own, kind)
     }
     return list(found.values())
+
+
+def _overlaid(comparison: Comparison, kind: str) -> list[Panel]:
+    """The models' curves in one picture if each has one, and else side by side."""
+    drawn: dict[str, Any] = {}
+    for model in comparison:
+        for _, own in plain_metrics(comparison[model]):
+            if model not in drawn and (found := next(_of_metric(own, kind), None)):
+                drawn[model] = own, found[1]
+    histograms = {model: curves.histograms_of(own) for model, (own, _) in drawn.items()}
+    if kind != "scores" and drawn and all(len(own) == 1 for own in histograms.values()):
+        by_model = {model: next(iter(own.values())) for model, own in histograms.items()}
+        return [Panel(partial(_CURVES[kind], by_model), 5.0, 4.2)]
+    return [own._replace(draw=partial(_titled, m, own.draw)) for m, (_, own) in drawn.items()]
+
+
+def _titled(model: str, draw: Callable[[Axes], None], ax: Axes) -> None:
+    draw(ax)
+    ax.title.set_text(f"{short(model)}: {ax.get_title()}")
 
 
 def _of_metric(metric: Metric, kind: str | None) -> Iterator[tuple[Any, Panel]]:
@@ -75,7 +94,10 @@ def _of_metric(metric: Metric, kind: str | None) -> Iterator[tuple[Any, Panel]]:
         kind = kind or ("roc" if isinstance(metric, RocAuc | RocCurve) else "precision_recall")
         height = max(4.2, 0.2 * min(n_classes, curves.MAX_ROWS) + 1) if kind == "scores" else 4.2
         key = kind, metric._reader(), metric.needs
-        yield key, Panel(partial(_RANKING_KINDS[kind], metric, summary), 5.0, height)
+        if kind == "scores":
+            yield key, Panel(partial(curves.draw_scores, metric, summary), 5.0, height)
+        else:
+            yield key, Panel(partial(_CURVES[kind], curves.histograms_of(metric)), 5.0, height)
     elif isinstance(metric, CalibrationMetric) and kind is None:
         yield metric.needs, Panel(partial(curves.draw_calibration, summary), 5.0, 4.2)
     elif isinstance(metric, ConfusionMatrix) and kind is None:

@@ -10,7 +10,8 @@ from matplotlib.ticker import MaxNLocator
 from ..accumulator import Accumulator
 from ..composition.columns import to_table
 from ..kernels.arrays import Floats
-from .style import MAX_NAMED, Panel, finish, legend, name_rows, short
+from .forest import draw_dots
+from .style import MAX_NAMED, Panel, finish, legend, short
 
 _MAX_GROUPS = 40
 _MAX_PANELS = 12
@@ -24,21 +25,22 @@ def panels(accumulator: Accumulator, by_step: bool) -> list[Panel]:
     if table.steps is not None:
         return [Panel(partial(_draw_steps, table.steps, groups, *own), 5.5, 3.2) for own in series]
     height = max(2.4, 0.22 * min(len(groups), _MAX_GROUPS) + 1.1)
-    return [Panel(partial(_draw_groups, groups, table.rows, *own), 4.6, height) for own in series]
+    is_difference = accumulator._placements[0].axes.is_compared
+    return [
+        Panel(partial(_draw_groups, is_difference, groups, table.rows, *own), 4.6, height)
+        for own in series
+    ]
 
 
-def _draw_groups(groups: list[Any], rows: list[int], name: str, values: Floats, ax: Axes) -> None:
+def _draw_groups(
+    is_difference: bool, groups: list[Any], rows: list[int], name: str, values: Floats, ax: Axes
+) -> None:
     shown = np.sort(np.argsort(-np.array(rows), kind="stable")[:_MAX_GROUPS])
-    estimate, low, high = values[:, shown]
-    (dots,) = ax.plot(estimate, range(len(shown)), "o")
-    ax.hlines(range(len(shown)), low, high, dots.get_color())
-    name_rows(ax, [groups[at] for at in shown])
-    ax.grid(axis="y", color="0.92")
-    ax.xaxis.set_major_locator(MaxNLocator(5))
+    draw_dots(ax, [groups[at] for at in shown], values[:, shown], is_difference)
     some = (
         "" if len(shown) == len(groups) else f"the {len(shown)} largest of {len(groups):,} groups"
     )
-    finish(ax, short(name), "", some)
+    finish(ax, short(name), "difference from the baseline" * is_difference, some)
 
 
 def _draw_steps(steps: list[int], groups: list[Any], name: str, values: Floats, ax: Axes) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import Notice, Remedy, Sentence, UndefinedMetricWarning, warn
 from ..state.placement import Placement
 from ..state.state import State
-from .summary import ALL, WHOLE, Readout, Scope
+from .summary import ALL, WHOLE, Readout, Scope, Summary, paired
 from .values import Values, as_tree
 
 _NO_SITES: dict[Any, int] = {}
@@ -18,12 +18,12 @@ _NO_SITES: dict[Any, int] = {}
 class Result:
     """One metric's values. Asking for them notes what deserves a warning."""
 
-    def __init__(self, placement: Placement, readout: Readout) -> None:
+    def __init__(self, placement: Placement, readout: Readout, summaries: list[Summary]) -> None:
         self.placement, self.sites = placement, readout.sites
         self.counts = readout.counts.copy()
         self.sits_out = readout.sits_out
-        summary = readout.summary(placement.needs)
-        self.values: Values | None = None if summary is None else placement.evaluate(summary)
+        evaluate = placement.evaluate
+        self.values: Values | None = evaluate(*summaries) if evaluate and summaries else None
         self.problems: list[tuple[type[Notice], tuple[Sentence, ...]]] = []
 
     def get(self, scope: Scope, flat: bool) -> list[Any]:
@@ -78,7 +78,18 @@ def is_by_group(scope: Scope) -> bool:
 def evaluate_all(state: State, by_step: bool = False) -> list[Result]:
     with np.errstate(all="ignore"):
         readouts = {channel: Readout(channel, by_step) for channel in state.channels}
-        return [Result(own, readouts[state.channel_of(own)]) for own in state.placements]
+        results = []
+        for at, own in enumerate(state.placements):
+            readout = readouts[state.channel_of(own)]
+            if own.baseline:
+                other = state.placements[at - own.baseline]
+                summaries = paired(
+                    readouts[state.channel_of(other)], readout, other.needs, own.needs
+                )
+            else:
+                summaries = [summary] if (summary := readout.summary(own.needs)) else []
+            results.append(Result(own, readout, summaries))
+        return results
 
 
 def warn_of(results: Sequence[Result]) -> None:

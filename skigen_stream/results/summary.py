@@ -1,6 +1,6 @@
 """A channel as formulas see it: its window pooled, and what each site stands for."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, TypeAlias
 
 import attrs
@@ -8,6 +8,7 @@ import numpy as np
 
 from ..inputs.rows import Schema
 from ..kernels.arrays import Ints
+from ..slots.folds import NO_FOLDS, Folds
 from ..slots.group_keys import sort_order
 from ..state.channel import Channel
 from ..statistics.base import Statistic
@@ -26,6 +27,7 @@ class Summary:
     schema: Schema
     counts: Ints
     statistics: tuple[Any, ...]
+    folds: Folds = NO_FOLDS  # Of each site, until they are pooled.
 
     def pooled(self, sources: Ints, targets: Ints, n_slots: int) -> "Summary":
         """A new summary whose slots are sums of ours."""
@@ -37,7 +39,9 @@ class Summary:
     def plus(self, other: "Summary", sources: Ints, targets: Ints) -> "Summary":
         """Add the other's `sources` slots to our `targets`, in place."""
         np.add.at(self.counts, targets, other.counts[sources])
-        for ours, theirs in zip(self.statistics, other.statistics, strict=True):
+        for ours, theirs in zip(
+            self.statistics if len(sources) else (), other.statistics, strict=False
+        ):
             ours.merge(theirs, sources, targets)
         return self
 
@@ -62,12 +66,41 @@ class Readout:
         elif groups:
             self.sites[ALL] = dict(zip(groups, live.tolist(), strict=True))
 
-    def summary(self, needs: tuple[Statistic, ...]) -> Summary | None:
+    def summary(self, needs: Sequence[Statistic]) -> Summary | None:
         """One metric's statistics; None if it has no rows."""
         channel = self._channel
         if channel.schema is None or self.sits_out or not self.sites:
             return None
-        return Summary(channel.schema, channel.counts, tuple(channel.statistics_for(needs)))
+        return Summary(
+            channel.schema, channel.counts, tuple(channel.statistics_for(needs)), channel.folds
+        )
+
+
+def paired(
+    baseline: Readout,
+    candidate: Readout,
+    baseline_needs: Sequence[Statistic],
+    needs: Sequence[Statistic],
+) -> list[Summary]:
+    """Both summaries in the candidate's sites and the coarser folds; none if either has no rows."""
+    old, new = baseline.summary(baseline_needs), candidate.summary(needs)
+    if old is None or new is None:
+        return []
+    coarse, fine = sorted((old.folds, new.folds), key=lambda folds: folds.bits)
+    folds = coarse.holding(fine.firsts, coarse.size + fine.size)
+    sites = [
+        (site, candidate.sites[step][group])
+        for step, groups in baseline.sites.items()
+        for group, site in groups.items()
+        if group in candidate.sites.get(step, ())
+    ]
+    by_model, summaries = np.array(sites, np.int64).reshape(-1, 2, 1), []
+    for at, own in enumerate((old, new)):
+        sources = (by_model[:, at] * own.folds.size + np.arange(own.folds.size)).ravel()
+        targets = (by_model[:, 1] * folds.size + folds.find(own.folds.firsts)).ravel()
+        pooled = own.pooled(sources, targets, len(candidate.counts) * folds.size)
+        summaries.append(attrs.evolve(pooled, folds=folds))
+    return summaries
 
 
 def sorted_keys(*collections: Collection[Any]) -> list[Any]:

@@ -1,5 +1,6 @@
 """Users' text on its way to a terminal, a page or a picture."""
 
+import math
 from typing import Any
 
 
@@ -17,3 +18,11 @@ def html_table(cells: list[list[str]]) -> str:
         for row, tag in zip(cells, ["th"] + ["td"] * (len(cells) - 1), strict=True)
     )
     return f"<table><thead>{head}</thead><tbody>{''.join(body)}</tbody></table>"
+
+
+def number_text(value: Any, digits: int = 6) -> str:
+    return "undefined" if math.isnan(value) else f"{value:#.{digits}g}".rstrip(".")
+
+
+def interval_text(low: float, high: float) -> str:
+    return "" if math.isnan(low) else f"[{number_text(low, 4)}, {number_text(high, 4)}]"

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import InputError, Notice, Sentence, UndefinedMetricWarning
 from ..kernels.arrays import Array, Bools, Floats
-from ..values import Interval
+from ..values import Difference, Interval
 
 
 class Note(NamedTuple):
@@ -29,11 +29,14 @@ class Values:
     present: Bools | None = None  # Which of `names` each slot has.
     notes: list[Note] = attrs.Factory(list)
     bounds: Callable[[], tuple[Floats, Floats]] | None = None  # Worked out only if asked for.
-    interval: tuple[Floats, Floats] | None = None
+    # If set, a value is this named tuple of `parts`, each of which is shaped as `data`.
+    record: Callable[..., Any] | None = None
+    parts: tuple[Floats, ...] = ()
+    standard_error: Floats | None = None
 
     @property
     def are_floats(self) -> bool:
-        return self.names is None and self.interval is None and self.data.dtype == np.float64
+        return self.names is None and self.record is None and self.data.dtype == np.float64
 
     def pick(self, data: Array, slot: int) -> Any:
         if self.names is None:
@@ -41,9 +44,9 @@ class Values:
         return data[slot].copy() if self.present is None else data[slot, self.present[slot]]
 
     def value(self, slot: int) -> Any:
-        if self.interval is None:
+        if self.record is None:
             return self.pick(self.data, slot)
-        return Interval(*(self.pick(part, slot) for part in (self.data, *self.interval)))
+        return self.record(*(self.pick(part, slot) for part in self.parts))
 
     def names_in(self, slot: int) -> list[Any] | None:
         if self.names is None or self.present is None:
@@ -56,9 +59,11 @@ def as_tree(value: Any, names: list[Any] | None = None) -> Any:
     if isinstance(value, float):
         return value
     if names is not None:
-        if isinstance(value, Interval):
+        if isinstance(value, Interval | Difference):
             rows = zip(*(part.tolist() for part in value), strict=True)
-            return {name: Interval(*row)._asdict() for name, row in zip(names, rows, strict=True)}
+            return {
+                name: type(value)(*row)._asdict() for name, row in zip(names, rows, strict=True)
+            }
         return dict(zip(names, value.tolist(), strict=True))
     if isinstance(value, tuple) and all(isinstance(part, float) for part in value):
         return dict(zip(getattr(value, "_fields", ()), value, strict=True))

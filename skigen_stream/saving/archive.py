@@ -12,7 +12,7 @@ from ..errors import StateError, require_intact
 from ..kernels.arrays import Array
 
 FORMAT = "skigen_stream"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_HEADER_BYTES = 2**28
 _DTYPES = ("<f8", "<i8", "|u1")
 
@@ -55,7 +55,7 @@ class Archive:
         )
         self.header = json.loads(self.array("header", np.uint8, (None,)).tobytes())
         require_intact(self.header["format"] == FORMAT, "another program wrote it")
-        version = self.header["format_version"]
+        self.version = version = self.header["format_version"]
         require_intact(type(version) is int and version >= 1, "it has no format version")
         if version > FORMAT_VERSION:
             raise StateError(

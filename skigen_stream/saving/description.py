@@ -72,7 +72,7 @@ def function_name(function: Any) -> str:
     return str(getattr(function, "__name__", type(function).__name__))
 
 
-def difference(ours: Any, theirs: Any, path: str = "") -> str | None:
+def difference(ours: Any, theirs: Any, path: str = "", merging: bool = False) -> str | None:
     """The first way in which two accumulators, or two of their settings, differ."""
     if isinstance(ours, MissingFunction) or callable(ours):
         same = _same_function(ours, theirs)
@@ -85,11 +85,16 @@ def difference(ours: Any, theirs: Any, path: str = "") -> str | None:
         if class_name(type(ours)) != class_name(type(theirs)):
             names = type(ours).__name__, type(theirs).__name__
             return f"{path or 'it'} is {names[0]} in one and {names[1]} in the other"
-        ours, theirs = settings_of(ours), settings_of(theirs)
+        free = {
+            own.alias: None for own in fields_of(ours) if merging and own.metadata.get("may_differ")
+        }
+        ours, theirs = settings_of(ours) | free, settings_of(theirs) | free
     if isinstance(ours, Mapping):
         if ours.keys() != theirs.keys():
             return f"{path} has {sorted(ours)} in one and {sorted(theirs)} in the other"
-        found = (difference(ours[key], theirs[key], f"{path}.{key}".lstrip(".")) for key in ours)
+        found = (
+            difference(ours[key], theirs[key], f"{path}.{key}".lstrip("."), merging) for key in ours
+        )
         return next(filter(None, found), None)
     both_nan = ours != ours and theirs != theirs
     return (

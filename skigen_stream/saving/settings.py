@@ -18,13 +18,26 @@ Check: TypeAlias = Callable[[Any], Any]
 
 
 def setting(
-    *, check: Check, default: Any = attrs.NOTHING, kw_only: bool = True, alias: str | None = None
+    *,
+    check: Check,
+    default: Any = attrs.NOTHING,
+    kw_only: bool = True,
+    alias: str | None = None,
+    may_differ: bool = False,
 ) -> Any:
+    """`may_differ` between two accumulators that are merged."""
+
     def convert(value: Any, field: "attrs.Attribute[Any]") -> Any:
         return checked(field.alias or field.name, value, check)
 
     converter = attrs.Converter(convert, takes_field=True)
-    return attrs.field(default=default, kw_only=kw_only, converter=converter, alias=alias)
+    return attrs.field(
+        default=default,
+        kw_only=kw_only,
+        converter=converter,
+        alias=alias,
+        metadata={"may_differ": may_differ},
+    )
 
 
 @dataclass_transform(

@@ -3,7 +3,7 @@
 import attrs
 
 from ..errors import InputError
-from ..inputs.sources import Source
+from ..inputs.sources import Model, Source
 
 
 @attrs.frozen
@@ -13,11 +13,16 @@ class Axes:
     max_groups: int | None = None
     window: int | None = None
     seed: int | None = None
+    max_folds: int | None = None  # If the user has set it.
     sources: tuple[Source, ...] = ()  # From the outermost in.
 
     @property
     def has_slots(self) -> bool:
         return not self.max_groups is self.window is self.seed is None
+
+    @property
+    def is_compared(self) -> bool:
+        return any(isinstance(source, Model) for source in self.sources)
 
     def within(self, source: Source) -> "Axes":
         return attrs.evolve(self, sources=(*self.sources, source))

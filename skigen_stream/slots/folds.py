@@ -1,90 +1,109 @@
-"""Deals samples into the folds of a jackknife."""
+"""The folds of a jackknife. A unit's fold is the longest prefix of its hash that fits."""
 
-import zlib
-from functools import lru_cache
+from typing import Any
 
-import attrs
 import numpy as np
 
+from ..errors import require_intact
+from ..inputs.cached import cached
 from ..inputs.column import Column
-from ..inputs.rows import Rows
 from ..inputs.selection import Selection
 from ..kernels.arrays import Array, Ints
-from ..kernels.runs import Partition, partition
-from .group_keys import digest, read_keys, stable_hash
+from ..kernels.key_table import KeyTable
+from .group_keys import read_keys, stable_hash
 
-N_FOLDS = 64
-_BIG_BATCH = 2**14
-_N_PATTERNS = 4
+FEW_FOLDS, MANY_FOLDS = 64, 1024
+NO_HASHES = np.empty(0, np.uint64)
 
 
-@attrs.frozen
-class Dealer:
-    """Folds at random. The salt sets workers apart; a row's own contents never pick its fold."""
+class Folds:
+    """Prefixes of `bits` bits: all of them, or the `occupied` ones. It never changes.
 
-    seed: int
-    salt: int = 0
-    n_dealt: int = 0
+    Which they are depends on the set of hashes alone, so any split gives the same folds.
+    """
 
-    def salted(self, rows: Rows) -> "Dealer":
-        if self.n_dealt:
+    def __init__(self, bits: int, occupied: Array | None = None) -> None:
+        self.bits, self.is_dense, self._occupied = bits, occupied is None, occupied
+        self.size = 2**bits if occupied is None else max(len(occupied), 1)
+
+    @classmethod
+    def dense(cls, limit: int) -> "Folds":
+        return cls(limit.bit_length() - 1)
+
+    @cached
+    def firsts(self) -> Array:
+        """Each fold's lowest hash, in order."""
+        if self._occupied is not None:
+            return self._occupied
+        return np.arange(self.size, dtype=np.uint64) << np.uint64(64 - self.bits)
+
+    def find(self, hashes: Array) -> Ints:
+        """Each one's fold, or -1."""
+        if self.is_dense:
+            return (hashes >> np.uint64(64 - self.bits)).view(np.int64)
+        return self._table.find(_cut(hashes, self.bits).view(np.int64)[:, None])[0]
+
+    def holding(self, hashes: Array, limit: int, bits: int = 64) -> "Folds":
+        """The finest within `limit` and `bits` that have our folds, and these hashes too."""
+        new = NO_HASHES if self.is_dense else hashes[self.find(hashes) < 0]
+        if not len(new) and self.size <= limit and self.bits <= bits:
             return self
-        sample = rows.truth[:1024].tobytes() + rows.pred[:1024].tobytes()
-        return attrs.evolve(self, salt=zlib.crc32(sample))
+        known, bits = np.sort(np.concatenate([self.firsts, new])), min(bits, self.bits)
+        if len(known) > limit:  # Neighbours part at the highest bit in which they differ.
+            gaps = np.partition(known[1:] ^ known[:-1], -limit)
+            bits = min(bits, 64 - int(gaps[-limit]).bit_length())
+        return Folds(bits, None if 2**bits <= limit else np.unique(_cut(known, bits)))
 
-    def deal(self, n_samples: int) -> tuple[Array, Partition | None, "Dealer"]:
-        """Each sample's fold; for a big batch, the folds' partition too; and the next dealer."""
-        after = Dealer(self.seed, self.salt, self.n_dealt + n_samples)
-        if n_samples < _BIG_BATCH:
-            return _random_folds(n_samples, self._draw()).astype(np.int64), None, after
-        # Sorting by fold would cost more than the metric. So a few deals are reused, each time
-        # turned by a random amount, which keeps the folds of different batches independent.
-        pattern, turn = divmod(self._draw() % (_N_PATTERNS * N_FOLDS), N_FOLDS)
-        folds, (places, starts, cells) = _pattern(n_samples, self.seed * _N_PATTERNS + pattern)
-        turned = folds + np.uint8(turn)
-        turned &= N_FOLDS - 1
-        return turned, (places, starts, (cells + turn) % N_FOLDS), after
+    @cached
+    def _table(self) -> KeyTable:
+        table = KeyTable(1)
+        table.add(self.firsts.view(np.int64)[:, None])
+        table.find(table.keys)  # Filed now, as threads may share it.
+        return table
 
-    def _draw(self) -> int:
-        return int.from_bytes(digest(b"%d %d %d" % (self.seed, self.salt, self.n_dealt)))
+    def to_header(self) -> dict[str, Any]:
+        return {"bits": self.bits, "occupied": None if self.is_dense else self.firsts.tolist()}
 
-    def joined(self, other: "Dealer") -> tuple[int, "Dealer"]:
-        """How far to rotate the other's folds, so that look-alike shards do not pile up."""
-        if not self.n_dealt or not other.n_dealt:
-            return 0, self if self.n_dealt else other
-        salt = zlib.crc32(repr((self, other)).encode())
-        joined = Dealer(self.seed, salt, self.n_dealt + other.n_dealt)
-        return joined._draw() % N_FOLDS, joined
-
-
-def _random_folds(n_samples: int, seed: int) -> Array:
-    random_bytes = np.random.SFC64(seed).random_raw(n_samples // 8 + 1).view(np.uint8)
-    return random_bytes[:n_samples] & (N_FOLDS - 1)
+    @classmethod
+    def from_header(cls, header: dict[str, Any]) -> "Folds":
+        bits, occupied = header["bits"], header["occupied"]
+        fault = "its folds are malformed"
+        require_intact(type(bits) is int and 0 < bits <= (16 if occupied is None else 64), fault)
+        if occupied is None:
+            return cls(bits)
+        firsts = np.array(occupied, np.uint64)
+        require_intact(np.array_equal(firsts, np.unique(_cut(firsts, bits))), fault)
+        return cls(bits, firsts)
 
 
-@lru_cache(maxsize=_N_PATTERNS + 2)
-def _pattern(n_samples: int, seed: int) -> tuple[Array, Partition]:
-    folds = _random_folds(n_samples, seed)
-    return folds, partition.run(folds.astype(np.int64), N_FOLDS)
+NO_FOLDS = Folds(64, NO_HASHES)
 
 
-def unit_folds(selection: Selection, seed: int) -> Ints:
-    """The fold of each kept sample's unit: the same on every worker."""
-    units = read_keys(selection.batch.units, selection, "units")
-    if (missing := units.missing()) is not None:
-        remedy = "Give every row the id of its unit."
-        selection.refuse(missing, "units", "missing values", units.objects(), remedy)
-    # SplitMix64's finaliser.
-    mixed = _hashes(units).view(np.uint64) + np.uint64((seed + 1) * 0x9E3779B97F4A7C15 % 2**64)
+def _cut(hashes: Array, bits: int) -> Array:
+    return hashes & np.uint64(2**64 - 2 ** (64 - bits))
+
+
+def read_ids(selection: Selection, argument: str) -> Ints:
+    """A number for each kept sample's id: the same on every worker."""
+    ids = read_keys(getattr(selection.batch, argument), selection, argument)
+    if (missing := ids.missing()) is not None:
+        remedy = "Give every row its id."
+        selection.refuse(missing, argument, "missing values", ids.objects(), remedy)
+    return _numbers(ids)
+
+
+def _numbers(ids: Column) -> Ints:
+    if ids.names is None and np.can_cast(ids.values.dtype, np.int64):
+        return np.ascontiguousarray(ids.values, np.int64)
+    distinct, codes = np.unique(ids.values, return_inverse=True)
+    keys = distinct.tolist() if ids.names is None else [ids.names[i] for i in distinct]
+    return np.array([stable_hash(key) for key in keys], np.int64)[codes]
+
+
+def unit_hashes(ids: Ints, seed: int) -> Array:
+    """By SplitMix64's finaliser, which gives distinct ids distinct hashes."""
+    mixed = ids.view(np.uint64) + np.uint64((seed + 1) * 0x9E3779B97F4A7C15 % 2**64)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         mixed ^= mixed >> np.uint64(shift)
         mixed *= np.uint64(factor)
-    return (mixed >> np.uint64(58)).view(np.int64)
-
-
-def _hashes(units: Column) -> Ints:
-    if units.names is None and np.can_cast(units.values.dtype, np.int64):
-        return np.ascontiguousarray(units.values, np.int64)
-    distinct, codes = np.unique(units.values, return_inverse=True)
-    keys = distinct.tolist() if units.names is None else [units.names[i] for i in distinct]
-    return np.array([stable_hash(key) for key in keys], np.int64)[codes]
+    return mixed

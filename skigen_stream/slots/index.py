@@ -21,19 +21,21 @@ from ..kernels.runs import Partition
 from ..statistics.undo import NO_UNDO, Undo
 from .arguments import MAX_STEP, SAFE_KEYS, SAFE_STEPS, group_columns, read_steps
 from .axes import Axes, Course
-from .folds import N_FOLDS, Dealer, unit_folds
+from .dealer import Dealer
+from .folds import FEW_FOLDS, NO_FOLDS, NO_HASHES, Folds, read_ids, unit_hashes
 from .group_keys import KeyBook, key_from_json, key_to_json, read_keys
 
 
 class SlotIndex:
     def __init__(self, axes: Axes) -> None:
         self.axes = axes
-        self.n_folds = 1 if axes.seed is None else N_FOLDS
         self.course = Course()
         self.default_step = 0
         self.dealer = Dealer(axes.seed or 0)
         self.books: list[KeyBook] = []
         self.is_keyed = axes.max_groups is not None or axes.window is not None
+        is_dense = self.is_keyed and axes.seed is not None
+        self.folds = Folds.dense(axes.max_folds or FEW_FOLDS) if is_dense else NO_FOLDS
         self._start_tables()
 
     def _start_tables(self) -> None:
@@ -45,6 +47,10 @@ class SlotIndex:
         twin.books, twin._sites = [book.copy() for book in self.books], self._sites.copy()
         twin._groups = twin._sites if self._groups is self._sites else self._groups.copy()
         return twin
+
+    @property
+    def n_folds(self) -> int:
+        return self.folds.size
 
     @property
     def n_sites(self) -> int:
@@ -90,27 +96,37 @@ class SlotIndex:
         return np.asarray((self.keys[:, : len(tokens)] == tokens).all(axis=1))
 
     def place(
-        self, batch: Batch, rows: Rows | None, undo: Undo
+        self, batch: Batch, rows: Rows | None, undo: Undo, max_folds: int = FEW_FOLDS
     ) -> tuple[Rows | None, Array | None, Partition | None]:
         """The rows that are inside the window, their slots, and their partition if it is known."""
-        keys, folds = self._read(batch, rows, undo)
+        keys = self._read(batch, rows, undo)
         if rows is None:
             return None, None, None
         if self.axes.window is not None and not (current := self.in_window(keys)).all():
             if not current.any():
                 return None, None, None
             rows, keys = rows.take(current), keys[current]
-            folds = None if folds is None else folds[current]
-        by_fold = None
-        if self.n_folds > 1 and folds is None:
-            folds, by_fold, self.dealer = self.dealer.salted(rows).deal(len(rows.truth))
+        folds, by_fold = (None, None) if self.axes.seed is None else self._fold(rows, max_folds)
         if not self.is_keyed:
             return rows, folds, by_fold
         sites = self._sites_of(keys)
         return rows, sites if folds is None else sites * self.n_folds + folds, None
 
-    def _read(self, batch: Batch, rows: Rows | None, undo: Undo) -> tuple[Any, Ints | None]:
-        """Each row's key and fold, as far as the batch has them."""
+    def _fold(self, rows: Rows, max_folds: int) -> tuple[Array, Partition | None]:
+        hashes, n_rows = rows.units, len(rows.truth)
+        if hashes is None:
+            # Compared models must get the same folds, so their rows cannot salt them.
+            dealer = self.dealer if self.axes.is_compared else self.dealer.salted(rows)
+            self.dealer = dealer.after(n_rows)
+            if self.folds.is_dense:
+                self.folds = self.folds.holding(NO_HASHES, max_folds)
+                return dealer.deal(n_rows, self.folds)
+            hashes = dealer.hashes(n_rows)
+        self.folds = self.folds.holding(hashes, max_folds)
+        return self.folds.find(hashes), None
+
+    def _read(self, batch: Batch, rows: Rows | None, undo: Undo) -> Any:
+        """Each row's key, as far as the batch has them. It gives the rows their units."""
         selection = None if rows is None else rows.selection.by_sample()
         columns: dict[Any, Any] = {}
         names = steps = latest = steps_given = units_given = None
@@ -125,29 +141,37 @@ class SlotIndex:
         self._follow(Course(names, steps_given, units_given, latest), undo)
         if steps_given is False and latest is not None and batch.ends_update:
             self.default_step = latest + 1
-        if selection is None:
-            return None, None
+        if rows is None or selection is None:
+            return None
+        if units_given:
+            rows.units = unit_hashes(read_ids(selection, "units"), self.dealer.seed)
         tokens = [
             book.read(read_keys(columns[name], selection, "groups"))
             for name, book in zip(self.course.group_names or [None], self.books, strict=False)
         ] + ([] if steps is None else [steps])
-        keys = tokens[0][:, None] if len(tokens) == 1 else tokens and np.column_stack(tokens)
-        return keys, unit_folds(selection, self.dealer.seed) if units_given else None
+        return tokens[0][:, None] if len(tokens) == 1 else tokens and np.column_stack(tokens)
 
     def merge(
-        self, other: "SlotIndex", sites: Ints, names: Sequence[str] | None, undo: Undo
+        self,
+        other: "SlotIndex",
+        sites: Ints,
+        names: Sequence[str] | None,
+        undo: Undo,
+        max_folds: int,
     ) -> Ints:
         """Our slot for each fold of the other's `sites`. With `names`, only those columns count."""
         course = other.course
         if self.axes.window is None:
             course = attrs.evolve(course, steps_given=None, latest_step=None)
+        if self.axes.seed is None:
+            course = attrs.evolve(course, units_given=None)
         if self.axes.max_groups is None:
             course = attrs.evolve(course, group_names=None)
         elif names is not None and course.group_names is not None:
             course = attrs.evolve(course, group_names=tuple(names) if len(names) > 1 else ())
         self._follow(course, undo)
         self.default_step = max(self.default_step, other.default_step)
-        rotation, self.dealer = self.dealer.joined(other.dealer)
+        twist, self.dealer = self.dealer.joined(other.dealer)
         targets = np.zeros(len(sites), np.int64)
         if len(sites) and self.is_keyed:
             keys, held = other.keys[sites], other.course.group_names or ()
@@ -157,7 +181,11 @@ class SlotIndex:
                 for column, book in zip(picked, self.books, strict=False)
             ] + ([] if self.axes.window is None else [keys[:, -1]])
             targets = self._sites_of(np.column_stack(tokens))
-        folds = (np.arange(other.n_folds) + rotation) % self.n_folds
+        folds = np.zeros(other.n_folds, np.int64)
+        if self.axes.seed is not None and len(sites):
+            hashes = other.folds.firsts ^ np.uint64(twist)
+            self.folds = self.folds.holding(hashes, max_folds, other.folds.bits)
+            folds = self.folds.find(hashes)
         return (targets[:, None] * self.n_folds + folds).ravel()
 
     def _follow(self, news: Course, undo: Undo) -> None:
@@ -197,6 +225,7 @@ class SlotIndex:
             "default_step": self.default_step,
             "salt": self.dealer.salt,
             "n_dealt": self.dealer.n_dealt,
+            "folds": self.folds.to_header(),
             "key_books": [
                 {"keys": list(map(key_to_json, book.named)), "has_integers": book.has_integers}
                 for book in self.books
@@ -222,6 +251,12 @@ class SlotIndex:
             require_intact(book.size == len(saved["keys"]), "a group key is repeated")
             book.has_integers = saved["has_integers"] is True
         self.default_step, self.dealer = counters[0], Dealer(self.dealer.seed, *counters[1:])
+        self.folds = Folds.from_header(header["folds"])
+        has_folds = self.folds.is_dense or len(self.folds.firsts) > 0
+        require_intact(
+            not has_folds if self.axes.seed is None else self.folds.is_dense or not self.is_keyed,
+            "its folds are malformed",
+        )
         if self.is_keyed and len(keys):
             require_intact(
                 keys.shape[1] == self.keys.shape[1]

@@ -1,7 +1,7 @@
 """The statistics that one reader feeds, under one set of wrappers."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,22 +11,30 @@ from ..inputs.batch import Batch
 from ..inputs.ranges import Range
 from ..inputs.reader import require_layout
 from ..inputs.rows import Rows, Schema
+from ..inputs.sources import Model, require_same_rows
 from ..kernels.arrays import Array, Bools, Ints
 from ..kernels.counts import count_at
 from ..kernels.runs import Partition
 from ..slots.axes import Axes
+from ..slots.folds import FEW_FOLDS, MANY_FOLDS, NO_FOLDS, Folds
 from ..slots.index import SlotIndex
 from ..statistics.base import Block, Statistic
 from ..statistics.undo import NO_UNDO, Undo
+from ..statistics.units import UnitMarks
 from .placement import Placement
 
 _BLOCK_VALUES = 2**18
+
+# Many folds are for statistics of up to this size, and histograms of up to this many rows.
+_SMALL_FOLD_BYTES, _FEW_ROWS = 8192, 1000
 
 
 class Channel:
     def __init__(self, placements: Sequence[Placement]) -> None:
         self.placements, self.reader = placements, placements[0].reader
-        self.needs = list(dict.fromkeys(need for own in placements for need in own.needs))
+        needs = dict.fromkeys(need for own in placements for need in own.needs)
+        # Last, so that the others line up with those of the same metrics without folds.
+        self.needs = sorted(needs, key=lambda need: isinstance(need, UnitMarks))
         self.domains = list(dict.fromkeys(domain for own in placements for domain in own.domains))
         self._may_leave_range = not self.domains and any(n.checks_range for n in self.needs)
         self._start(placements[0].axes)
@@ -39,6 +47,7 @@ class Channel:
         # Rows in each slot. There may be spare slots at the end, as in the statistics.
         self.counts: Ints = np.zeros(1 if self.index is None else 0, np.int64)
         self._sites_after_eviction = 0
+        self._fold_bytes: tuple[Schema | None, int] = None, 0
 
     def blank(self, axes: Axes | None = None) -> "Channel":
         twin = object.__new__(Channel)
@@ -71,8 +80,12 @@ class Channel:
         return [self.statistics[self.needs.index(need)] for need in needs if self.statistics]
 
     @property
+    def folds(self) -> Folds:
+        return NO_FOLDS if self.index is None else self.index.folds
+
+    @property
     def n_folds(self) -> int:
-        return 1 if self.index is None else self.index.n_folds
+        return 1 if self.index is None else self.index.folds.size
 
     @property
     def n_slots(self) -> int:
@@ -95,20 +108,22 @@ class Channel:
     def add(self, batch: Batch, undo: Undo, leave_range: bool) -> bool:
         """Read the batch and add its rows. Say whether it had the rows that it could have had."""
         if not self.axes.sources:
-            return self._add(batch, undo, leave_range) or self.reader.counts_omitted
+            return self._add(batch, batch, undo, leave_range) or self.reader.counts_omitted
         if (part := self.part_of(batch)) is None:
             if self.index is not None:
                 self.index.place(batch, None, undo)  # Its window moves on all the same.
             return True
         try:
-            return self._add(part, undo, leave_range) or self.reader.counts_omitted
+            return self._add(batch, part, undo, leave_range) or self.reader.counts_omitted
         except InputError as error:
             raise error.of_part(self.axes.sources) from None
 
-    def _add(self, batch: Batch, undo: Undo, leave_range: bool) -> bool:
+    def _add(self, whole: Batch, batch: Batch, undo: Undo, leave_range: bool) -> bool:
         undo.keep_attributes(self)
         leave_range = leave_range and self._may_leave_range and self.index is None
         rows = self.reader.read(batch, self.schema, leave_range)
+        if self.axes.is_compared:
+            require_same_rows(whole, self._but_for_the_model(), rows.selection if rows else None)
         prover = None
         if rows is not None:
             if rows.schema is not self.schema:
@@ -116,14 +131,51 @@ class Channel:
             for domain in self.domains:
                 rows.require(domain)
             if rows.limit is not None and (prover := self._add_if_within(rows, undo)) is None:
-                return self._add(batch, undo, False)
-        placed = (rows, None, None) if self.index is None else self.index.place(batch, rows, undo)
+                return self._add(whole, batch, undo, False)
+        placed: tuple[Rows | None, Array | None, Partition | None] = rows, None, None
+        if self.index is not None:
+            folds = self.index.folds
+            limit = FEW_FOLDS if rows is None else self._max_folds(rows.schema, len(rows.truth))
+            placed = self.index.place(batch, rows, undo, limit)
+            self._refold(folds)
         if rows is not None:
             self._house(rows.schema, undo)
         if placed[0] is not None:
             self._add_rows(placed[0], placed[1], placed[2], prover, undo)
         self._evict_if_due()
         return rows is not None
+
+    def _but_for_the_model(self) -> Hashable:
+        heads = tuple(own for own in self.axes.sources if not isinstance(own, Model))
+        return heads, self.reader.settings
+
+    def _max_folds(self, schema: Schema | None, n_new_rows: int) -> int:
+        if self.axes.max_folds is not None:
+            return self.axes.max_folds
+        if self.axes.seed is None or (self.index is not None and self.index.is_keyed):
+            return FEW_FOLDS
+        if schema is None or self.reader.sits_out(schema):
+            return MANY_FOLDS
+        has_histogram = any(need.keeps_scores for need in self.needs)
+        if has_histogram and self.counts.sum() + n_new_rows > _FEW_ROWS:
+            return FEW_FOLDS
+        if self._fold_bytes[0] is not schema:
+            self._fold_bytes = schema, sum(need.fold_bytes(schema) for need in self.needs)
+        return MANY_FOLDS if self._fold_bytes[1] <= _SMALL_FOLD_BYTES else FEW_FOLDS
+
+    def _refold(self, old: Folds) -> None:
+        """Move our contents from the folds that the index had to those that it has."""
+        if old is self.folds or not len(self.counts):
+            return
+        sources, n_folds = self.counts.nonzero()[0], self.n_folds
+        sites, within = np.divmod(sources, old.size)
+        targets = sites * n_folds + self.folds.find(old.firsts)[within]
+        counts = np.zeros(len(self.counts) // old.size * n_folds, np.int64)
+        np.add.at(counts, targets, self.counts[sources])
+        moved = [own.blank(own.schema, len(counts)) for own in self.statistics]
+        for ours, theirs in zip(moved, self.statistics if len(sources) else (), strict=False):
+            ours.merge(theirs, sources, targets)
+        self.counts, self.statistics = counts, moved
 
     def _add_if_within(self, rows: Rows, undo: Undo) -> Statistic | None:
         """The statistic that has added the rows, and in that pass found them within their limit."""
@@ -180,10 +232,18 @@ class Channel:
         """As the reader's, for a batch just added, and each beside the array that it is for."""
         if (part := self.part_of(batch)) is None or self.reader.counts_omitted:
             return []
+        if (
+            self.axes.is_compared
+            and self.reader.ignore_index is not None
+            and part.y_true is not batch.y_true
+        ):
+            return None  # The models might then drop different rows.
         ranges = None if self.schema is None else self.reader.safe_ranges(part, self.schema)
         if ranges is None:
             return None
-        ranges += [(domain.argument, Range(domain.lowest)) for domain in self.domains]
+        ranges += [
+            (domain.argument, Range(domain.lowest, domain.highest)) for domain in self.domains
+        ]
         ranges += [] if self.index is None else self.index.safe_ranges()
         return [(getattr(part, argument), own) for argument, own in ranges]
 
@@ -269,13 +329,18 @@ class Channel:
         sources = (sites[:, None] * other.n_folds + np.arange(other.n_folds)).ravel()
         targets = np.zeros(len(sources), np.int64)
         if self.index is not None and other.index is not None:
-            targets = self.index.merge(other.index, sites, group_names, undo)
+            folds, limit = (
+                self.index.folds,
+                self._max_folds(schema, int(other.counts[sources].sum())),
+            )
+            targets = self.index.merge(other.index, sites, group_names, undo, limit)
+            self._refold(folds)
         if schema is not None:
             self._house(schema, undo)
         if len(sources):
             undo.keep_entries(self.counts, targets)
             np.add.at(self.counts, targets, other.counts[sources])
-            for ours, theirs in zip(self.statistics, other.statistics, strict=True):
+            for ours, theirs in zip(self.statistics, other.statistics, strict=False):
                 ours.merge(theirs, sources, targets, undo)
         self._evict_if_due()
 

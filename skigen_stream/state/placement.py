@@ -11,7 +11,7 @@ from ..statistics.base import Statistic
 
 
 class Placement(NamedTuple):
-    """It follows from settings alone. Those with the same `reader` and `axes` share a channel."""
+    """It follows from settings alone. Those with the same `channel_key` share a channel."""
 
     metric: Any
     reader: Reader
@@ -19,5 +19,13 @@ class Placement(NamedTuple):
     needs: tuple[Statistic, ...]
     domains: tuple[Domain, ...]
     check_schema: Callable[[Schema], None]
-    evaluate: Callable[[Any], Any]  # From a `Summary` of its needs to `Values`.
+    # From a `Summary` of its needs to `Values`. None if it has no values of its own.
+    evaluate: Callable[..., Any] | None
     without_rows: Callable[[], Any]
+    # If not 0, it is compared: `evaluate` first takes the summary of the one this many before it.
+    baseline: int = 0
+
+    @property
+    def channel_key(self) -> tuple[Reader, Axes, bool]:
+        """Histograms stand apart, as they can afford fewer folds."""
+        return self.reader, self.axes, any(need.keeps_scores for need in self.needs)

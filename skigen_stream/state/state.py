@@ -1,6 +1,6 @@
 """All the live statistics of one accumulator."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ _ROOMY_BYTES = 2**28
 _WRAPPERS = (
     ("groups", "max_groups", "Grouped"),
     ("step", "window", "Windowed"),
-    ("units", "seed", "ConfidenceInterval"),
+    ("units", "seed", "ConfidenceInterval or Comparison"),
 )
 
 
@@ -40,7 +40,7 @@ class State:
         backend.start()
         sharing: dict[Any, list[Placement]] = {}
         for placement in placements:
-            sharing.setdefault((placement.reader, placement.axes), []).append(placement)
+            sharing.setdefault(placement.channel_key, []).append(placement)
         return cls(placements, [Channel(own) for own in sharing.values()])
 
     def with_channels(self, channels: list[Channel]) -> "State":
@@ -58,15 +58,16 @@ class State:
         """An empty state that reads a batch exactly as we would."""
         return self.with_channels([channel.successor() for channel in self.channels])
 
-    def part(self, first: int, like: "State") -> "State":
-        """Some of our metrics, to be read only: they share our live statistics."""
-        part = like.blank()
-        for ours, theirs in zip(self.placements[first:], part.placements, strict=False):
-            own, channel = self.channel_of(ours), part.channel_of(theirs)
-            held = dict(zip(channel.needs, channel.statistics, strict=False))
-            held |= zip(theirs.needs, own.statistics_for(ours.needs), strict=False)
-            channel.share(own, list(held.values()))
-        return part
+    def showing(self, held: Iterable[tuple["State", Placement]]) -> "State":
+        """With our metrics, which share the live statistics of those of other states, in order."""
+        shown = self.blank()
+        found: dict[Channel, dict[Any, Any]] = {channel: {} for channel in shown.channels}
+        for ours, (state, theirs) in zip(self.placements, held, strict=False):
+            channel, source = shown.channel_of(ours), state.channel_of(theirs)
+            own = found[channel]
+            own.update(zip(ours.needs, source.statistics_for(theirs.needs), strict=False))
+            channel.share(source, [own[need] for need in channel.needs if need in own])
+        return shown
 
     def filled_like(self, other: "State") -> "State":
         """With the contents of a state of equal settings, which may lack our functions."""

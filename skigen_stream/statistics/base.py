@@ -102,6 +102,7 @@ class Statistic:
     kind: ClassVar[str]  # Its name in saved state.
     has_class_axis: ClassVar[bool] = False
     costly_to_merge: ClassVar[bool] = False
+    keeps_scores: ClassVar[bool] = False  # It grows with the first rows, up to a limit.
     checks_range: ClassVar[bool] = False  # Whether it has `add_if_within`.
 
     def __attrs_post_init__(self) -> None:
@@ -156,6 +157,14 @@ class Statistic:
     def merge(self, other: Self, sources: Ints, targets: Ints, undo: Undo = NO_UNDO) -> None:
         """Add each of the other's `sources` slots to our slot in `targets`, which may repeat."""
         raise NotImplementedError
+
+    def digest(self) -> Floats:
+        """Some numbers a slot, which are all equal only where two statistics hold the same."""
+        raise NotImplementedError
+
+    def fold_bytes(self, schema: Schema) -> int:
+        """What one more fold is reckoned to cost."""
+        return self.blank(schema, 1).nbytes
 
     def to_arrays(self, n_slots: int) -> dict[str, Array]:
         """What the first slots mean, for saving. The arrays may be our own."""

@@ -1,5 +1,6 @@
 """Statistics that count labels."""
 
+import zlib
 from typing import Any, NamedTuple, Self
 
 import attrs
@@ -97,6 +98,14 @@ class Tally(Statistic):
         if other.weights is not None:
             weights = sum_by_target(other.weights[used], sources, targets)[1]
             add_pairs(self._weights(undo), place, weights, undo)
+
+    def digest(self) -> Floats:
+        """Classes are weighted by their names, since two streams may not have met the same."""
+        totals = self.totals * 1.0
+        for _ in range(self.n_class_axes()):
+            weights = [1 + zlib.crc32(repr(name).encode()) / 2**32 for name in self.schema.classes]
+            totals = np.tensordot(totals, weights, (1, 0))
+        return totals.reshape(self.n_slots, -1)
 
     def to_arrays(self, n_slots: int) -> dict[str, Array]:
         weights = np.zeros((0, *self.slot_shape(), 2)) if self.weights is None else self.weights

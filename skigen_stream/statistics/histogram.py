@@ -40,7 +40,7 @@ class ScoreHistogram(Statistic):
     """
 
     kind = "score_histogram"
-    costly_to_merge = True
+    costly_to_merge = keeps_scores = True
 
     max_bins: MaxBins = "auto"
     of: Literal["classes", "pooled", "pairs", "errors"] = "classes"
@@ -114,6 +114,17 @@ class ScoreHistogram(Statistic):
     @property
     def slot_bytes(self) -> int:
         return 16 * self.width
+
+    def digest(self) -> Floats:
+        def sums(bins: Bins) -> list[Floats]:
+            places = np.cbrt(bins.low) + np.cbrt(bins.high)
+            return [(side * places).sum(axis=-1) for side in (bins.negative, bins.positive)]
+
+        return np.hstack(list(self.map(sums, 2)))
+
+    def fold_bytes(self, schema: Schema) -> int:
+        """It holds few scores, but leaving it out takes time for each histogram."""
+        return 256 * self.blank(schema, 0).width
 
     def to_arrays(self, n_slots: int) -> dict[str, Array]:
         store, n_cells = self._store, n_slots * self.width

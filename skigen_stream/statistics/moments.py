@@ -82,6 +82,9 @@ class Moments(Statistic):
     def _flat(self) -> Floats:
         return self.cells.reshape(-1, len(EMPTY_CELL))
 
+    def digest(self) -> Floats:
+        return np.hstack([self.weight, self.mean, self._pair(MEAN_Y), self.spread])
+
     def to_arrays(self, n_slots: int) -> dict[str, Array]:
         return {name: self.cells[:n_slots, :, at : at + 2] for name, at in _SAVED.items()}
 

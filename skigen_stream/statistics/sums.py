@@ -43,6 +43,9 @@ class Sums(Statistic):
     def merge(self, other: Self, sources: Ints, targets: Ints, undo: Undo = NO_UNDO) -> None:
         add_pairs(self.sums, *sum_by_target(other.sums, sources, targets), undo)
 
+    def digest(self) -> Floats:
+        return np.asarray(self.sums.sum(axis=-1).reshape(self.n_slots, -1))
+
     def to_arrays(self, n_slots: int) -> dict[str, Array]:
         return {"sums": self.sums[:n_slots]}
 

@@ -3,7 +3,7 @@
 from typing import Any, Literal, TypeVar
 
 from ..accumulator import Accumulator
-from .columns import ColumnNames, Name, Names, TextOptions
+from .columns import ColumnNames, Columns, Name, Names, TextOptions
 
 A = TypeVar("A", bound=Accumulator)
 
@@ -12,10 +12,10 @@ def evaluate(
     metric: A,
     source: Any,
     *,
-    y_true: Names,
-    y_pred: Names | None = None,
-    y_score: Names | None = None,
-    sample_weight: Names | None = None,
+    y_true: Columns,
+    y_pred: Columns | None = None,
+    y_score: Columns | None = None,
+    sample_weight: Columns | None = None,
     groups: Names | None = None,
     step: Name | None = None,
     units: Name | None = None,
@@ -31,6 +31,7 @@ def evaluate(
     `source` is a path, glob or folder, or a list of them; a pandas, Polars or Arrow table or
     stream, or a dict of columns; or an iterable of such batches. The keywords up to `units` name
     its columns. A list of names, or a column of lists, gives class scores or several outputs.
+    A dict of those gives each model of a `Comparison` its own, or each head of a `MultiTask`.
 
     The last five are for text files. `text_labels` keeps labels such as 1 and 1.0 as text.
     `quoting` says how a quoted cell holds a quotation mark, or that no cell is quoted.

@@ -14,28 +14,35 @@ from ..inputs.convert import to_column
 
 Name: TypeAlias = str | int
 Names: TypeAlias = Name | Sequence[Name]
+Columns: TypeAlias = Names | Mapping[str, "Columns"]
+
+
+class Part(NamedTuple):
+    """The columns of one argument of `update`, or of one entry of it."""
+
+    argument: str
+    keys: tuple[str, ...]
+    names: list[Name]
 
 
 class ColumnNames(NamedTuple):
-    """For each argument of `update`, its column or columns."""
+    """For each argument of `update`, its columns; or a dict of those, by model or head."""
 
-    y_true: Names
-    y_pred: Names | None = None
-    y_score: Names | None = None
-    sample_weight: Names | None = None
+    y_true: Columns
+    y_pred: Columns | None = None
+    y_score: Columns | None = None
+    sample_weight: Columns | None = None
     groups: Names | None = None
     step: Name | None = None
     units: Name | None = None
 
-    def given(self) -> Iterator[tuple[str, list[Name]]]:
+    def parts(self) -> Iterator[Part]:
         for argument, names in self._asdict().items():
-            listed = list(names) if isinstance(names, list | tuple) else [names]
-            if names is not None and not (listed and all(isinstance(n, str | int) for n in listed)):
-                raise InputError(
-                    f"{argument} is {names!r:.60}. Pass a column's name, or a list of names."
-                )
             if names is not None:
-                yield argument, listed
+                yield from _parts(argument, (), names)
+
+    def given(self) -> Iterator[tuple[str, list[Name]]]:
+        return ((part.argument, part.names) for part in self.parts())
 
     def distinct(self) -> list[Name]:
         return list(dict.fromkeys(name for _, names in self.given() for name in names))
@@ -50,6 +57,17 @@ class ColumnNames(NamedTuple):
             [to_column(column, f"Column {name!r}") for name, column in columns.items()]
         )
         return table.filled() if table.names is None else np.asarray(table.objects())
+
+
+def _parts(argument: str, keys: tuple[str, ...], names: Any) -> Iterator[Part]:
+    listed = list(names) if isinstance(names, list | tuple) else [names]
+    if isinstance(names, Mapping) and names and argument not in ("groups", "step", "units"):
+        for key, own in names.items():
+            yield from _parts(argument, (*keys, key), own)
+    elif listed and all(isinstance(name, str | int) for name in listed):
+        yield Part(argument, keys, listed)
+    else:
+        raise InputError(f"{argument} is {names!r:.60}. Pass a column's name, or a list of names.")
 
 
 def _with_tab_spelled_out(delimiter: str | None) -> str | None:

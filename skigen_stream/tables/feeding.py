@@ -3,6 +3,8 @@
 import bisect
 from collections.abc import Callable, Generator
 from contextlib import closing, suppress
+from functools import reduce
+from operator import getitem
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from ..accumulator import Accumulator, blank_copy
@@ -10,7 +12,7 @@ from ..errors import BadValueError, InputError, led_by, needing_extra, reworded
 from ..inputs.convert import take_rows, to_column
 from ..state.state import State
 from .chunk import Chunk
-from .columns import ColumnNames, TextOptions
+from .columns import ColumnNames, Part, TextOptions
 from .frames import frame_chunks
 from .paths import expand, is_paths, listed_if_paths, warn_of_doubles
 
@@ -68,26 +70,28 @@ def _feed_chunk(
     metric: Accumulator, chunk: Chunk, names: ColumnNames, parser: "Parser | None"
 ) -> None:
     arguments: dict[str, Any] = {}
+    keys: tuple[str, ...] = ()
+    is_whole = False
     try:
         if parser is not None:
             parser.start(chunk)
-        for argument, own in names.given():
+        for argument, keys, own in names.parts():
             columns = {name: chunk.columns[name] for name in own}
             if len(columns) < len(own):
                 raise InputError(f"{argument} names a column twice: {own}.")
             for at, name in enumerate(own):
                 if parser is not None and name in chunk.origin.text_columns:
                     columns[name] = parser.parse(argument, columns[name], at)
-            arguments[argument] = names.joined(argument, columns)
+            *path, last = argument, *keys
+            place = reduce(lambda entries, key: entries.setdefault(key, {}), path, arguments)
+            place[last] = names.joined(argument, columns)
+        keys, is_whole = (), True
         metric.update(**arguments)
     except BadValueError as error:
+        error.keys = error.keys or keys
         raise _located(error, chunk, names, arguments) from None
     except InputError as error:
-        row = (
-            _first_refused_row(metric, arguments, chunk.n_rows)
-            if len(arguments) == len([*names.given()])
-            else None
-        )
+        row = _first_refused_row(metric, arguments, chunk.n_rows) if is_whole else None
         if not row:
             raise led_by(f"{chunk.origin.name}:", error) from None
         shown = [name for a, own in names.given() if a in ("y_true", "y_pred") for name in own[:1]]
@@ -100,11 +104,12 @@ def _feed_chunk(
 def _located(
     error: BadValueError, chunk: Chunk, names: ColumnNames, arguments: dict[str, Any]
 ) -> InputError:
-    own = dict(names.given()).get(error.argument, [])
+    parts = (part for part in names.parts() if part.argument == error.argument)
+    _, keys, own = next((p for p in parts if set(p.keys) <= set(error.keys)), Part("", (), []))
     if len(own) > 1 and error.column is not None:
         own = [own[error.column]]
     elif len(own) > 1 and error.value != error.value:
-        cells = arguments[error.argument][error.row]
+        cells = reduce(getitem, keys, arguments[error.argument])[error.row]
         own = [name for name, cell in zip(own, cells, strict=True) if cell != cell][:1] or own
     is_raw = len(own) == 1 and own[0] in chunk.origin.text_columns
     value = _cell(chunk, own[0], error.row) if is_raw else error.value

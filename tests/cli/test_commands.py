@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support.compare import assert_same
 from support.published import FOLDER, SOURCES, assert_published, name_of, needs_data
@@ -250,3 +251,65 @@ def test_a_column_named_as_a_keyword_keeps_its_name():
     assert "pos_label" in error
     assert "--pos-label" not in error
     assert "--nan-policy omit" in error
+
+
+@pytest.fixture
+def models():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(0, 2, 400)
+    old, new = (
+        np.clip(0.5 + (truth - 0.5) * gap + rng.normal(size=400) / 5, 0.01, 0.99)
+        for gap in (0.2, 0.5)
+    )
+    rows = zip(truth, old, new, np.arange(400) // 2, np.arange(400) // 200, strict=True)
+    Path("models.csv").write_text(
+        "y,old,new,user,site\n" + "\n".join(",".join(map(str, row)) for row in rows)
+    )
+    comparison = ss.Comparison(ss.RocAuc(), ["old", "new"])
+    return comparison.update(truth, {"old": old, "new": new}, units=np.arange(400) // 2)
+
+
+MODELS = "models.csv --task binary --true y --units user"
+
+
+def test_compare_gives_the_librarys_values_from_a_file_or_from_states(models):
+    wanted = models.compute_flat()
+    assert_same(flat(f"compare {MODELS} --score old --score new --metric roc_auc"), wanted)
+    for name in ("old", "new"):
+        run(f"evaluate {MODELS} --score {name} --save {name}.state")
+        run(f"evaluate {MODELS} --score {name} --by site --save {name}.groups")
+    assert_same({key: flat("compare old.state new.state")[key] for key in wanted}, wanted)
+    assert_same(
+        flat("compare old.groups new.groups"),
+        flat(f"compare {MODELS} --score old --score new --by site"),
+    )
+    assert "better" in run("compare old.state new.state --save both.state").stdout
+    assert "better" in run("show both.state").stdout
+
+
+@pytest.mark.parametrize("metric", ["roc_auc", "log_loss"])
+def test_only_a_clearly_worse_model_fails_the_gate(models, metric):
+    run(f"compare {MODELS} --score old --score new --fail-if-worse {metric}")
+    missed = run(f"compare {MODELS} --score new --score old --fail-if-worse {metric}", status=1)
+    assert f"old is worse in {metric}" in missed.stderr
+    run(f"compare {MODELS} --score new --score old --fail-if-worse {metric}s", status=2)
+
+
+@pytest.mark.parametrize(
+    "flags", ["binary --score old --score new", "regression --pred old --pred new"]
+)
+def test_evaluate_points_several_models_to_compare(models, flags):
+    assert (
+        "skigen-stream compare"
+        in run(f"evaluate models.csv --true y --task {flags}", status=2).stderr
+    )
+
+
+def test_the_report_leads_with_the_verdict(models):
+    run(f"compare {MODELS} --score old --score new --by site --report page.html")
+    page = Path("page.html").read_text()
+    assert (
+        page.index("new is clearly better than old in accuracy")
+        < page.index("<img")
+        < page.index("<table")
+    )

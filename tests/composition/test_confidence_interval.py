@@ -1,17 +1,21 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from support import data
-from support.compare import assert_same
+from support.compare import assert_same, quietly
 
 import skigen_stream as ss
-from skigen_stream.composition.student import critical_value
+from skigen_stream.inference.student import critical_value, two_tails
 
 stats = pytest.importorskip("scipy.stats")
 
 
-@pytest.mark.parametrize("freedom", [1, 2, 3, 10, 63])
+@pytest.mark.parametrize("freedom", [1, 2, 3, 10, 63, 1023])
 def test_critical_values_are_scipys(freedom):
     assert critical_value(0.99, freedom) == pytest.approx(stats.t.ppf(0.995, freedom), rel=1e-10)
+    for t in (0, 0.3, 1.7, 4, 30):
+        assert two_tails(t, freedom) == pytest.approx(2 * stats.t.sf(t, freedom), rel=1e-10)
 
 
 def test_it_is_the_jackknife_over_the_folds_that_units_hash_to(backend):
@@ -32,7 +36,7 @@ def test_a_perfect_score_still_has_wilsons_interval():
         .update(truth, truth)
         .compute()
     )
-    t = critical_value(0.95, 63)
+    t = critical_value(0.95, 999)
     assert_same(got, {"accuracy": (1, 1000 / (1000 + t**2), 1), "recall": (1, 20 / (20 + t**2), 1)})
 
 
@@ -41,7 +45,7 @@ def test_sorted_and_identical_rows_are_dealt_at_random():
     build = lambda: ss.ConfidenceInterval(ss.Accuracy())  # noqa: E731
     singles = [build().update([1], [hit]) for hit in hits]
     for metric in (build().update(np.ones(640), hits), ss.merge(singles)):
-        assert metric.compute().high - metric.compute().low == pytest.approx(wanted, rel=0.3)
+        assert metric.compute().high - metric.compute().low == pytest.approx(wanted, rel=0.03)
 
 
 @pytest.mark.parametrize(
@@ -62,11 +66,11 @@ def test_clustered_rows_are_covered_with_units(metric, truth):
 
 def test_units_of_any_kind_land_alike():
     def ends(units):
-        return ss.ConfidenceInterval(ss.Mean()).update(np.arange(90) ** 2, units=units).compute()
+        return ss.ConfidenceInterval(ss.Mean()).update(np.arange(3000) ** 2, units=units).compute()
 
-    assert ends(np.arange(90)) == ends(np.arange(90.0)) != ends(np.arange(90).astype(str))
+    assert ends(np.arange(3000)) == ends(np.arange(3000.0)) != ends(np.arange(3000).astype(str))
     with pytest.raises(ss.InputError, match="units has missing"):
-        ends([None] + ["a"] * 89)
+        ends([None] + ["a"] * 2999)
 
 
 def test_one_unit_has_no_interval():
@@ -76,3 +80,110 @@ def test_one_unit_has_no_interval():
         )
     assert estimate == 1
     assert np.isnan([low, high]).all()
+
+
+def jackknife_error(function, rows, units):
+    without = [function(**rows, mask=units != unit) for unit in np.unique(units)]
+    return np.std(without) * (len(without) - 1) ** 0.5
+
+
+@pytest.mark.parametrize(
+    ("metric", "function", "draw", "n_rows", "n_units"),
+    [
+        (ss.RocAuc(), ss.roc_auc_score, data.binary, 1000, None),
+        (ss.RocAuc(), ss.roc_auc_score, data.binary, 1000, 300),
+        (ss.F1Score(), ss.f1_score, data.binary, 1000, None),
+        (ss.R2Score(), ss.r2_score, data.regression, 5000, 1000),
+    ],
+)
+def test_few_rows_or_units_give_the_delete_one_jackknife(metric, function, draw, n_rows, n_units):
+    rng = np.random.default_rng(0)
+    rows = draw(rng, n_rows)
+    rows.pop("y_pred" if function is ss.roc_auc_score else "y_score", None)
+    units = np.arange(n_rows) % (n_units or n_rows)
+    wanted = jackknife_error(function, rows, units)
+    for seed in range(3):
+        ids = {"units": rng.permutation(10**5)[units]} if n_units else {}
+        interval = data.streamed(ss.ConfidenceInterval(metric, seed=seed), rows | ids, rng)
+        assert interval.standard_error() == pytest.approx(wanted, rel=1e-9)
+
+
+@pytest.mark.parametrize("with_units", [False, True])
+def test_many_give_it_within_seven_percent_even_beside_a_histogram(with_units):
+    rng, ratios = np.random.default_rng(0), []
+    for n in rng.integers(1100, 40_000, 100):
+        errors, metrics = (
+            rng.exponential(size=n),
+            [ss.MeanAbsoluteError(), ss.MedianAbsoluteError(max_bins=2)],
+        )
+        interval = ss.ConfidenceInterval(ss.MetricSet(metrics))
+        interval.update(errors, errors * 0, units=rng.permutation(n) if with_units else None)
+        error = quietly(interval.standard_error)["mean_absolute_error"]
+        ratios.append(error / stats.sem(errors))
+    assert np.count_nonzero(np.abs(np.subtract(ratios, 1)) > 0.07) <= 1
+
+
+def test_large_states_keep_to_64_folds():
+    labels = np.arange(5000)
+    for metric, rows in (
+        (ss.ConfidenceInterval(ss.F1Score(average="macro")), {}),
+        (ss.Grouped(ss.ConfidenceInterval(ss.Accuracy())), {"groups": labels * 0}),
+        (ss.ConfidenceInterval(ss.Accuracy(), max_folds=64), {}),
+    ):
+        metric.update(labels[:200], labels[:200], **data.take(rows, slice(200)))
+        assert len(metric.update(labels, labels, **rows)._intake.state.channels[0].counts) == 64
+
+
+def test_states_whose_folds_differ_merge_at_the_coarser():
+    values, units = np.random.default_rng(0).random(3000), np.arange(3000)
+    fine, coarse = (ss.ConfidenceInterval(ss.Mean(), max_folds=n) for n in ("auto", 64))
+    wanted = coarse.copy().update(values, units=units).compute()
+    fine.update(values[:700], units=units[:700])
+    coarse.update(values[700:], units=units[700:])
+    for pair in ([fine, coarse], [coarse, fine]):
+        assert_same(ss.merge(pair).compute(), wanted)
+
+
+def test_a_released_state_keeps_each_unit_in_its_fold():
+    folder = Path(__file__).parents[1] / "state" / "fixtures" / "v1"
+    old, rows = ss.load(folder / "interval.npz"), np.arange(90)
+    counts = old._intake.state.channels[0].counts.copy()
+    new = old._blank().update(rows, rows, units=rows.astype(str))
+    old.merge(new).update(rows, rows, units=rows.astype(str))
+    assert (old._intake.state.channels[0].counts == 3 * counts).all()
+    assert ss.load(folder / "interval_by_row.npz").update(rows, rows).standard_error() > 0
+
+
+@pytest.mark.parametrize("n_units", [30, 20_000])
+@pytest.mark.parametrize("in_groups", [False, True])
+def test_a_perfect_score_counts_units_and_not_rows(n_units, in_groups):
+    units, metric = np.arange(n_units).repeat(64), ss.ConfidenceInterval(ss.Accuracy())
+    if in_groups:
+        high = (
+            ss.Grouped(metric)
+            .update(units * 0, units * 0 + 1, units=units, groups=units * 0)
+            .compute()[0]
+            .high
+        )
+    else:
+        high = metric.update(units * 0, units * 0 + 1, units=units).compute().high
+    assert high == pytest.approx(4 / (n_units + 4), rel=0.3 if in_groups else 0.1)
+
+
+def test_perplexitys_interval_is_that_of_the_log_loss():
+    rows = data.multiclass(np.random.default_rng(0), 8)
+    both = ss.ConfidenceInterval(ss.MetricSet([ss.Perplexity(), ss.LogLoss()])).update(**rows)
+    assert_same(both.compute()["perplexity"], tuple(np.exp(both.compute()["log_loss"])))
+
+
+def test_a_mean_stays_in_its_stated_range():
+    passes = ss.ConfidenceInterval(ss.Mean(value_range=(0, 1))).update([1] * 10)
+    assert_same(
+        passes.compute(), ss.ConfidenceInterval(ss.Accuracy()).update([1] * 10, [1] * 10).compute()
+    )
+    stars = ss.ConfidenceInterval(ss.Mean(value_range=(1, 5))).update([5] * 9 + [4])
+    assert 3 < stars.compute().low < 4.9 < stars.compute().high <= 5
+    for _ in range(3):
+        passes.update(1.0)
+    with pytest.raises(ss.InputError, match="outside"):
+        passes.update(1.5)

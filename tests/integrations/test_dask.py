@@ -22,6 +22,17 @@ def client():
         yield client
 
 
+def test_a_comparison_from_a_dict_of_columns():
+    import dask.array
+
+    columns = {"y": [1, 1, 1, 0], "a": [1, 0, 0, 0], "b": [1, 1, 1, 0]}
+    arrays = {name: dask.array.from_array(own, 1) for name, own in columns.items()}
+    comparison = ss.Comparison(ss.Accuracy(), ["old", "new"])
+    filled = accumulate(comparison, arrays, y_true="y", y_pred={"old": "a", "new": "b"})
+    assert filled.compute()["new"][:3] == (0.5, 1, 0.5)
+    assert filled.compute()["new"].p_value == 0.5
+
+
 def test_a_frame_with_empty_and_one_class_partitions():
     table, template = clusters.frame(), clusters.metric()
     parts = dd.from_pandas(table, npartitions=40)

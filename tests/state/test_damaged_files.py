@@ -58,7 +58,7 @@ def test_foreign_data(foreign):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda header, _: header.update(format_version=2), "newer release"),
+        (lambda header, _: header.update(format_version=99), "newer release"),
         (lambda header, _: header.update({"class": "os.system"}), "unknown class"),
         (lambda header, _: header["settings"].update(max_groups=-1), "max_groups"),
         (lambda header, _: header["settings"].update(max_groups=1), "more than max_groups"),

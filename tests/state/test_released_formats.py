@@ -85,6 +85,14 @@ STREAMS = {
         lambda: ss.ConfidenceInterval(ss.MeanAbsoluteError(), seed=3),
         BINARY | {"units": N.astype(str)},
     ),
+    "comparison": (
+        lambda: ss.Comparison(ss.MetricSet([ss.RocAuc(), ss.Accuracy(threshold=0.5)]), ["a", "b"]),
+        {"y_true": TRUTH, "y_pred": {"a": SCORE, "b": SCORE[::-1]}, "units": N // 2},
+    ),
+    "heads": (
+        lambda: ss.MultiTask({"loss": ss.Mean(nonfinite="omit"), "hits": ss.Accuracy()}),
+        {"y_true": {"loss": [1, np.inf], "hits": TRUTH}, "y_pred": {"hits": N % 2}},
+    ),
     "nested": (
         lambda: ss.Grouped(ss.Windowed(ss.ConfidenceInterval(ss.Accuracy(threshold=0.5)), 2)),
         BINARY | {"groups": {"a": TRUTH > 0, "b": N * 0}, "step": N // 30, "units": N},
@@ -109,18 +117,33 @@ def results():
     return ss.MetricSet(WITH_RESULT_TYPES).update(**BINARY, units=N).compute()
 
 
-@pytest.mark.parametrize("name", STREAMS)
-@every_version
+every_stream = pytest.mark.parametrize(
+    ("version", "name"),
+    [
+        (version, name)
+        for version in range(1, FORMAT_VERSION + 1)
+        for name in json.loads((FIXTURES / f"v{version}" / "values.json").read_text())
+    ]
+    if __name__ != "__main__"
+    else [],
+)
+
+
+def comparable(flat, version):
+    """The ends of intervals may improve from one release to the next. Estimates never change."""
+    is_current = version == FORMAT_VERSION
+    return {k: v for k, v in flat.items() if is_current or not k.endswith(("/low", "/high"))}
+
+
+@every_stream
 def test_it_opens_merges_and_goes_on(version, name):
     folder, (build, rows) = FIXTURES / f"v{version}", STREAMS[name]
     loaded = ss.load(folder / f"{name.replace(' ', '_')}.npz")
-    assert_same(
-        quietly(loaded.compute_flat), json.loads((folder / "values.json").read_text())[name]
-    )
+    saved = json.loads((folder / "values.json").read_text())[name]
+    assert_same(comparable(quietly(loaded.compute_flat), version), comparable(saved, version))
     resumed = build().load_state_dict(loaded.state_dict()).update(**rows)
-    assert_same(
-        quietly(resumed.compute_flat), quietly(build().update(**rows).update(**rows).compute_flat)
-    )
+    twice = build().update(**rows).update(**rows)
+    assert_same(*(comparable(quietly(own.compute_flat), version) for own in (resumed, twice)))
     assert build().merge(loaded).n_samples == loaded.n_samples
 
 
@@ -130,13 +153,14 @@ def test_pickles_and_state_dicts(version):
     assert metric.compute() == ss.Mean().load_state_dict(state).compute() == 2
 
 
-@pytest.mark.parametrize("name", STREAMS)
-@every_version
+@every_stream
 def test_a_pickle_goes_on_updating_and_merges_with_new_ones(version, name):
     (build, rows), old = STREAMS[name], unpickled(version, "streams")[name]
     new = build().update(**rows).update(**rows)
     total = ss.merge([new, old.update(**rows)])
-    assert_same(quietly(total.compute_flat), quietly(new.merge(new).compute_flat))
+    assert_same(
+        *(comparable(quietly(own.compute_flat), version) for own in (total, new.merge(new)))
+    )
 
 
 @every_version

@@ -23,6 +23,7 @@ REQUIRED = {
     "min_recall": 0.7071,
     "fn": cubed_error,
     "size": 3,
+    "models": ["a", "b"],
     "metric": ss.F1Score(),
     "metrics": [ss.F1Score(), ss.Accuracy(), ss.RocAuc(), ss.AveragePrecision()],
 }
@@ -45,7 +46,11 @@ class Case:
             rows["groups"] = {"shop": rng.choice(["a", "b", None], n), "day": rng.integers(0, 2, n)}
         if "Windowed" in shown:
             rows["step"] = rng.choice([-2, 0, 3, 4, 5], n)
-        if "ConfidenceInterval" in shown:
+        if "Comparison" in shown:
+            for name in rows.keys() & {"y_pred", "y_score"}:
+                is_same = (rng.random(n) < 0.7).reshape(-1, *[1] * (rows[name].ndim - 1))
+                rows[name] = {"a": rows[name], "b": np.where(is_same, rows[name], rows[name][::-1])}
+        if "ConfidenceInterval" in shown or "Comparison" in shown:
             rows["units"] = rng.integers(0, 90, n)
         return rows
 
@@ -161,6 +166,13 @@ NESTED_CASES = [
     case(ss.Grouped, data.named, metric=ss.Windowed(ss.ConfidenceInterval(_OF_LABELS), 2)),
     case(ss.ConfidenceInterval, data.regression, metric=ss.Grouped(ss.MedianAbsoluteError())),
     case(ss.Grouped, data.values, metric=ss.MultiTask({"loss": ss.Mean(higher_is_better=True)})),
+    case(ss.ConfidenceInterval, metric=ss.RocAuc(), max_folds=20),
+    case(
+        ss.Comparison,
+        data.regression,
+        metric=ss.MetricSet([ss.MedianAbsoluteError(), ss.R2Score()]),
+    ),
+    case(ss.Grouped, data.named, metric=ss.Comparison(ss.Windowed(_OF_LABELS, 3), ["a", "b"])),
     case(ss.ConfidenceInterval, metric=ss.Windowed(ss.binary_metrics(), 3)),
     case(
         ss.MetricSet,

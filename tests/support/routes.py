@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+import pytest
+
 from skigen_stream.intake import blocks, device, intake
 from skigen_stream.intake.queue import Queue
 from skigen_stream.statistics.counts import ClassCounts
@@ -21,6 +23,8 @@ SETTINGS = {
 
 
 def force(route, monkeypatch):
+    if route == "device":
+        pytest.importorskip("torch")
     for name, value in SETTINGS[route].items():
         monkeypatch.setattr(f"skigen_stream.intake.{name}", value)
     monkeypatch.setattr("os.sched_getaffinity", lambda _: {0, 1}, raising=False)

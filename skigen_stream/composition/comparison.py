@@ -1,0 +1,95 @@
+"""Whether one model is better than another, on the same rows."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from ..accumulator import Accumulator
+from ..inference.paired import NO_DIFFERENCE, with_difference
+from ..inputs.sources import Model
+from ..intake.intake import View
+from ..results.evaluation import Result
+from ..results.summary import Scope
+from ..saving import settings as checks
+from ..saving.settings import setting, with_settings
+from ..slots.axes import Axes
+from ..state.placement import Placement
+from .confidence_interval import ConfidenceInterval, MaxFolds, in_folds, max_folds_setting
+from .members import common_direction, member
+
+
+def _names(given: Any) -> tuple[str, ...]:
+    names = tuple(checks.items(given))
+    is_text = all(isinstance(name, str) and name for name in names)
+    checks.require(is_text and len(set(names)) == len(names) > 1, "two or more distinct names")
+    return tuple(map(str, names))
+
+
+@with_settings
+class Comparison(Accumulator):
+    """`{model: Difference}`: each model against the first, by a paired, two-sided test.
+
+    `update` takes the predictions as a dict by model. Where rows come in clusters, such as users,
+    pass their ids as `units`.
+
+    models: their names. The first is the baseline.
+    level: the interval's. It excludes 0 exactly when `p_value < 1 - level`.
+    seed: picks which rows or units share a fold.
+    max_folds: as for `ConfidenceInterval`.
+
+    >>> from skigen_stream import Accuracy
+    >>> comparison = Comparison(Accuracy(), ["old", "new"])
+    >>> _ = comparison.update([1] * 100, {"old": [1, 1, 1, 0] * 25, "new": [1] * 90 + [0] * 10})
+    >>> new = comparison.compute()["new"]
+    >>> f"{new:.3f}", new.p_value < 0.05
+    ('0.150 [0.047, 0.253]', True)
+    """
+
+    metric: Accumulator = setting(check=member, kw_only=False)
+    models: Sequence[str] = setting(check=_names, kw_only=False)
+    level: float = setting(default=0.95, check=checks.confidence_level, kw_only=False)
+    seed: int = setting(default=0, check=checks.whole_number(0), kw_only=False)
+    max_folds: MaxFolds = max_folds_setting()
+
+    @property
+    def higher_is_better(self) -> bool | None:
+        """That of the metric inside."""
+        return common_direction(self)
+
+    def __getitem__(self, model: str) -> ConfidenceInterval:
+        """A live, read-only view of one model's own values."""
+        if model not in self.models:
+            raise KeyError(f"{model!r} is not among the models, which are {list(self.models)}.")
+        own = ConfidenceInterval(self.metric, self.level, self.seed, max_folds=self.max_folds)
+        first = self.models.index(model) * len(own._placements)
+        return own._with_intake(View(self._intake, first, own._empty))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.models)
+
+    @property
+    def _key(self) -> str | None:
+        return self.metric._key
+
+    def _place(self, axes: Axes) -> list[Placement]:
+        placements: list[Placement] = []
+        for name in self.models:
+            own_axes, offset = axes.within(Model(name, frozenset(self.models))), len(placements)
+            for own in in_folds(self.metric, own_axes, self.seed, self.max_folds):
+                evaluate = partial(with_difference, own.metric, self.level)
+                placements.append(
+                    own._replace(
+                        evaluate=evaluate if offset and own.evaluate else None,
+                        without_rows=lambda: NO_DIFFERENCE,
+                        baseline=offset,
+                    )
+                )
+        return placements
+
+    def _arrange(
+        self, results: Iterator[Result], scope: Scope, flat: bool, named: bool
+    ) -> list[Any]:
+        each = [list(islice(results, len(self.metric._placements))) for _ in self.models]
+        columns = [self.metric._arrange(iter(own), scope, flat, named) for own in each[1:]]
+        return [dict(zip(self.models[1:], row, strict=True)) for row in zip(*columns, strict=True)]

@@ -1,0 +1,1 @@
+"""From folds to standard errors, intervals and paired tests."""
