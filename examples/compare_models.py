@@ -1,4 +1,4 @@
-"""Is a forest better than a linear model? The gap in accuracy is clear; that in log loss is not."""
+"""Is a forest or a linear model better? These rows cannot tell in accuracy, but can in log loss."""
 
 import numpy as np
 from sklearn.datasets import load_digits
@@ -21,6 +21,4 @@ if __name__ == "__main__":
         scores = {name: model.predict_proba(images[batch] / 16) for name, model in models.items()}
         comparison.update(digits[batch], scores)
     for name, change in comparison.compute()["forest"].items():
-        print(
-            f"{name}: {change.baseline:.3f} to {change.candidate:.3f}, by {change:+.3f}, p = {change.p_value:.2g}"
-        )
+        print(f"{name}: {change.baseline:.3f}, then {change:+.3f}, p = {change.p_value:.2g}")

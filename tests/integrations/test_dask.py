@@ -23,10 +23,8 @@ def client():
 
 
 def test_a_comparison_from_a_dict_of_columns():
-    import dask.array
-
     columns = {"y": [1, 1, 1, 0], "a": [1, 0, 0, 0], "b": [1, 1, 1, 0]}
-    arrays = {name: dask.array.from_array(own, 1) for name, own in columns.items()}
+    arrays = {name: da.from_array(own, 1) for name, own in columns.items()}
     comparison = ss.Comparison(ss.Accuracy(), ["old", "new"])
     filled = accumulate(comparison, arrays, y_true="y", y_pred={"old": "a", "new": "b"})
     assert filled.compute()["new"][:3] == (0.5, 1, 0.5)
