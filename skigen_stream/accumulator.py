@@ -50,15 +50,29 @@ class Accumulator:
         groups: ArrayLike = None,
         step: ArrayLike = None,
         units: ArrayLike = None,
+        per: ArrayLike = None,
+        scale: ArrayLike = None,
     ) -> Self:
         """Add a batch. If it is refused, with `InputError`, nothing has changed.
 
         Score metrics read `y_score` if it is given. `mask` keeps what is True. `groups`, `step`
-        and `units` are for `Grouped`, `Windowed` and `ConfidenceInterval`.
+        and `units` are for `Grouped`, `Windowed` and `ConfidenceInterval`; `per` names each row's
+        item or query; and `scale` is for `MeanAbsoluteScaledError`.
         """
         arguments: tuple[ArrayLike, ...] = y_true, y_pred
-        if not y_score is sample_weight is mask is groups is step is units is None:
-            arguments = y_true, y_pred, y_score, sample_weight, mask, groups, step, units
+        if not y_score is sample_weight is mask is groups is step is units is per is scale is None:
+            arguments = (
+                y_true,
+                y_pred,
+                y_score,
+                sample_weight,
+                mask,
+                groups,
+                step,
+                units,
+                per,
+                scale,
+            )
         if COMPILER in LOADED:  # `untraced` would add a tenth to a small batch.
             outside_the_graph(self._intake.update, arguments)
         else:
@@ -77,11 +91,24 @@ class Accumulator:
         groups: ArrayLike = None,
         step: ArrayLike = None,
         units: ArrayLike = None,
+        per: ArrayLike = None,
+        scale: ArrayLike = None,
     ) -> Any:
         """Add a batch, and return the value of that batch alone."""
         arguments: tuple[ArrayLike, ...] = y_true, y_pred
-        if not y_score is sample_weight is mask is groups is step is units is None:
-            arguments = y_true, y_pred, y_score, sample_weight, mask, groups, step, units
+        if not y_score is sample_weight is mask is groups is step is units is per is scale is None:
+            arguments = (
+                y_true,
+                y_pred,
+                y_score,
+                sample_weight,
+                mask,
+                groups,
+                step,
+                units,
+                per,
+                scale,
+            )
         return self._value_of(evaluate_all(self._intake.update_apart(arguments)), flat=False)
 
     @untraced
@@ -163,7 +190,7 @@ class Accumulator:
         shown = []
         for field in sorted(description.fields_of(self), key=lambda field: field.kw_only):
             value = getattr(self, field.name)
-            if field.alias == "name" and value == self._default_name():
+            if field.alias == "name" and value == self._own_name():
                 continue
             if field.default is attrs.NOTHING or description.describe(
                 value
@@ -180,6 +207,10 @@ class Accumulator:
     def _default_name(cls) -> str:
         words = re.sub(r"(?<!^)(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])", "_", cls.__name__)
         return words.lower()
+
+    def _own_name(self) -> str:
+        """Its name unless it is given one."""
+        return self._default_name()
 
     def _check_settings(self) -> None:
         """Raise for settings that are fine apart but not together."""

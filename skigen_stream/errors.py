@@ -34,6 +34,7 @@ class Remedy(enum.Enum):
         "Use one kind in y_true, y_pred and pos_label. "
         "With class scores, name the columns with labels=[...].",
     )
+    ALL_RATINGS = "labels", "To count those too, list every rating in labels."
     ADD_LABEL = "labels", "Add it to labels."
     IGNORE_LABEL = "ignore_index", "Or drop its rows with ignore_index."
     AVERAGE_FEWER = "average_over", "To average fewer classes, pass average_over."
@@ -44,6 +45,8 @@ class Remedy(enum.Enum):
     ZERO_DIVISION = "zero_division", "Set zero_division to choose."
     MAX_BINS = "max_bins", "See bounds(), or raise max_bins."
     MAX_GROUPS = "max_groups", "If you do want this many, raise max_groups."
+    PER = "per", "Pass each row's item or query as per=ids, or give each item a row of its own."
+    MAX_ITEMS = "max_items", "If you do want this many, raise max_items."
     NO_MATRIX = None, "ClassificationReport and F1Score take any number."
     UPDATE = None, "Call update() first, with rows that no mask, weight or setting drops."
     TEXT_LABELS = "text_labels", "Correct it; or, if these are all labels, pass text_labels=True."
@@ -60,6 +63,8 @@ class Remedy(enum.Enum):
 
 
 Sentence: TypeAlias = str | Remedy
+
+SPLIT_ITEM = "One item has rows of several units. Give all its rows one unit, or leave out units."
 
 
 class Explained(Exception):  # noqa: N818

@@ -6,26 +6,28 @@ from typing import Any, Literal
 from .composition.metric_set import MetricSet
 from .inputs.reader import Ignored
 from .inputs.vocabulary import Label
-from .metrics.areas import AveragePrecision, RocAuc
 from .metrics.class_base import UNSTATED
-from .metrics.label_base import Average, ZeroDivision
-from .metrics.labels import (
+from .metrics.items import MAX_ITEMS
+from .metrics.labels.agreement import (
     Accuracy,
     BalancedAccuracy,
     CohenKappa,
-    F1Score,
+    HammingLoss,
     MatthewsCorrcoef,
-    Precision,
-    Recall,
-    Specificity,
 )
+from .metrics.labels.base import Average, ZeroDivision
+from .metrics.labels.ratios import F1Score, JaccardScore, Precision, Recall, Specificity
 from .metrics.probabilities import BrierScore, LogLoss
-from .metrics.regression import (
-    ExplainedVariance,
-    MeanAbsoluteError,
-    MeanSquaredError,
-    R2Score,
-    RootMeanSquaredError,
+from .metrics.ranking.areas import AveragePrecision, RocAuc
+from .metrics.regression.errors import MeanAbsoluteError, MeanSquaredError, RootMeanSquaredError
+from .metrics.regression.shares import ExplainedVariance, R2Score
+from .metrics.retrieval import (
+    HitRate,
+    MeanAveragePrecision,
+    MeanReciprocalRank,
+    Ndcg,
+    PrecisionAtK,
+    RecallAtK,
 )
 from .saving.description import with_shared_settings
 from .statistics.histogram import MaxBins
@@ -115,3 +117,45 @@ def multiclass_metrics(
     shared: dict[str, Any] = {**locals(), "optional": True, "multi_class": "ovr"}
     of_labels = Accuracy, Precision, Recall, F1Score, BalancedAccuracy, MatthewsCorrcoef, CohenKappa
     return MetricSet([with_shared_settings(kind, shared) for kind in (*of_labels, LogLoss, RocAuc)])
+
+
+def multilabel_metrics(
+    *,
+    threshold: float | None = None,
+    average: Average = "macro",
+    labels: Sequence[Label] | None = None,
+    from_logits: bool = False,
+    zero_division: ZeroDivision = "warn",
+    max_bins: MaxBins = "auto",
+    ignore_index: Ignored = None,
+    nan_policy: Literal["raise", "omit"] = "raise",
+) -> MetricSet:
+    """Exact-match accuracy, Hamming loss, precision, recall, F1 and Jaccard; with scores, also ROC
+    AUC and average precision. It takes labels, scores or both, as `binary_metrics` does.
+
+    >>> multilabel_metrics().update([[1, 0], [1, 1]], [[1, 1], [1, 1]]).compute()["hamming_loss"]
+    0.25
+    """
+    shared: dict[str, Any] = {**locals(), "optional": threshold is None}
+    of_labels = Accuracy, HammingLoss, Precision, Recall, F1Score, JaccardScore
+    kinds = *of_labels, RocAuc, AveragePrecision
+    return MetricSet([with_shared_settings(kind, shared) for kind in kinds])
+
+
+def retrieval_metrics(
+    k: int = 10,
+    *,
+    gain: Literal["linear", "exponential"] = "linear",
+    empty: Literal["zero", "skip", "raise"] = "zero",
+    max_items: int = MAX_ITEMS,
+    ignore_index: Ignored = None,
+    nan_policy: Literal["raise", "omit"] = "raise",
+) -> MetricSet:
+    """NDCG, mean average precision, reciprocal rank, precision, recall and hit rate, all at `k`.
+
+    >>> retrieval_metrics(2).update([[0, 1, 1]], [[3, 2, 1]]).compute()["recall_at_2"]
+    0.5
+    """
+    shared = dict(locals())
+    kinds = Ndcg, MeanAveragePrecision, MeanReciprocalRank, PrecisionAtK, RecallAtK, HitRate
+    return MetricSet([with_shared_settings(kind, shared) for kind in kinds])

@@ -38,6 +38,35 @@ class Difference(NamedTuple):
         return _with_ends(spec, self.difference, self.low, self.high) if spec else str(self)
 
 
+class Disparity(NamedTuple):
+    """Between the groups with the lowest and the highest value: highest minus lowest, and lowest
+    over highest.
+    """
+
+    difference: float
+    ratio: float
+    lowest_group: Any
+    highest_group: Any
+
+
+class LikelihoodRatios(NamedTuple):
+    positive: float
+    negative: float
+
+
+class PrecisionRecallFscore(NamedTuple):
+    precision: Any
+    recall: Any
+    fscore: Any
+    support: Any = None
+
+
+class HomogeneityCompletenessV(NamedTuple):
+    homogeneity: float
+    completeness: float
+    v_measure: float
+
+
 def _with_ends(spec: str, *parts: Any) -> str:
     rows = np.column_stack(parts).tolist()
     return ", ".join(f"{value:{spec}} [{low:{spec}}, {high:{spec}}]" for value, low, high in rows)

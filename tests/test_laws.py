@@ -1,6 +1,7 @@
 """The laws, for every exported accumulator."""
 
 import copy
+import dataclasses
 import json
 import pickle
 
@@ -195,6 +196,8 @@ def test_flat_results_are_python_floats(case):
 def test_state_does_not_grow_with_rows(case):
     """Every batch is new. A histogram may fill its bins, so it gets few."""
     rng = rng_of(9)
+    if case.task is data.long_rows and getattr(case.build(), "k", 1) is None:
+        case = dataclasses.replace(case, settings=case.settings | {"k": 4})
 
     def size_after(n_batches):
         for _ in range(n_batches):

@@ -51,6 +51,7 @@ INTERNAL = {
     "sentences",
     "of_part",
     "digest",
+    "may_refuse",
     "fold_bytes",
     "keeps_scores",
 }

@@ -12,7 +12,7 @@ from ..composition.grouped import Grouped
 from ..composition.unwrap import plain_metrics
 from ..composition.windowed import Windowed
 from ..metrics.base import Bounded, Metric
-from ..metrics.confusion import ConfusionMatrix
+from ..metrics.labels.matrices import ConfusionMatrix
 from ..results.text import interval_text, number_text, printable
 from ..values import Difference
 from .verdicts import Cells, Verdict, cells_of
@@ -129,7 +129,7 @@ class Findings:
     def _bound(self, name: str) -> str:
         key = name if name in self.metrics else name.rpartition("/")[0]
         metric = self.metrics.get(key)
-        if not isinstance(metric, Bounded) or name.endswith("/threshold"):
+        if not isinstance(metric, Bounded) or not metric.n_samples or name.endswith("/threshold"):
             return ""
         low, high = metric.bounds()
         width = float(np.max(np.nan_to_num(high - low)))

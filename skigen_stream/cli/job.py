@@ -1,6 +1,8 @@
 """From the options of `evaluate` to an accumulator and the columns that feed it."""
 
+import importlib
 import re
+from collections.abc import Collection
 from contextlib import closing, suppress
 from typing import Any
 
@@ -8,6 +10,7 @@ import attrs
 
 from .. import presets
 from ..accumulator import Accumulator
+from ..composition.averaged import Averaged
 from ..composition.comparison import Comparison
 from ..composition.confidence_interval import ConfidenceInterval
 from ..composition.grouped import Grouped
@@ -17,8 +20,10 @@ from ..inputs.convert import to_column
 from ..metrics.base import Metric
 from ..metrics.calibration import CalibrationCurve
 from ..metrics.class_base import ClassMetric
-from ..metrics.confusion import ConfusionMatrix
-from ..metrics.losses import Mean, MeanLoss
+from ..metrics.clustering import ClusteringMetric
+from ..metrics.labels.matrices import ConfusionMatrix
+from ..metrics.losses import MeanLoss
+from ..metrics.retrieval import RetrievalMetric
 from ..metrics.score_base import ScoreMetric
 from ..saving.description import with_shared_settings
 from ..tables.columns import ColumnNames
@@ -32,6 +37,7 @@ _SEVERAL_MODELS = (
     "There are several predictions for one truth. To set models side by side, use "
     "`skigen-stream compare` with the same options."
 )
+_OF_ONE_ARRAY = {"mean", "perplexity_of_losses", "pass_at_k"}
 _WORDS = {"none": None, "null": None, "true": True, "false": False}
 
 
@@ -74,20 +80,29 @@ class Job(Inputs):
             "--from-logits": self.from_logits,
         }
         of_binary = {"--pos-label": self.pos_label, "--threshold": self.threshold is not None}
-        unused: dict[str, Any] = {} if self.task is Task.binary else dict(of_binary)
-        unused |= of_classes if self.task is Task.regression else {}
-        for flag, value in unused.items():
+        not_for: dict[Task, dict[str, Any]] = {
+            Task.regression: of_binary | of_classes,
+            Task.retrieval: of_binary | of_classes | {"--score": None},
+            Task.multiclass: of_binary,
+            Task.multilabel: {"--pos-label": self.pos_label},
+        }
+        for flag, value in not_for.get(self.task, {}).items():
             if value:
                 raise InputError(f"{flag} does not apply to --task {self.task}. Leave it out.")
-        if not self.pred and not self.score:
+        stems = {text.partition(":")[0] for text in self.metric}
+        if not self.pred and not self.score and not (stems and stems <= _OF_ONE_ARRAY):
             raise InputError(
                 "Name the predictions: --pred for values or labels, --score for scores."
             )
         n_scores = len(self.score) if self.task is Task.binary else 0
-        if len(self.true) == 1 and (len(self.pred) > 1 or n_scores > 2):
+        n_preds = 1 if stems & {"interval_coverage", "mean_pinball_loss"} else len(self.pred)
+        if len(self.true) == 1 and (n_preds > 1 or n_scores > 2):
             raise InputError(_SEVERAL_MODELS)
-        if self.task is not Task.regression and max(len(self.true), len(self.pred)) > 1:
-            raise InputError("Only --task regression takes several --true or --pred columns.")
+        takes_several = self.task in (Task.regression, Task.multilabel)
+        if not takes_several and max(len(self.true), len(self.pred)) > 1:
+            raise InputError(
+                "Only --task regression and multilabel take several --true or --pred columns."
+            )
         if self.pred and self.score and self.threshold is not None:
             raise InputError("--threshold makes labels from --score, so leave out --pred.")
 
@@ -106,6 +121,8 @@ class Job(Inputs):
             by,
             None,
             self.units,
+            self.per,
+            self.scale,
         )
 
     def accumulator(self, with_pictures: bool) -> Accumulator:
@@ -114,16 +131,19 @@ class Job(Inputs):
         members = (
             self._chosen(shared, has_scores) if self.metric else self._preset(shared, has_scores)
         )
+        if self.per and self.task is not Task.retrieval:
+            members, with_pictures = {key: Averaged(own) for key, own in members.items()}, False
         if self.models:
             comparison = Comparison(MetricSet(members), self.models)
             return Grouped(comparison) if self.by else comparison
-        if with_pictures and self.task is not Task.regression:
+        if with_pictures and self.task in (Task.binary, Task.multiclass):
             members.setdefault("confusion_matrix", with_shared_settings(ConfusionMatrix, shared))
             if has_scores and not self.metric:
                 members["calibration_curve"] = self._calibration_curve(shared)
         if self.ci or self.units:
             members = {
-                key: ConfidenceInterval(m) if m._has_interval else m for key, m in members.items()
+                key: ConfidenceInterval(m) if m._placements[0].metric._has_interval else m
+                for key, m in members.items()
             }
         return Grouped(MetricSet(members)) if self.by else MetricSet(members)
 
@@ -135,11 +155,12 @@ class Job(Inputs):
 
     def _shared_settings(self) -> dict[str, Any]:
         shared: dict[str, Any] = {"nan_policy": self.nan_policy.value}
-        if self.task is Task.regression:
+        if self.task in (Task.regression, Task.retrieval):
             return shared
         shared |= {"from_logits": self.from_logits, **self._labels()}
         if self.task is Task.multiclass:
             return shared | {"average": "macro", "multi_class": "ovr"}
+        shared |= {"average": "macro"} if self.task is Task.multilabel else {}
         if self.threshold is None and not self.pred:
             say("note", "Scores of 0.5 or more count as positive. Pass --threshold to change that.")
             return shared | {"threshold": 0.5}
@@ -148,6 +169,8 @@ class Job(Inputs):
     def _labels(self) -> dict[str, Any]:
         """--labels and --pos-label, as numbers or as text, whichever the files have."""
         words = [word.strip() for word in self.labels.split(",")] if self.labels else []
+        if self.task is Task.multilabel:
+            return {"labels": words or (self.true if len(self.true) > 1 else None)}
         if not words and len(self.score) < 2 and self.pos_label is None:
             return {}
         is_text = self._truth_is_text()
@@ -185,14 +208,11 @@ class Job(Inputs):
         }
 
     def _chosen(self, shared: dict[str, Any], has_scores: bool) -> dict[str, Any]:
-        kinds = {
-            name: kind
-            for name, kind in _metric_classes().items()
-            if issubclass(kind, ClassMetric) != (self.task is Task.regression)
-        }
+        kinds = {name: kind for name, kind in _metric_classes().items() if self._suits(kind)}
         members: dict[str, Any] = {}
-        stems = [text.partition(":")[0] for text in dict.fromkeys(self.metric)]
-        for text, stem in zip(dict.fromkeys(self.metric), stems, strict=True):
+        texts = [_with_k_as_a_setting(text, kinds) for text in dict.fromkeys(self.metric)]
+        stems = [text.partition(":")[0] for text in texts]
+        for text, stem in zip(texts, stems, strict=True):
             if stem not in kinds:
                 raise InputError(
                     f"--task {self.task} has no metric {stem!r}. It has {', '.join(sorted(kinds))}."
@@ -202,25 +222,39 @@ class Job(Inputs):
             own = _own_settings(text, kinds[stem])
             if "threshold" in own and self.pred and self.score:
                 raise InputError(f"{stem}'s threshold cuts --score, so leave out --pred.")
-            key = own.get("name") or (text if stems.count(stem) > 1 else stem)
+            metric = with_shared_settings(kinds[stem], shared | own)
+            key = text if stems.count(stem) > 1 and metric.name == stem else metric.name
             if key in members:
                 raise InputError(f"Two metrics are named {key!r}. Give each its own name.")
-            members[key] = with_shared_settings(kinds[stem], shared | own)
+            members[key] = metric
         return members
+
+    def _suits(self, kind: type) -> bool:
+        if issubclass(kind, RetrievalMetric):
+            return self.task is Task.retrieval
+        is_of_classes = issubclass(kind, ClassMetric | ClusteringMetric)
+        return self.task is not Task.retrieval and is_of_classes != (self.task is Task.regression)
+
+
+def _with_k_as_a_setting(text: str, kinds: Collection[str]) -> str:
+    """So that a metric can be asked for by the name that it reports, such as ndcg_at_10."""
+    if not (found := re.fullmatch(r"(\w+)_at_(\d+)(?::(.*))?", text)):
+        return text
+    stem = f"{found[1]}_at_k" if f"{found[1]}_at_k" in kinds else found[1]
+    return f"{stem}:k={found[2]},{found[3] or ''}"
 
 
 def _metric_classes() -> dict[str, type]:
-    import skigen_stream
-
+    skigen_stream: Any = importlib.import_module("skigen_stream")
     exported = (getattr(skigen_stream, name) for name in skigen_stream.__all__)
     metrics = [kind for kind in exported if isinstance(kind, type) and issubclass(kind, Metric)]
-    return {kind._default_name(): kind for kind in metrics if kind not in (Mean, MeanLoss)}
+    return {kind._default_name(): kind for kind in metrics if kind is not MeanLoss}
 
 
 def _own_settings(text: str, kind: type) -> dict[str, Any]:
     """The settings in `name:key=value,key=value`."""
     stem, _, listed = text.partition(":")
-    fields, settings = attrs.fields_dict(kind), {}
+    fields, settings = {field.alias: field for field in attrs.fields(kind)}, {}
     for key, _, value in (item.partition("=") for item in _ITEM.findall(listed)):
         if key not in fields:
             raise InputError(f"{stem} has no setting {key!r}. It has {', '.join(fields)}.")

@@ -18,6 +18,8 @@ class Task(enum.StrEnum):
     regression = "regression"
     binary = "binary"
     multiclass = "multiclass"
+    multilabel = "multilabel"
+    retrieval = "retrieval"
 
 
 class NanPolicy(enum.StrEnum):
@@ -64,6 +66,10 @@ class Inputs:
         str | None,
         _columns("The id of each row's user, document or other cluster. It implies --ci."),
     ] = None
+    per: Annotated[
+        str | None, _columns("Each row's query; or its user or series, to average over those.")
+    ] = None
+    scale: Annotated[str | None, _columns("For mean_absolute_scaled_error.")] = None
     metric: Annotated[
         Texts, Option(metavar="NAME[:KEY=VALUE,...]", help="In place of the task's usual metrics.")
     ] = None

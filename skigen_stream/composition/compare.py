@@ -80,7 +80,10 @@ def _without_intervals(given: Any, found: list[ConfidenceInterval]) -> Accumulat
 
 
 def _require_same_units(*channels: Channel) -> None:
-    if not all(own.index and own.index.course.units_given for own in channels):
+    if not all(
+        own.index and (own.index.course.units_given or own.index.course.per_given)
+        for own in channels
+    ):
         raise MergeError(
             "Cannot compare: a state saw no units, so its rows cannot be paired. Pass each row's "
             "id as units to update, or evaluate both models in one Comparison."

@@ -1,19 +1,21 @@
 """A metric for each group of rows."""
 
+import math
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, Self
 
 from ..errors import InputError
+from ..inputs.keys import normalised
 from ..kernels.arrays import Bools
-from ..results.evaluation import Result, is_by_group
-from ..results.summary import ALL, Readout, Scope, sorted_keys
+from ..results.evaluation import Result, evaluate_all, is_by_group, warn_of
+from ..results.summary import ALL, WHOLE, Readout, Scope, sorted_keys
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes
-from ..slots.group_keys import normalised
 from ..state.channel import Channel
 from ..state.placement import Placement
+from ..values import Disparity
 from .columns import group_names, to_table
 from .members import Wrapper
 
@@ -58,6 +60,13 @@ class Grouped(Wrapper):
         """The value of all groups' rows together."""
         return self.pooled().compute()
 
+    def disparity(self) -> Any:
+        """A `Disparity` between the groups for each value. Undefined ones are left out."""
+        results = self._intake.read(evaluate_all)
+        (by_group,) = self._arrange(iter(results), WHOLE, True, True)
+        warn_of(results)
+        return _disparity(by_group)
+
     def rollup(self, *columns: str) -> Self:
         """A new `Grouped` by just these of the group columns. One column gives plain keys."""
         known = group_names(self)
@@ -90,3 +99,20 @@ class Grouped(Wrapper):
         split = {step: sorted_keys(*(r.sites.get(step, ()) for r in own)) for step in scope}
         values = iter(self.metric._arrange(iter(own), split, flat, named))
         return [dict(zip(groups, values, strict=False)) for groups in split.values()]
+
+
+def _disparity(by_group: dict[Any, Any]) -> Any:
+    """From each group's number, or its tree of them."""
+    trees = {group: own for group, own in by_group.items() if isinstance(own, dict)}
+    for main in ("estimate", "value", "difference"):
+        if any(main in own and own.keys() & {"low", "threshold"} for own in trees.values()):
+            return _disparity({group: own[main] for group, own in trees.items()})
+    if trees:
+        keys = dict.fromkeys(k for own in trees.values() for k in own if own[k] is not None)
+        return {k: _disparity({g: own[k] for g, own in trees.items() if k in own}) for k in keys}
+    values = {g: own for g, own in by_group.items() if own is not None and not math.isnan(own)}
+    if not values:
+        return Disparity(math.nan, math.nan, None, None)
+    lowest, highest = min(values, key=values.__getitem__), max(values, key=values.__getitem__)
+    ratio = values[lowest] / values[highest] if values[highest] else math.nan
+    return Disparity(values[highest] - values[lowest], ratio, lowest, highest)

@@ -31,8 +31,8 @@ def common_direction(accumulator: Accumulator) -> bool | None:
 
 
 @with_settings
-class Wrapper(Accumulator):
-    """Gives one accumulator another axis of slots."""
+class Container(Accumulator):
+    """metric: the metric, set or wrapper whose settings it takes."""
 
     metric: Accumulator = setting(check=member, kw_only=False)
 
@@ -44,6 +44,15 @@ class Wrapper(Accumulator):
     def higher_is_better(self) -> bool | None:
         """That of the metric inside."""
         return common_direction(self)
+
+    def _arrange(
+        self, results: Iterator[Result], scope: Scope, flat: bool, named: bool
+    ) -> list[Any]:
+        return self.metric._arrange(results, scope, flat, named)
+
+
+class Wrapper(Container):
+    """Gives one accumulator another axis of slots."""
 
     def pooled(self) -> Any:
         """A new accumulator of the wrapped kind with all these rows, to ask for `bounds()`, say."""
@@ -58,8 +67,3 @@ class Wrapper(Accumulator):
                 "columns, pass a dict of them as groups."
             )
         return self.metric._place_again(attrs.evolve(axes, **axis))
-
-    def _arrange(
-        self, results: Iterator[Result], scope: Scope, flat: bool, named: bool
-    ) -> list[Any]:
-        return self.metric._arrange(results, scope, flat, named)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ..accumulator import Accumulator
 from ..metrics.base import Metric
+from .averaged import Averaged
 from .comparison import Comparison
 from .members import Wrapper
 from .metric_set import MetricSet
@@ -24,5 +25,8 @@ def plain_metrics(
     elif isinstance(accumulator, MetricSet):
         for key in accumulator:
             yield from plain_metrics(accumulator[key], f"{path}/{key}" if path else key, False)
+    elif isinstance(accumulator, Averaged):
+        # Its rows are not kept together, so these have only the settings.
+        yield from plain_metrics(accumulator.metric, path, needs_name)
     elif isinstance(accumulator, Metric):
         yield f"{path}/{accumulator.name}".lstrip("/") if needs_name else path, accumulator

@@ -8,11 +8,11 @@ import numpy as np
 
 from ..kernels.arrays import Array, Floats
 from ..metrics.base import Metric, any_in_slot
-from ..metrics.median import MedianAbsoluteError
+from ..metrics.regression.median import MedianAbsoluteError
 from ..results.summary import Summary
 from ..results.values import Note, Values
 from ..values import Interval
-from .jackknife import Replicates, critical_values, is_sum, per_site, replicated
+from .jackknife import Replicates, critical_values, per_site, replicated
 from .medians import woodruff
 
 NO_INTERVAL = "has no interval: it needs more rows or units, and a value without any one fold"
@@ -28,7 +28,10 @@ _SCALES: dict[str, tuple[Callable[[Floats], Floats], ...]] = {
 def with_interval(metric: Metric, level: float, summary: Summary) -> Values:
     """The metric's values, from a summary with a slot for each fold, and `UnitMarks` last."""
     *statistics, marks = summary.statistics
-    folds, n_folds = attrs.evolve(summary, statistics=tuple(statistics)), summary.folds.size
+    folds, n_folds = (
+        metric._finished(attrs.evolve(summary, statistics=tuple(statistics))),
+        summary.folds.size,
+    )
     if isinstance(metric, MedianAbsoluteError):
         replicates, low, high = woodruff(metric, folds, n_folds, level)
     else:
@@ -55,7 +58,7 @@ def _ends(
     value, error, whole = replicates.values.data, replicates.standard_error(), replicates.whole
     freedom = _freedom(replicates) if metric._has_heavy_tails else replicates.n_folds - 1
     t, (lowest, highest) = critical_values(level, freedom), metric._limits
-    if is_sum(metric):
+    if metric._is_sum:
         lowest, highest = 0.0, math.inf
     elif metric._is_share:
         rows = per_site(whole.counts, value) * metric._share_of_rows(whole)

@@ -46,13 +46,9 @@ def replicated(metric: Metric, folds: Summary, n_folds: int) -> Replicates:
         folds = folds.pooled(slots, slots // n_folds * width + slots % n_folds, len(counts) * width)
     data = _without_each(metric, folds, width).reshape(-1, width, *values.data.shape[1:])
     data = data[:, :n_folds]
-    if is_sum(metric):  # Scaled back to all rows, so that the sizes of the folds add no variance.
+    if metric._is_sum:  # Scaled back to all rows, so that the sizes of the folds add no variance.
         data = data * whole.counts[:, None] / (whole.counts[:, None] - counts)
     return Replicates(values, whole, data, counts > 0)
-
-
-def is_sum(metric: Metric) -> bool:
-    return getattr(metric, "normalize", True) is False
 
 
 def _without_each(metric: Metric, folds: Summary, width: int) -> Floats:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..kernels.arrays import Floats
-from ..metrics.median import MedianAbsoluteError, quantile
+from ..metrics.regression.median import MedianAbsoluteError, quantile
 from ..results.summary import Summary
 from .jackknife import Replicates, critical_values
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..kernels.arrays import Array, Bools, Floats
 from ..metrics.base import Metric
-from ..metrics.median import MedianAbsoluteError
+from ..metrics.regression.median import MedianAbsoluteError
 from ..results.summary import Summary
 from ..results.values import Values
 from ..values import Difference
@@ -24,7 +24,10 @@ NO_DIFFERENCE = Difference(*[math.nan] * len(Difference._fields))
 def with_difference(metric: Metric, level: float, baseline: Summary, candidate: Summary) -> Values:
     """From two summaries whose slots hold the same units, and which have `UnitMarks` last."""
     n_folds = candidate.folds.size
-    pair = [attrs.evolve(own, statistics=own.statistics[:-1]) for own in (baseline, candidate)]
+    pair = [
+        metric._finished(attrs.evolve(own, statistics=own.statistics[:-1]))
+        for own in (baseline, candidate)
+    ]
     old, new = _with_same_names(
         *(
             woodruff(metric, own, n_folds, level)[0]

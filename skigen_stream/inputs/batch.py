@@ -12,7 +12,7 @@ from .column import Column
 from .convert import is_sliceable, shape_of, take_rows, to_column
 
 SCORED = ("y_true", "y_pred", "y_score")
-ARGUMENTS = (*SCORED, "sample_weight", "mask", "groups", "step", "units")
+ARGUMENTS = (*SCORED, "sample_weight", "mask", "groups", "step", "units", "per", "scale")
 
 
 class EachUpdate(NamedTuple):
@@ -31,6 +31,8 @@ class Batch:
     groups: ArrayLike = None
     step: ArrayLike = None
     units: ArrayLike = None
+    per: ArrayLike = None
+    scale: ArrayLike = None
     update_ends: list[int] | None = None  # If it joins several updates: the row at which each ends.
     first_row: int = 0  # If it is a block of one update: where it starts,
     n_rows_in_all: int | None = None  # the rows of all blocks,

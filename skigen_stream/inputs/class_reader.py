@@ -237,7 +237,7 @@ def binary_layout(form: Form) -> tuple[Layout, int]:
     """For scores that each stand for one yes or no."""
     if form.n_classes:
         return Layout.CLASSES, 2
-    return (Layout.MULTILABEL, form.shape[1]) if form.has_columns else (Layout.BINARY, 1)
+    return (Layout.MULTILABEL, form.shape[-1]) if form.has_columns else (Layout.BINARY, 1)
 
 
 def class_axis_of(truth: tuple[int, ...], pred: tuple[int, ...], stated: int | None) -> int | None:

@@ -1,9 +1,12 @@
 """Wide scores, and the few numbers a sample that metrics want from them."""
 
+import math
+
 import numpy as np
 
 from ..errors import InputError
 from ..kernels.arrays import Array, Floats, Ints
+from ..kernels.planes import best_of_planes
 from ..kernels.softmax import odds_against, total_odds_against
 from .cached import cached
 from .column import Column
@@ -22,6 +25,9 @@ class ClassScores:
         if column.names is not None:
             raise InputError(f"{argument} has class scores' shape but holds text. Pass numbers.")
         values = column.filled()
+        if 0 <= axis < values.ndim - 1 and values.dtype in (np.float32, np.float64):
+            planes = values.reshape(math.prod(values.shape[:axis]), values.shape[axis], -1)
+            return _PlanarScores(planes, None)
         values = values if axis in (-1, values.ndim - 1) else np.moveaxis(values, axis, -1)
         return ClassScores(values.reshape(-1, values.shape[-1]))
 
@@ -69,15 +75,18 @@ class ClassScores:
 
     def squared_distance(self, truth: Ints, from_logits: bool) -> Floats:
         """From the probabilities to the one-hot truth."""
-        samples = np.arange(len(truth))
-        if from_logits:
-            gaps = odds_against(self.values, self.top)
-            gaps[samples, self.top] = 1.0
-            gaps /= 1.0 + self.rest[:, None]
-        else:
-            gaps = self.floats.copy()
-        gaps[samples, truth] -= 1.0
+        gaps = self.probabilities(from_logits)
+        gaps[np.arange(len(truth)), truth] -= 1.0
         return _row_sums(np.square(gaps, out=gaps))
+
+    def probabilities(self, from_logits: bool) -> Floats:
+        """A new array."""
+        if not from_logits:
+            return self.floats.copy()
+        odds = odds_against(self.values, self.top)
+        odds[np.arange(len(odds)), self.top] = 1.0
+        odds /= 1.0 + self.rest[:, None]
+        return odds
 
     def log_odds(self) -> Floats:
         """For logits: each class against all others. It ranks as softmax does, unsaturated."""
@@ -97,6 +106,35 @@ class ClassScores:
 def _row_sums(values: Floats) -> Floats:
     sums: Floats = values.sum(axis=1)
     return sums
+
+
+class _PlanarScores(ClassScores):
+    """Held as (image, class, pixel). Finding the best class needs no transposed copy."""
+
+    def __init__(self, planes: Array, samples: Ints | None) -> None:
+        self._planes, self._samples, self.n_classes = planes, samples, planes.shape[1]
+
+    def take(self, samples: Ints) -> ClassScores:
+        return _PlanarScores(self._planes, samples)
+
+    def _kept(self, values: Array) -> Array:
+        return values if self._samples is None else values.take(self._samples, axis=0)
+
+    @cached
+    def values(self) -> Array:  # type: ignore[override]
+        return self._kept(self._planes.transpose(0, 2, 1).reshape(-1, self.n_classes))
+
+    @cached
+    def _best(self) -> tuple[Ints, Floats]:
+        return best_of_planes.run(np.ascontiguousarray(self._planes))
+
+    @cached
+    def top(self) -> Ints:
+        return self._kept(self._best[0])
+
+    @cached
+    def highest(self) -> Floats:
+        return self._kept(self._best[1])
 
 
 class ReducedScores(ClassScores):

@@ -38,7 +38,7 @@ class LabelReader(ClassReader):
                 problem = f"{argument} holds binary scores, and this metric needs labels."
                 remedy = Remedy.ONE_HOT if form.has_columns else Remedy.THRESHOLD_OR_LABELS
                 raise InputError(problem, remedy)
-            return (Layout.MULTILABEL, form.shape[1]) if form.has_columns else (Layout.LABELS, 1)
+            return (Layout.MULTILABEL, form.shape[-1]) if form.has_columns else (Layout.LABELS, 1)
         if form.n_classes > 2:
             raise InputError(
                 f"threshold is for binary scores, but {argument} has {form.n_classes} classes. "

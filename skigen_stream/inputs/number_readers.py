@@ -12,7 +12,7 @@ from ..kernels.arrays import Array, ArrayLike
 from .batch import Batch
 from .column import Column
 from .convert import to_column
-from .ranges import NUMBERS, Range
+from .ranges import FLAGS, NUMBERS, Range
 from .reader import Reader, require_layout, shape_mismatch, squeezed
 from .rows import Layout, Rows, Schema
 from .selection import Form, Selection
@@ -22,7 +22,7 @@ class NumberReader(Reader):
     prefers = ("y_pred",)
 
     def fit_schema(self, schema: Schema | None, form: Form) -> Schema:
-        width = form.shape[1] if form.has_columns else 1
+        width = form.shape[-1] if form.has_columns else 1
         if schema is not None:
             require_layout(schema, Layout.VALUES, width)
         return schema or Schema(Layout.VALUES, width)
@@ -47,7 +47,7 @@ class ValueReader(Reader):
     def form(self, batch: Batch) -> Form:
         if batch.y_pred is not None or batch.y_score is not None:
             raise InputError(
-                "Mean takes one array of values, so it cannot be updated with predictions. "
+                "Like Mean, this metric takes one array of values, and no predictions. "
                 "To average a loss of (y_true, y_pred), use MeanLoss."
             )
         called = "The array of values"
@@ -66,6 +66,45 @@ class ValueReader(Reader):
 
     def check_schema(self, schema: Schema) -> None:
         require_layout(schema, Layout.VALUES, 1)
+
+
+@attrs.frozen(kw_only=True)
+class AttemptReader(ValueReader):
+    """From whether each attempt at a problem passed, the chance that any of `k` would."""
+
+    k: int
+
+    def form(self, batch: Batch) -> Form:
+        form = super().form(batch)
+        if len(form.shape) != 2 + self.n_item_axes(batch) and form.shape[0]:
+            shape = batch.shown(form.shape)
+            raise InputError(f"The attempts have shape {shape}. Pass (problems, attempts).")
+        return form._replace(has_columns=len(form.shape) > 1)
+
+    def rows(self, selection: Selection, schema: Schema | None) -> Rows:
+        passed, keep, weight = (
+            selection.numbers("y_true", NUMBERS.highest),
+            selection.keep,
+            selection.weight,
+        )
+        remedy = "Pass True or 1 for an attempt that passed, and else False or 0."
+        selection.refuse(
+            ~FLAGS.holds(passed), "y_true", "values other than 0 and 1", passed, remedy
+        )
+        tried = np.full(len(passed), passed.shape[1]) if keep is None else keep.sum(axis=1)
+        selection.keep, selection.weight = (
+            None,
+            None if weight is None else weight.sum(axis=1) / tried,
+        )
+        remedy = f"pass@{self.k} needs {self.k} or more for every problem. Sample more, or lower k."
+        selection.refuse(tried < self.k, "y_true", "problems with too few attempts", tried, remedy)
+        failed, all_fail = tried - passed.sum(axis=1), np.ones(len(passed))
+        for drawn in range(self.k):
+            all_fail *= np.maximum(failed - drawn, 0) / (tried - drawn)
+        return _loss_rows(1 - all_fail, selection, schema)
+
+    def value_ranges(self, form: Form, schema: Schema) -> None:
+        return None
 
 
 class FiniteReader(ValueReader):
@@ -107,7 +146,7 @@ class LossReader(ValueReader):
                 "This MeanLoss was loaded without its function. Merge it into a MeanLoss(fn)."
             )
         argument, truth = self.argument(batch), batch.column("y_true").shape
-        leading = squeezed(truth) if self.flatten else truth[:1]
+        leading = squeezed(truth) if self.flatten else truth[: 1 + self.n_item_axes(batch)]
         if batch.column(argument).shape[: len(leading)] != leading:
             raise shape_mismatch(batch, argument)
         return Form(argument, leading, False)

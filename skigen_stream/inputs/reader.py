@@ -28,10 +28,12 @@ class Reader:
     flatten: bool = False
     ignore_index: Ignored = None
     nan_policy: str = "raise"
+    by_item: bool = False  # Without `per`, the first axis then runs over items, and not samples.
 
     # Where it looks for predictions: the first of these that was given.
     prefers: ClassVar[tuple[str, ...]] = ("y_pred", "y_score")
     is_thread_safe: ClassVar[bool] = True
+    reads_scale: ClassVar[bool] = False
     counts_omitted: ClassVar[bool] = False  # Its rows are those that another reader leaves out.
 
     def read(self, batch: Batch, schema: Schema | None, leave_range: bool = False) -> Rows | None:
@@ -76,12 +78,16 @@ class Reader:
         shape = squeezed(truth)
         if truth != pred and shape != squeezed(pred) and (shape[0] or pred[0]):
             raise shape_mismatch(batch, argument)
-        if len(shape) > 2 and not self.flatten:
+        n_axes = len(shape) - self.n_item_axes(batch)
+        if n_axes > 2 and not self.flatten:
             raise InputError(
                 f"y_true and {argument} have shape {batch.shown(truth)}. "
                 "To make every element a sample, pass flatten=True."
             )
-        return Form(argument, shape, len(shape) == 2 and not self.flatten)
+        return Form(argument, shape, n_axes == 2 and not self.flatten)
+
+    def n_item_axes(self, batch: Batch) -> int:
+        return int(self.by_item and batch.per is None)
 
     def samples_come_first(self, batch: Batch) -> bool:
         """Whether the batch can be cut, or joined to others, along its first axis."""

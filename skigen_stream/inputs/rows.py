@@ -13,7 +13,7 @@ from .selection import Selection
 from .vocabulary import Label, Vocabulary
 
 NO_LABELS = Vocabulary()
-_BY_SAMPLE = "truth", "pred", "weight", "keep", "units"
+_BY_SAMPLE = "truth", "pred", "weight", "keep", "units", "items"
 
 
 class Layout(enum.Enum):
@@ -92,6 +92,7 @@ class Rows:
     # If set, the range is still unchecked: no number may be further from 0, and no code negative.
     limit: float | None = None
     units: Array | None = None  # The hash of each one's unit.
+    items: Ints | None = None  # Each one's id, or index along the first axis.
 
     @classmethod
     def of(

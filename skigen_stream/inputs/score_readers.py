@@ -115,9 +115,16 @@ class DistributionReader(ScoreReader):
     def read_scores(self, selection: Selection, schema: Schema | None) -> Rows:
         if not selection.form.has_columns:
             return super().read_scores(selection, schema)
-        weight = selection.weight
-        schema = self.fit_schema(schema, Layout.CLASSES, selection.form.shape[1])
+        schema = self.fit_schema(schema, Layout.CLASSES, selection.form.shape[-1])
         indicators = read_indicators(selection, "y_true")
+        scores, ones = self.read_whole_rows(selection), indicators.sum(axis=1)
+        remedy = "For multilabel data pass flatten=True, which makes every element a binary sample."
+        selection.refuse(ones != 1, "y_true", "rows that are not one-hot", ones, remedy)
+        return Rows.of(selection, schema, *self.reduce_classes(indicators.argmax(axis=1), scores))
+
+    def read_whole_rows(self, selection: Selection) -> ClassScores:
+        """For a truth with a column a class. From here on, the selection has a sample a row."""
+        weight = selection.weight
         if (selection.keep is not None and not selection.keep.all()) or (
             weight is not None and (weight != weight[:, :1]).any()
         ):
@@ -125,15 +132,9 @@ class DistributionReader(ScoreReader):
                 "A one-hot row is one sample, so it is kept and weighted whole. "
                 "To make every element a binary sample, pass flatten=True."
             )
-        selection.keep, ones = None, indicators.sum(axis=1)
-        selection.weight = None if weight is None else weight[:, 0].copy()
-        remedy = "For multilabel data pass flatten=True, which makes every element a binary sample."
-        selection.refuse(ones != 1, "y_true", "rows that are not one-hot", ones, remedy)
+        selection.keep, selection.weight = None, None if weight is None else weight[:, 0].copy()
         scores = ClassScores(selection.numbers(selection.form.argument, np.inf))
-        truth, pred = self.reduce_classes(
-            indicators.argmax(axis=1), self.read_class_scores(selection, scores)
-        )
-        return Rows.of(selection, schema, truth, pred)
+        return self.read_class_scores(selection, scores)
 
 
 class SurpriseReader(DistributionReader):
@@ -148,9 +149,13 @@ class SurpriseReader(DistributionReader):
         return _clipped_surprise(np.abs((1 - truth) - scores))
 
     def reduce_classes(self, truth: Ints, scores: ClassScores) -> tuple[Array, Array]:
+        return truth, self.surprise(scores.of_class(truth), scores)
+
+    def surprise(self, own: Floats, scores: ClassScores) -> Floats:
+        """At the classes with these scores. The last axis runs over the samples."""
         if self.from_logits:
-            return truth, (scores.highest - scores.of_class(truth)) + np.log1p(scores.rest)
-        return truth, _clipped_surprise(scores.of_class(truth))
+            return (scores.highest - own) + np.log1p(scores.rest)
+        return _clipped_surprise(own)
 
 
 class DistanceReader(DistributionReader):
@@ -181,6 +186,26 @@ class RankReader(DistributionReader):
 
     def reduce_classes(self, truth: Ints, scores: ClassScores) -> tuple[Array, Array]:
         return truth, scores.rank(truth)
+
+
+class MarginReader(DistributionReader):
+    """The hinge loss: by how much the true class fails to lead the next by 1."""
+
+    @property
+    def needs_distribution(self) -> bool:
+        return False
+
+    @property
+    def binary_range(self) -> Range:
+        return SCORES
+
+    def reduce_binary(self, truth: Ints, scores: Floats) -> Array:
+        return np.maximum(1 - scores * (2 * truth - 1), 0.0)
+
+    def reduce_classes(self, truth: Ints, scores: ClassScores) -> tuple[Array, Array]:
+        is_rival = np.arange(scores.n_classes) != truth[:, None]
+        rival = scores.floats.max(axis=1, where=is_rival, initial=-np.inf)
+        return truth, np.maximum(1 - scores.of_class(truth) + rival, 0.0)
 
 
 def sigmoid(logits: Floats) -> Floats:

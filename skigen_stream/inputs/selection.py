@@ -48,7 +48,7 @@ class Selection:
     def __init__(self, batch: Batch, form: Form) -> None:
         self.batch, self.form = batch, form
         self.shape, self.has_columns = form.shape, form.has_columns
-        self.n_samples = form.shape[0] if form.has_columns else math.prod(form.shape)
+        self.n_samples = math.prod(form.shape[:-1] if form.has_columns else form.shape)
 
     def drop(self, dropped: list[Bools]) -> Self:
         """Drop what is marked, masked or weightless. Only the weights of the rest are checked."""
@@ -73,6 +73,7 @@ class Selection:
 
     def _keep(self, keep: Bools | None) -> None:
         if keep is not None and not keep.all():
+            keep = keep.reshape(-1, self.shape[-1]) if self.has_columns else keep
             self.source = np.flatnonzero(keep.any(axis=1) if self.has_columns else keep)
             self.keep = keep[self.source] if self.has_columns else None
             self.n_samples = len(self.source)
@@ -112,14 +113,14 @@ class Selection:
         """This selection, for arrays with one value a sample even if the truth has columns."""
         if not self.has_columns:
             return self
-        rows = Selection(self.batch, self.form._replace(shape=self.shape[:1], has_columns=False))
+        rows = Selection(self.batch, self.form._replace(shape=self.shape[:-1], has_columns=False))
         rows.source, rows.n_samples = self.source, self.n_samples
         return rows
 
     def take(self, values: Array) -> Array:
         """The kept samples of an array with the truth's elements. Dropped elements become 0."""
         if values.ndim > 1:
-            values = values.reshape(self.shape if self.has_columns else -1)
+            values = values.reshape((-1, self.shape[-1]) if self.has_columns else -1)
         if self.source is not None:
             values = values.take(self.source, axis=0)
         return values if self.keep is None else np.where(self.keep, values, values.dtype.type(0))
@@ -140,12 +141,16 @@ class Selection:
         else:
             values = self.take(column.filled())
         floats = np.ascontiguousarray(values, np.float64)
-        if limit is not None and floats.size and not all_within.run(floats.reshape(-1), limit):
+        if limit is not None:
+            self.require_within(floats, argument, limit)
+        return floats
+
+    def require_within(self, floats: Floats, argument: str, limit: float) -> None:
+        if floats.size and not all_within.run(floats.reshape(-1), limit):
             self.refuse_missing(np.isnan(floats), argument)
             self.refuse(np.isinf(floats), argument, "infinite values", floats, Remedy.MEND_OR_MASK)
             remedy = f"Rescale it: the limit is {limit:g}."
             self.refuse(np.abs(floats) > limit, argument, "values too large", floats, remedy)
-        return floats
 
     def refuse_missing(self, missing: Bools, argument: str) -> None:
         if np.count_nonzero(missing):
@@ -171,7 +176,7 @@ class Selection:
         remedy: tuple[Sentence, ...],
     ) -> NoReturn:
         sample = place[0] if self.source is None else int(self.source[place[0]])
-        row = sample if self.has_columns else sample // math.prod(self.shape[1:])
+        row = sample // math.prod(self.shape[1 : len(self.shape) - self.has_columns])
         column = place[1] if len(place) > 1 else None
         value = values.item(*place)
         called = self.form.truth_name if argument == "y_true" else None

@@ -32,7 +32,7 @@ class Source:
 class Head(Source):
     def _picked(self, batch: Batch) -> dict[str, Any] | None:
         picked = {}
-        for argument in (*SCORED, "sample_weight", "mask"):
+        for argument in (*SCORED, "sample_weight", "mask", "per", "scale"):
             if isinstance(given := getattr(batch, argument), Mapping):
                 if strays := given.keys() - self.keys:
                     raise InputError(

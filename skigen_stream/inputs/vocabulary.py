@@ -145,7 +145,7 @@ def _sorted(labels: Array, room: int) -> Vocabulary:
     return Vocabulary(sorted(labels.tolist()) if labels.dtype == object else np.sort(labels), room)
 
 
-def read_labels(selection: Selection, argument: str) -> Column:
+def read_labels(selection: Selection, argument: str, if_fractional: str = "") -> Column:
     """The kept samples as int64, or as positions among names."""
     column = selection.batch.column(argument)
     if column.null is not None:
@@ -157,7 +157,13 @@ def read_labels(selection: Selection, argument: str) -> Column:
         selection.refuse_missing(np.isnan(values), argument)
         for_scores = Remedy.ONE_HOT if selection.has_columns else Remedy.THRESHOLD
         remedy: Sentence = _FRACTIONAL_TRUTH if argument == "y_true" else for_scores
-        selection.refuse(values != np.rint(values), argument, "fractional values", values, remedy)
+        selection.refuse(
+            values != np.rint(values),
+            argument,
+            "fractional values",
+            values,
+            if_fractional or remedy,
+        )
     if column.is_float or values.dtype == np.uint64:
         huge = np.abs(values, dtype=np.float64) >= _LABEL_LIMIT
         selection.refuse(huge, argument, "values too large", values, "Labels must fit in int64.")

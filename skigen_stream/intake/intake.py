@@ -115,7 +115,7 @@ class Intake:
         if queue is not None and self._flush() and queue.take(arguments):
             return
         batch = Batch(*arguments)
-        if not batch.groups is batch.step is batch.units is None:
+        if not batch.groups is batch.step is batch.units is batch.per is batch.scale is None:
             self.state.check_usable(batch)
         if device.holds(batch):
             self._receive(device.ship(self.state, batch, outlives_call=False))

@@ -22,13 +22,13 @@ class Numbers:
         self.template = blank_copy(metric)._plain()._blank()
         self.metrics = dict(plain_metrics(self.template))
         self.is_single = len(self.metrics) == 1
-        if any(own.axes.has_slots for own in self.template._placements):
+        if any(own.axes.is_sliced for own in self.template._placements):
             raise InputError(
                 "The framework passes no groups, steps or units. Leave out the wrapper."
             )
         for name, own in self.metrics.items():
             if own.higher_is_better is None:
-                raise _not_a_number(name)
+                raise InputError(f"{name} is not a number with a better side. Leave it out.")
 
     def of(self, filled: Accumulator) -> Iterator[Number]:
         """An operating point counts as its value."""

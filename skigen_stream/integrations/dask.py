@@ -25,13 +25,17 @@ def accumulate(
     groups: Names | None = None,
     step: Name | None = None,
     units: Name | None = None,
+    per: Name | None = None,
+    scale: Names | None = None,
 ) -> A:
     """A new accumulator with the settings of `metric` and all the rows of `data`.
 
     `data` is a DataFrame; a dict of Arrays, which the keywords name; or a 2-D Array, whose
     columns they number.
     """
-    plan = Plan(metric, ColumnNames(y_true, y_pred, y_score, sample_weight, groups, step, units))
+    plan = Plan(
+        metric, ColumnNames(y_true, y_pred, y_score, sample_weight, groups, step, units, per, scale)
+    )
     # One node of the graph, so that the plan is sent once and not with every task.
     shared = dask.delayed(plan, traverse=False)
     states = [dask.delayed(Plan.state_of)(shared, part) for part in _partitions(data, plan)]

@@ -148,7 +148,11 @@ class MetricsCallback(Callback):
             return
         given = outputs if self._extract is None else self._extract(outputs, batch)
         if isinstance(given, Mapping) and "y_true" in given:
-            epoch.metric.update(**{name: given[name] for name in ARGUMENTS if name in given})
+            # One step may serve several callbacks, of which only some read these.
+            unread = [name for name in ("per", "scale") if not self._template._empty.uses(name)]
+            epoch.metric.update(
+                **{n: given[n] for n in ARGUMENTS if n in given and n not in unread}
+            )
         elif isinstance(given, tuple | list) and len(given) == 2:
             epoch.metric.update(*given)
         elif given is not None and not (isinstance(given, Mapping) and not given):

@@ -9,8 +9,8 @@ import numpy as np
 from ..accumulator import Accumulator
 from ..errors import InputError
 from ..metrics.base import Metric
-from ..metrics.binned import RankingMetric
 from ..metrics.class_base import ClassMetric
+from ..metrics.ranking.base import RankingMetric
 from ..metrics.score_base import ScoreMetric
 from ..saving.description import settings_of
 from ._numbers import Numbers

@@ -31,9 +31,13 @@ def accumulate(
     groups: Names | None = None,
     step: Name | None = None,
     units: Name | None = None,
+    per: Name | None = None,
+    scale: Names | None = None,
 ) -> A:
     """A new accumulator with the settings of `metric` and all the rows of a DataFrame."""
-    plan = Plan(metric, ColumnNames(y_true, y_pred, y_score, sample_weight, groups, step, units))
+    plan = Plan(
+        metric, ColumnNames(y_true, y_pred, y_score, sample_weight, groups, step, units, per, scale)
+    )
     names = plan.columns_among(data.columns)
 
     def accumulate_partition(batches: Iterator[Any]) -> Iterator[Any]:

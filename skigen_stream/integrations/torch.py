@@ -141,9 +141,13 @@ class Deferred(Accumulator):
         groups: ArrayLike = None,
         step: ArrayLike = None,
         units: ArrayLike = None,
+        per: ArrayLike = None,
+        scale: ArrayLike = None,
     ) -> Self:
         """Queue a batch, and take in those that have arrived meanwhile."""
-        self._intake.defer((y_true, y_pred, y_score, sample_weight, mask, groups, step, units))
+        self._intake.defer(
+            (y_true, y_pred, y_score, sample_weight, mask, groups, step, units, per, scale)
+        )
         return self
 
     def settled(self) -> Any:

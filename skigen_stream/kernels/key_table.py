@@ -71,3 +71,15 @@ def distinct_rows(keys: Ints) -> Ints:
         return np.flatnonzero(np.bincount(keys[:, 0] - lowest))[:, None] + lowest  # type: ignore[no-any-return]
     ordered = np.sort(keys, axis=0) if keys.shape[1] == 1 else keys[np.lexsort(keys.T[::-1])]
     return ordered[run_starts(*ordered.T)[:-1]]
+
+
+def dense_codes(parts: list[Ints]) -> tuple[Ints, Ints]:
+    """Ordered numbers that include all the parts' values, and each value's position among them."""
+    values = np.concatenate(parts)
+    lowest, highest = int(values.min()), int(values.max())
+    if (highest - lowest) ** 2 < 16 * len(values):
+        values -= lowest
+        return np.arange(highest - lowest + 1) + lowest, values
+    table = KeyTable(1)
+    table.add(distinct_rows(values[:, None]))
+    return table.keys[:, 0], table.find(values[:, None])[0]

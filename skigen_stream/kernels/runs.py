@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Array, Ints
+from .arrays import Array, Floats, Ints
 from .backend import Kernel
 
 Places = NDArray[np.uint32]  # Narrow, to leave room in the cache for the rows.
@@ -70,3 +70,15 @@ def scatter(words: Ints, places: Places) -> Ints:
 def reordered(values: Array, places: Places) -> Array:
     """For a vector of any 8-byte type."""
     return scatter.run(values.view(np.int64), places).view(values.dtype)
+
+
+def rows_of_runs(starts: Ints, runs: Ints) -> tuple[Ints, Ints]:
+    """The rows of these runs, one run after another; and how many each has."""
+    sizes = starts[runs + 1] - starts[runs]
+    firsts = starts[runs] - (np.cumsum(sizes) - sizes)
+    return np.repeat(firsts, sizes) + np.arange(sizes.sum()), sizes
+
+
+def totals_by(cells: Ints, values: Array, n_cells: int) -> Floats:
+    """Each cell's sum."""
+    return np.bincount(cells, values, n_cells).astype(np.float64, copy=False)

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any, ClassVar, Literal
 
 import attrs
 import numpy as np
 
 from ..accumulator import Accumulator
+from ..errors import ApproximationWarning, InputError, Remedy, Sentence
 from ..inputs.ranges import Domain
 from ..inputs.reader import Ignored, Reader, each_ignored
 from ..inputs.rows import Schema
@@ -22,6 +24,10 @@ from ..slots.axes import Axes
 from ..state.placement import Placement
 from ..state.state import State
 from ..statistics.base import Statistic
+
+Scale = Literal["linear", "log", "fisher"]
+
+LOOSE_BOUND = 1e-3
 
 
 def _ignorable(value: Any) -> Any:
@@ -57,12 +63,12 @@ class Metric(Accumulator):
     _undefined_when: ClassVar[str] = "its formula divides by 0, or passes the range of float64"
     _has_interval: ClassVar[bool] = True
     # For intervals: where its errors are most nearly normal, and whether a few rows can sway it.
-    _scale: ClassVar[Literal["linear", "log", "fisher"]] = "linear"
+    _scale: ClassVar[Scale] = "linear"
     _has_heavy_tails: ClassVar[bool] = False
     _is_exponential: ClassVar[bool] = False  # Of a mean, so that two are compared by their ratio.
 
     def __attrs_post_init__(self) -> None:
-        vars(self)["name"] = self.name or self._default_name()
+        vars(self)["name"] = self.name or self._own_name()
         super().__attrs_post_init__()
 
     @property
@@ -78,12 +84,29 @@ class Metric(Accumulator):
     def __repr__(self) -> str:
         if self._intake is None or not self._has_interval or not self.n_samples:
             return super().__repr__()
-        (value,) = self._intake.read(evaluate_all)[0].get(WHOLE, False)
+        value = None
+        with suppress(InputError):
+            (value,) = self._intake.read(evaluate_all)[0].get(WHOLE, False)
         return super().__repr__() + (f": {value:.6g}" if isinstance(value, float) else "")
 
     @property
     def _key(self) -> str:
         return self.name
+
+    @property
+    def _is_number(self) -> bool:
+        """Or an array of them, with one for each class or output."""
+        return self._has_interval
+
+    @property
+    def _is_sum(self) -> bool:
+        return getattr(self, "normalize", True) is False
+
+    @property
+    def _has_many_values(self) -> bool:
+        return (
+            getattr(self, "average", "") is None or getattr(self, "multioutput", "") == "raw_values"
+        )
 
     @property
     def _is_share(self) -> bool:
@@ -98,7 +121,9 @@ class Metric(Accumulator):
 
     def _reader_of(self, kind: type[Reader], **overrides: Any) -> Reader:
         """A reader with our settings of the same names."""
-        names = [field.name for field in attrs.fields(kind) if field.init]
+        names = [
+            field.name for field in attrs.fields(kind) if field.init and field.name != "by_item"
+        ]
         return kind(
             **{name: getattr(self, name) for name in names if name not in overrides}, **overrides
         )
@@ -111,6 +136,17 @@ class Metric(Accumulator):
 
     def _evaluate(self, summary: Summary) -> Values:
         raise NotImplementedError
+
+    def _finished(self, summary: Summary) -> Summary:
+        """Its statistics as `_evaluate` takes them. From here on, slots are only pooled."""
+        return summary
+
+    def _evaluate_finished(self, summary: Summary) -> Values:
+        return self._evaluate(self._finished(summary))
+
+    def _value_names(self, schema: Schema) -> list[Any] | None:
+        """The classes or outputs that it may have a value for, if it has several."""
+        return None
 
     def _without_rows(self) -> Any:
         return math.nan
@@ -132,7 +168,7 @@ class Metric(Accumulator):
 
     def _place(self, axes: Axes) -> list[Placement]:
         rules = self._domains(), self._check_schema
-        results = self._evaluate, self._without_rows
+        results = self._evaluate_finished, self._without_rows
         return [Placement(self, self._reader(), axes, self.needs, *rules, *results)]
 
     def _arrange(
@@ -152,15 +188,24 @@ class Bounded(Metric):
 
     def bounds(self) -> tuple[Any, Any]:
         """`(low, high)`, between which the exact value certainly lies."""
-        (result,) = self._intake.read(evaluate_all)
-        values = result.values
-        if values is None or values.bounds is None or np.isnan(values.bounds()[0]).any():
-            result.get(WHOLE, False)
-            warn_of([result])
-        if values is None or values.bounds is None:
-            return math.nan, math.nan
-        low, high = values.bounds()
-        return values.pick(low, 0), values.pick(high, 0)
+        return bounds_of(self)
+
+
+def bounds_of(accumulator: Accumulator) -> tuple[Any, Any]:
+    result = accumulator._intake.read(evaluate_all)[0]
+    values = result.values
+    if values is None or values.bounds is None or np.isnan(values.bounds()[0]).any():
+        result.get(WHOLE, False)
+        warn_of([result])
+    if values is None or values.bounds is None:
+        return math.nan, math.nan
+    low, high = values.bounds()
+    return values.pick(low, 0), values.pick(high, 0)
+
+
+def loose_note(is_loose: Bools, *advice: Sentence) -> Note:
+    text = f"may be off by more than {LOOSE_BOUND:g}"
+    return Note(any_in_slot(is_loose), text, ApproximationWarning, (Remedy.MAX_BINS, *advice))
 
 
 def any_in_slot(marks: Bools) -> Bools:

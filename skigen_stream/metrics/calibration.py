@@ -13,7 +13,7 @@ from ..results.values import Values
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..statistics.base import Statistic
-from ..statistics.sums import CalibrationBins
+from ..statistics.sums import CalibrationBins, MeanOf, target
 from .score_base import ScoreMetric
 
 _check_n_bins = checks.whole_number(1, 100_000)
@@ -88,3 +88,25 @@ class ExpectedCalibrationError(CalibrationMetric):
         return Values(
             ((gaps**power * bins.weight).sum(axis=1) / bins.weight.sum(axis=1)) ** (1 / power)
         )
+
+
+class CalibrationRatio(ScoreMetric):
+    """For binary scores: their mean over the mean truth. At 1, the model expects what happens.
+
+    >>> CalibrationRatio().update([0, 1], [0.5, 0.75]).compute()
+    1.25
+    """
+
+    needs = (MeanOf(by_output=False), MeanOf(target, by_output=False))
+    higher_is_better = None
+    _reads, _limits, _scale = ConfidenceReader, (0.0, np.inf), "log"
+    _undefined_when = "there are no positives"
+
+    def _check_schema(self, schema: Schema) -> None:
+        super()._check_schema(schema)
+        self._require_binary_scores(schema)
+
+    def _evaluate(self, summary: Summary) -> Values:
+        scores, truth = summary.statistics
+        ratio = np.where(truth.total > 0, scores.total / truth.total, np.nan)
+        return self._noting_undefined(Values(ratio))

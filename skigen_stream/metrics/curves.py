@@ -1,4 +1,4 @@
-"""The ROC and precision-recall curves. Every point is exact, at the lowest score of its bin."""
+"""Curves over the thresholds. Every point is exact, at the lowest score of its bin."""
 
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..statistics.histogram import Bins
 from .base import any_in_slot
-from .binned import RankingMetric
+from .ranking.base import RankingMetric
 
 
 class RocPoints(NamedTuple):
@@ -27,17 +27,32 @@ class PrecisionRecallPoints(NamedTuple):
     thresholds: Floats
 
 
+class DetPoints(NamedTuple):
+    fpr: Floats
+    fnr: Floats
+    thresholds: Floats
+
+
+class CountsAtThresholds(NamedTuple):
+    tns: Floats
+    fps: Floats
+    fns: Floats
+    tps: Floats
+    thresholds: Floats
+
+
 class _Curve(RankingMetric):
     """One curve for binary scores, and else `{class: curve}`, each class against the rest."""
 
     higher_is_better = None
     _has_interval = False
+    _undefined_when = "a class without both positives and negatives"
 
     def _curve(self, bins: Bins) -> Any:
         raise NotImplementedError
 
     def _is_defined(self, bins: Bins) -> bool:
-        raise NotImplementedError
+        return bool(bins.positive.any() and bins.negative.any())
 
     def _evaluate(self, summary: Summary) -> Values:
         schema, (histogram,) = summary.schema, summary.statistics
@@ -72,13 +87,8 @@ class RocCurve(_Curve):
 
     drop_intermediate: bool = setting(default=True, check=checks.flag)
 
-    _undefined_when = "a class without both positives and negatives"
-
     def _curve(self, bins: Bins) -> RocPoints:
         return roc_points(bins, self.drop_intermediate)
-
-    def _is_defined(self, bins: Bins) -> bool:
-        return bool(bins.positive.any() and bins.negative.any())
 
     def _without_rows(self) -> Any:
         return RocPoints(*np.full((3, 1), np.nan))
@@ -131,3 +141,49 @@ def _with_ends(inner: Bools, length: int) -> Bools:
     kept = np.ones(length, bool)
     kept[1:-1] = inner
     return kept
+
+
+@with_settings
+class DetCurve(_Curve):
+    """`(fpr, fnr, thresholds)`: the trade between the two errors, from the lowest threshold up.
+
+    drop_intermediate: leave out the points at which the misses do not change.
+
+    >>> fpr, fnr, thresholds = DetCurve().update([0, 1, 0, 1], [0.1, 0.2, 0.3, 0.4]).compute()
+    >>> fpr.tolist(), fnr.tolist(), thresholds.tolist()
+    ([0.5, 0.5, 0.0], [0.0, 0.5, 0.5], [0.2, 0.3, 0.4])
+    """
+
+    drop_intermediate: bool = setting(default=False, check=checks.flag)
+
+    def _curve(self, bins: Bins) -> DetPoints:
+        hits, alarms = (np.append(0.0, side[::-1]) for side in (bins.positive, bins.negative))
+        kept = _with_ends(
+            (hits[1:-1] > 0) | (hits[2:] > 0) | (not self.drop_intermediate), len(hits)
+        )
+        # It runs from the last point without a false alarm to the first without a miss.
+        tp, fp = hits.cumsum()[kept], alarms.cumsum()[kept]
+        shown = slice(np.count_nonzero(fp == 0) - 1, np.count_nonzero(tp < tp[-1]) + 1)
+        points = fp / fp[-1], 1 - tp / tp[-1], np.append(np.inf, bins.low[::-1])[kept]
+        return DetPoints(*(own[shown][::-1] for own in points))
+
+    def _without_rows(self) -> Any:
+        return DetPoints(*np.full((3, 1), np.nan))
+
+
+class ConfusionMatrixAtThresholds(_Curve):
+    """`(tns, fps, fns, tps, thresholds)`, from the highest threshold down.
+
+    >>> ConfusionMatrixAtThresholds().update([0, 1], [0.2, 0.7]).compute().fps.tolist()
+    [0.0, 1.0]
+    """
+
+    def _curve(self, bins: Bins) -> CountsAtThresholds:
+        fp, tp = bins.negative[::-1].cumsum(), bins.positive[::-1].cumsum()
+        return CountsAtThresholds(fp[-1] - fp, fp, tp[-1] - tp, tp, bins.low[::-1].copy())
+
+    def _is_defined(self, bins: Bins) -> bool:
+        return True
+
+    def _without_rows(self) -> Any:
+        return CountsAtThresholds(*np.full((5, 1), np.nan))

@@ -1,21 +1,30 @@
-"""Means of your own losses."""
+"""Means of numbers that you already have, or that your own function gives."""
 
 from collections.abc import Callable
 from typing import Any, Literal
 
+import numpy as np
+
 from ..description import MissingFunction
-from ..inputs.number_readers import FiniteReader, LossReader, NonfiniteReader, ValueReader
+from ..inputs.number_readers import (
+    AttemptReader,
+    FiniteReader,
+    LossReader,
+    NonfiniteReader,
+    ValueReader,
+)
 from ..inputs.ranges import Domain
 from ..inputs.reader import Reader
-from ..kernels.arrays import ArrayLike
+from ..kernels.arrays import ArrayLike, Floats
 from ..results.summary import Summary
 from ..results.values import Values
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes
 from ..state.placement import Placement
-from ..statistics.sums import MeanOf
+from ..statistics.sums import MeanOf, target
 from .base import Metric
+from .regression.base import RegressionMetric
 
 
 def _range(value: Any) -> tuple[float, ...]:
@@ -115,3 +124,71 @@ class MeanLoss(_MeanOfLosses):
 
     def _unsaved(self) -> tuple[type | None, Any]:
         return super()._unsaved()[0], self.fn
+
+
+class PerplexityOfLosses(Metric):
+    """`exp` of the mean of losses in nats: `update(losses, sample_weight=tokens)`.
+
+    >>> round(PerplexityOfLosses().update(np.log([2, 16]), sample_weight=[2, 1]).compute(), 9)
+    4.0
+    """
+
+    needs = _MeanOfLosses.needs
+    higher_is_better = False
+    _limits, _scale, _is_exponential = (0.0, np.inf), "log", True
+
+    def _reader(self) -> Reader:
+        return self._reader_of(ValueReader)
+
+    def _evaluate(self, summary: Summary) -> Values:
+        return self._noting_undefined(Values(np.exp(summary.statistics[0].mean)))
+
+
+@with_settings
+class PassAtK(Metric):
+    """The chance that any of `k` attempts passes: `update(passed)`, as (problems, attempts).
+
+    It is the unbiased estimate from all of a problem's attempts. `mask` drops those not made.
+
+    k: no problem may have fewer attempts than this.
+
+    >>> PassAtK(2).update([[1, 0, 0, 0]]).compute()
+    0.5
+    """
+
+    k: int = setting(check=checks.whole_number(1), kw_only=False)
+
+    needs = _MeanOfLosses.needs
+    _limits = (0.0, 1.0)
+
+    def _own_name(self) -> str:
+        return f"pass_at_{self.k}"
+
+    def _reader(self) -> Reader:
+        return self._reader_of(AttemptReader)
+
+    def _evaluate(self, summary: Summary) -> Values:
+        return Values(summary.statistics[0].mean)
+
+
+@with_settings
+class RatioOfSums(RegressionMetric):
+    """`update(numerators, denominators)`: bits per byte, or errors per word.
+
+    higher_is_better: True for a reward or a score. It changes no value.
+
+    >>> RatioOfSums().update([1, 2], [10, 2]).compute()
+    0.25
+    """
+
+    _is_gain: bool = setting(default=False, check=checks.flag, alias="higher_is_better")
+
+    needs = (MeanOf(target), MeanOf())
+    _undefined_when = "the denominators sum to 0"
+
+    @property
+    def higher_is_better(self) -> bool:
+        return self._is_gain
+
+    def formula(self, numerators: MeanOf, denominators: MeanOf) -> Floats:
+        return np.where(denominators.total != 0, numerators.total / denominators.total, np.nan)

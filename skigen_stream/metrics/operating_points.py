@@ -18,8 +18,8 @@ from ..saving.settings import setting, with_settings
 from ..statistics.counts import Outcomes
 from ..statistics.histogram import Bins
 from .base import Bounded
-from .binned import RankingMetric, with_bounds
-from .labels import check_beta, f_beta
+from .labels.ratios import check_beta, f_beta
+from .ranking.base import RankingMetric, with_bounds
 
 # Ratios of weights this close are equal: else the order of summing would pick the threshold.
 _WEIGHTED_TIE = 1e-12
@@ -48,11 +48,7 @@ class _OperatingPointMetric(RankingMetric, Bounded):
 
     def _check_schema(self, schema: Schema) -> None:
         super()._check_schema(schema)
-        if schema.positive is None:
-            raise InputError(
-                f"{type(self).__name__} is for binary scores, and these are {schema}. "
-                "Pass one class's column, with y_true == that class."
-            )
+        self._require_binary_scores(schema)
 
     def _evaluate(self, summary: Summary) -> Values:
         (histogram,) = summary.statistics
@@ -171,3 +167,63 @@ class BestThreshold(_OperatingPointMetric):
             return counts.tp / counts.support + counts.tn / negatives - 1
         cost = self.false_positive_cost * counts.fp + self.false_negative_cost * counts.fn
         return -cost / (counts.support + negatives)
+
+
+class _ScreeningMetric(_OperatingPointMetric):
+    _undefined_when = "it needs both positives and negatives"
+
+    def _rates(self, counts: Outcomes) -> tuple[Floats, Floats]:
+        """The sensitivity and the specificity; both NaN if either is."""
+        sensitivity, specificity = counts.tp / counts.support, counts.tn / (counts.tn + counts.fp)
+        return sensitivity + 0 * specificity, specificity + 0 * sensitivity
+
+
+@with_settings
+class SensitivityAtSpecificity(_ScreeningMetric):
+    """The highest recall with enough specificity.
+
+    min_specificity: the least that will do.
+
+    >>> SensitivityAtSpecificity(0.9).update([0, 1, 0, 1], [0.1, 0.2, 0.3, 0.4]).compute()
+    OperatingPoint(value=0.5, threshold=0.4)
+    """
+
+    min_specificity: float = setting(check=checks.fraction, kw_only=False)
+
+    def _objective(self, counts: Outcomes) -> Floats:
+        return self._rates(counts)[0]
+
+    def _shortfall(self, counts: Outcomes) -> Floats:
+        return (self.min_specificity - self._rates(counts)[1]) / self.min_specificity
+
+
+@with_settings
+class SpecificityAtSensitivity(_ScreeningMetric):
+    """The highest specificity with enough recall.
+
+    min_sensitivity: the least that will do.
+
+    >>> SpecificityAtSensitivity(0.9).update([0, 1, 0, 1], [0.1, 0.2, 0.3, 0.4]).compute()
+    OperatingPoint(value=0.5, threshold=0.2)
+    """
+
+    min_sensitivity: float = setting(check=checks.fraction, kw_only=False)
+
+    def _objective(self, counts: Outcomes) -> Floats:
+        return self._rates(counts)[1]
+
+    def _shortfall(self, counts: Outcomes) -> Floats:
+        return (self.min_sensitivity - self._rates(counts)[0]) / self.min_sensitivity
+
+
+class EqualErrorRate(_ScreeningMetric):
+    """The least, over the thresholds, of the larger of the false positive and negative rates.
+
+    >>> EqualErrorRate().update([0, 1, 0, 1], [0.1, 0.2, 0.3, 0.4]).compute()
+    OperatingPoint(value=0.5, threshold=0.4)
+    """
+
+    higher_is_better = False
+
+    def _objective(self, counts: Outcomes) -> Floats:
+        return -np.maximum(counts.fn / counts.support, counts.fp / (counts.fp + counts.tn))

@@ -1,23 +1,51 @@
 """Metrics of predicted probabilities that are the mean of a number a sample."""
 
 import math
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
-from ..inputs.score_readers import DistanceReader, RankReader, SurpriseReader
-from ..kernels.arrays import Array, Ints
+from ..errors import InputError
+from ..inputs.reader import Reader
+from ..inputs.score_readers import (
+    DistanceReader,
+    MarginReader,
+    RankReader,
+    ScoreReader,
+    SurpriseReader,
+)
+from ..inputs.soft_readers import SoftDistanceReader, SoftSurpriseReader
+from ..kernels.arrays import Array, Floats, Ints
 from ..results.summary import Summary
 from ..results.values import Values
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..statistics.base import Statistic
+from ..statistics.counts import TruthCounts, sum_of_others
 from ..statistics.sums import MeanOf
 from .score_base import ScoreMetric
 
 
 @with_settings
-class LogLoss(ScoreMetric):
+class _ProperScore(ScoreMetric):
+    """soft_labels: the truth is a probability for each score, such as a click rate."""
+
+    soft_labels: bool = setting(default=False, check=checks.flag)
+
+    needs = (MeanOf(by_output=False),)
+    higher_is_better = False
+    _reads_soft: ClassVar[type[ScoreReader]]
+
+    def _check_settings(self) -> None:
+        if self.soft_labels and self.one_hot:
+            raise InputError("soft_labels takes one-hot rows too. Leave out one_hot.")
+
+    def _reader(self) -> Reader:
+        return self._reader_of(self._reads_soft if self.soft_labels else self._reads)
+
+
+@with_settings
+class LogLoss(_ProperScore):
     """The mean of `-log(probability of the truth)`; with `normalize=False`, the sum.
 
     Probabilities are clipped at float64's epsilon. Logits are never clipped.
@@ -28,9 +56,7 @@ class LogLoss(ScoreMetric):
 
     normalize: bool = setting(default=True, check=checks.flag)
 
-    needs = (MeanOf(by_output=False),)
-    higher_is_better = False
-    _reads = SurpriseReader
+    _reads, _reads_soft = SurpriseReader, SoftSurpriseReader
     _limits = (0.0, math.inf)
     _undefined_when = "a true class had a logit of minus infinity, or the loss is beyond float64"
 
@@ -59,7 +85,7 @@ class Perplexity(ScoreMetric):
 
 
 @with_settings
-class BrierScore(ScoreMetric):
+class BrierScore(_ProperScore):
     """The mean squared distance from the probabilities to the truth; halved for two classes.
 
     >>> BrierScore().update([1, 0], [0.5, 0.0]).compute()
@@ -70,9 +96,7 @@ class BrierScore(ScoreMetric):
         default="auto", check=checks.allowing(checks.flag, "auto")
     )
 
-    needs = (MeanOf(by_output=False),)
-    higher_is_better = False
-    _reads = DistanceReader
+    _reads, _reads_soft = DistanceReader, SoftDistanceReader
     _limits = (0.0, 2.0)
 
     def _evaluate(self, summary: Summary) -> Values:
@@ -104,3 +128,78 @@ class TopKAccuracy(ScoreMetric):
     def _evaluate(self, summary: Summary) -> Values:
         (hits,) = summary.statistics
         return Values(hits.mean if self.normalize else hits.total)
+
+
+class HingeLoss(ScoreMetric):
+    """The mean of how far the true class's decision value falls short of a margin of 1.
+
+    >>> HingeLoss().update([1, 0], [2.0, 0.5]).compute()
+    0.75
+    """
+
+    needs = LogLoss.needs
+    higher_is_better = False
+    _reads, _limits = MarginReader, (0.0, math.inf)
+    _undefined_when = "a decision value is infinite"
+
+    def _evaluate(self, summary: Summary) -> Values:
+        return self._noting_undefined(Values(summary.statistics[0].mean))
+
+
+class _BesideTheBaseRates(ScoreMetric):
+    """Compares a loss with that of predicting each class's share for every sample."""
+
+    needs = (MeanOf(by_output=False), TruthCounts())
+    _limits = (-math.inf, 1.0)
+    _undefined_when = "it needs two true classes, and a finite loss"
+
+    def _null_loss(self, shares: Floats, others: Floats) -> Floats:
+        """For each class, from its share and that of all the others."""
+        return np.where(shares > 0, shares * np.log1p(others / shares), 0.0)
+
+    def _of_ratio(self, ratio: Floats) -> Floats:
+        return 1 - ratio
+
+    def _evaluate(self, summary: Summary) -> Values:
+        loss, truth = summary.statistics
+        shares = truth.totals / truth.totals.sum(axis=1, keepdims=True)
+        null = self._null_loss(shares, sum_of_others(shares)).sum(axis=1)
+        ratio = np.where(null > 0, loss.mean / null, np.nan)
+        return self._noting_undefined(Values(self._of_ratio(ratio)))
+
+
+class NormalizedEntropy(_BesideTheBaseRates):
+    """The log loss over that of the base rate. Below 1, the model has learned something.
+
+    >>> NormalizedEntropy().update([1, 0], [0.5, 0.5]).compute()
+    1.0
+    """
+
+    higher_is_better = False
+    _reads, _limits = SurpriseReader, (0.0, math.inf)
+
+    def _of_ratio(self, ratio: Floats) -> Floats:
+        return ratio
+
+
+class D2LogLoss(_BesideTheBaseRates):
+    """One minus the log loss over that of the base rates.
+
+    >>> D2LogLoss().update([1, 0], [0.5, 0.5]).compute()
+    0.0
+    """
+
+    _reads = SurpriseReader
+
+
+class D2Brier(_BesideTheBaseRates):
+    """One minus the Brier score over that of the base rates: the Brier skill score.
+
+    >>> D2Brier().update([1, 0], [0.75, 0.25]).compute()
+    0.75
+    """
+
+    _reads = DistanceReader
+
+    def _null_loss(self, shares: Floats, others: Floats) -> Floats:
+        return shares * others

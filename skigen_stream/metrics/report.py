@@ -15,8 +15,8 @@ from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..statistics.counts import ClassCounts, Outcomes
 from .class_base import average_classes, fill_undefined
-from .label_base import LabelMetric, ZeroDivision
-from .labels import F1Score, Precision, Recall, Specificity
+from .labels.base import LabelMetric, ZeroDivision
+from .labels.ratios import F1Score, Precision, Recall, Specificity
 
 _RATIOS = {
     "precision": Precision,

@@ -2,7 +2,9 @@
 
 from typing import ClassVar
 
+from ..errors import InputError
 from ..inputs.reader import Reader
+from ..inputs.rows import Schema
 from ..inputs.score_readers import ScoreReader
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
@@ -19,3 +21,10 @@ class ScoreMetric(ClassMetric):
 
     def _reader(self) -> Reader:
         return self._reader_of(self._reads)
+
+    def _require_binary_scores(self, schema: Schema) -> None:
+        if schema.positive is None:
+            raise InputError(
+                f"{type(self).__name__} is for binary scores, and these are {schema}. "
+                "Pass one class's column, with y_true == that class."
+            )

@@ -9,9 +9,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..kernels.arrays import Floats
-from ..metrics.areas import AveragePrecision, RocAuc
-from ..metrics.binned import RankingMetric
 from ..metrics.curves import precision_recall_points, roc_points
+from ..metrics.ranking.areas import AveragePrecision, RocAuc
+from ..metrics.ranking.base import RankingMetric
 from ..results.summary import Summary
 from ..statistics.histogram import Bins
 from .style import MAX_NAMED, finish, legend, name_rows, short

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..metrics.confusion import ConfusionMatrix
+from ..metrics.labels.matrices import ConfusionMatrix
 from .style import finish, short
 
 _MAX_TICKS = 40

@@ -12,12 +12,12 @@ from ..accumulator import Accumulator
 from ..composition.comparison import Comparison
 from ..composition.unwrap import plain_metrics
 from ..errors import InputError
-from ..metrics.areas import RocAuc
 from ..metrics.base import Metric
-from ..metrics.binned import RankingMetric
 from ..metrics.calibration import CalibrationMetric
-from ..metrics.confusion import ConfusionMatrix
 from ..metrics.curves import RocCurve
+from ..metrics.labels.matrices import ConfusionMatrix
+from ..metrics.ranking.areas import RocAuc
+from ..metrics.ranking.base import RankingMetric
 from . import curves, forest, slices
 from .matrix import draw_confusion_matrix
 from .style import STYLE, Panel, short

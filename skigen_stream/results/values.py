@@ -8,7 +8,6 @@ import numpy as np
 
 from ..errors import InputError, Notice, Sentence, UndefinedMetricWarning
 from ..kernels.arrays import Array, Bools, Floats
-from ..values import Difference, Interval
 
 
 class Note(NamedTuple):
@@ -59,13 +58,12 @@ def as_tree(value: Any, names: list[Any] | None = None) -> Any:
     if isinstance(value, float):
         return value
     if names is not None:
-        if isinstance(value, Interval | Difference):
-            rows = zip(*(part.tolist() for part in value), strict=True)
-            return {
-                name: type(value)(*row)._asdict() for name, row in zip(names, rows, strict=True)
-            }
+        if isinstance(value, tuple):
+            record: Any = type(value)
+            rows = zip(*((part * 1.0).tolist() for part in value), strict=True)
+            return {name: record(*row)._asdict() for name, row in zip(names, rows, strict=True)}
         return dict(zip(names, value.tolist(), strict=True))
-    if isinstance(value, tuple) and all(isinstance(part, float) for part in value):
+    if isinstance(value, tuple) and all(isinstance(part, float | None) for part in value):
         return dict(zip(getattr(value, "_fields", ()), value, strict=True))
     return value.to_dict() if hasattr(value, "to_dict") else None
 

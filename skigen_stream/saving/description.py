@@ -1,5 +1,6 @@
 """An accumulator's class and settings as plain data, for saving and for comparing."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -17,7 +18,7 @@ def class_name(cls: type) -> str:
 
 
 def register(cls: type) -> None:
-    """Loading builds only registered classes, and never imports by name."""
+    """Loading builds only registered classes, and never imports a module that a file names."""
     _KNOWN[class_name(cls)] = cls
 
 
@@ -56,6 +57,8 @@ def build(saved: Any, functions: Iterator[Any]) -> Any:
     if "members" in saved:
         built = {key: build(saved["members"][key], functions) for key in sorted(saved["members"])}
         return {key: built[key] for key in saved["members"]}
+    if saved["class"] not in _KNOWN:  # One of ours may only be waiting for its first use.
+        getattr(sys.modules["skigen_stream"], saved["class"], None)
     if saved["class"] not in _KNOWN:
         raise StateError(
             f"This state is of the unknown class {saved['class']!r:.80}. If it is your own metric, "

@@ -24,6 +24,7 @@ def restore_version_1(state: State, headers: list[dict[str, Any]], read: ReadArr
     for channel, header in zip(old.channels, headers, strict=True):
         if channel.index is not None:
             is_started = channel.index.is_keyed or header["schema"] is not None
+            header["index"]["per_given"] = None
             has_folds = channel.axes.seed is not None and is_started
             header["index"]["folds"] = (
                 Folds.dense(FEW_FOLDS) if has_folds else NO_FOLDS

@@ -1,6 +1,5 @@
 """A state as a JSON header and arrays, and back. docs/saved-state.md describes the format."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -12,7 +11,7 @@ from ..inputs.vocabulary import Vocabulary
 from ..kernels.arrays import Array
 from ..state.channel import Channel
 from ..state.state import State
-from ..statistics.base import ReadArray
+from ..statistics.base import ReadArray, read_within
 
 
 def export(state: State) -> tuple[list[dict[str, Any]], dict[str, Array]]:
@@ -29,11 +28,7 @@ def restore(state: State, headers: list[dict[str, Any]], read: ReadArray) -> Non
     """Fill an empty state. Every size is checked against the arrays before anything is built."""
     for number, (channel, header) in enumerate(zip(state.channels, headers, strict=True)):
         with np.errstate(all="ignore"):
-            _restore_channel(channel, header, partial(_prefixed, read, f"{number}."))
-
-
-def _prefixed(read: Callable[..., Array], prefix: str, name: str, *form: Any) -> Array:
-    return read(prefix + name, *form)
+            _restore_channel(channel, header, partial(read_within, read, f"{number}."))
 
 
 def _export_channel(channel: Channel) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -81,7 +76,7 @@ def _restore_channel(channel: Channel, header: dict[str, Any], read: ReadArray) 
     )
     for number, need in enumerate(needs):
         statistic = need.blank(schema, 0)
-        statistic.load(partial(_prefixed, read, f"{number}."), len(counts))
+        statistic.load(partial(read_within, read, f"{number}."), len(counts))
         statistic.n_slots = len(counts)
         channel.statistics.append(statistic)
 

@@ -1,17 +1,18 @@
-"""Reads the `groups` and `step` arguments of an update."""
+"""Reads the arguments of an update that say where its rows belong."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import SPLIT_ITEM, InputError, Remedy
 from ..inputs.batch import Batch, EachUpdate
 from ..inputs.convert import is_sliceable, library_of, to_column
+from ..inputs.keys import key_numbers, normalised, read_keys
 from ..inputs.ranges import Range
 from ..inputs.selection import Selection
-from ..kernels.arrays import Ints
-from .group_keys import normalised, read_keys
+from ..kernels.arrays import Array, Ints
 
 MAX_STEP = 2**63 - 1
 
@@ -60,3 +61,24 @@ def read_steps(
             )
         selection.refuse(odd, "step", "unusable values", steps.objects(), remedy)
     return np.ascontiguousarray(steps.values, np.int64), int(steps.values.max())
+
+
+def read_ids(selection: Selection, argument: str) -> Ints:
+    """A number for each kept sample's id: the same on every worker."""
+    ids = read_keys(getattr(selection.batch, argument), selection, argument)
+    if (missing := ids.missing()) is not None:
+        remedy = "Give every row its id."
+        selection.refuse(missing, argument, "missing values", ids.objects(), remedy)
+    return key_numbers(ids)
+
+
+def whole_items(selection: Selection, units: Array | None) -> Ints:
+    """Each kept sample's index along the first axis."""
+    size = math.prod(selection.shape[1:])
+    if len(selection.shape) < 2:
+        raise InputError("Each row would be an item of its own.", Remedy.PER)
+    source = selection.source
+    items = np.arange(selection.shape[0]).repeat(size) if source is None else source // size
+    if units is not None and ((units[1:] != units[:-1]) & (items[1:] == items[:-1])).any():
+        raise InputError(SPLIT_ITEM)
+    return items

@@ -14,10 +14,15 @@ class Axes:
     window: int | None = None
     seed: int | None = None
     max_folds: int | None = None  # If the user has set it.
+    by_item: bool = False
     sources: tuple[Source, ...] = ()  # From the outermost in.
 
     @property
     def has_slots(self) -> bool:
+        return self.by_item or self.is_sliced
+
+    @property
+    def is_sliced(self) -> bool:
         return not self.max_groups is self.window is self.seed is None
 
     @property
@@ -30,12 +35,13 @@ class Axes:
 
 @attrs.frozen
 class Course:
-    """How the stream has gone. Each of the first three is None until an update has shown it."""
+    """How the stream has gone. Each is None until an update has shown it."""
 
     group_names: tuple[str, ...] | None = None  # Empty for a single, unnamed column.
     steps_given: bool | None = None
     units_given: bool | None = None
     latest_step: int | None = None
+    per_given: bool | None = None
 
     def joined(self, other: "Course") -> "Course":
         if len({frozenset(n) for n in (self.group_names, other.group_names) if n is not None}) > 1:
@@ -46,6 +52,7 @@ class Course:
         for argument, given in (
             ("step", {self.steps_given, other.steps_given}),
             ("units", {self.units_given, other.units_given}),
+            ("per", {self.per_given, other.per_given}),
         ):
             if given >= {True, False}:
                 raise InputError(f"Only some updates had {argument}=. Pass it always, or never.")
@@ -55,4 +62,5 @@ class Course:
             other.steps_given if self.steps_given is None else self.steps_given,
             other.units_given if self.units_given is None else self.units_given,
             max(steps, default=None),
+            other.per_given if self.per_given is None else self.per_given,
         )

@@ -6,11 +6,11 @@ from functools import lru_cache
 import attrs
 import numpy as np
 
+from ..inputs.keys import digest
 from ..inputs.rows import Rows
 from ..kernels.arrays import Array
 from ..kernels.runs import Partition, partition
 from .folds import Folds
-from .group_keys import digest
 
 _BIG_BATCH = 2**14
 _N_PATTERNS = 4

@@ -6,11 +6,8 @@ import numpy as np
 
 from ..errors import require_intact
 from ..inputs.cached import cached
-from ..inputs.column import Column
-from ..inputs.selection import Selection
 from ..kernels.arrays import Array, Ints
 from ..kernels.key_table import KeyTable
-from .group_keys import read_keys, stable_hash
 
 FEW_FOLDS, MANY_FOLDS = 64, 1024
 NO_HASHES = np.empty(0, np.uint64)
@@ -81,23 +78,6 @@ NO_FOLDS = Folds(64, NO_HASHES)
 
 def _cut(hashes: Array, bits: int) -> Array:
     return hashes & np.uint64(2**64 - 2 ** (64 - bits))
-
-
-def read_ids(selection: Selection, argument: str) -> Ints:
-    """A number for each kept sample's id: the same on every worker."""
-    ids = read_keys(getattr(selection.batch, argument), selection, argument)
-    if (missing := ids.missing()) is not None:
-        remedy = "Give every row its id."
-        selection.refuse(missing, argument, "missing values", ids.objects(), remedy)
-    return _numbers(ids)
-
-
-def _numbers(ids: Column) -> Ints:
-    if ids.names is None and np.can_cast(ids.values.dtype, np.int64):
-        return np.ascontiguousarray(ids.values, np.int64)
-    distinct, codes = np.unique(ids.values, return_inverse=True)
-    keys = distinct.tolist() if ids.names is None else [ids.names[i] for i in distinct]
-    return np.array([stable_hash(key) for key in keys], np.int64)[codes]
 
 
 def unit_hashes(ids: Ints, seed: int) -> Array:

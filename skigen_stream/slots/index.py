@@ -13,17 +13,26 @@ import numpy as np
 
 from ..errors import InputError, Remedy, require_intact
 from ..inputs.batch import Batch
+from ..inputs.keys import key_from_json, key_to_json, read_keys
 from ..inputs.ranges import Range
 from ..inputs.rows import Rows
 from ..kernels.arrays import Array, Bools, Ints
 from ..kernels.key_table import KeyTable, distinct_rows
 from ..kernels.runs import Partition
 from ..statistics.undo import NO_UNDO, Undo
-from .arguments import MAX_STEP, SAFE_KEYS, SAFE_STEPS, group_columns, read_steps
+from .arguments import (
+    MAX_STEP,
+    SAFE_KEYS,
+    SAFE_STEPS,
+    group_columns,
+    read_ids,
+    read_steps,
+    whole_items,
+)
 from .axes import Axes, Course
 from .dealer import Dealer
-from .folds import FEW_FOLDS, NO_FOLDS, NO_HASHES, Folds, read_ids, unit_hashes
-from .group_keys import KeyBook, key_from_json, key_to_json, read_keys
+from .folds import FEW_FOLDS, NO_FOLDS, NO_HASHES, Folds, unit_hashes
+from .group_keys import KeyBook
 
 
 class SlotIndex:
@@ -113,15 +122,16 @@ class SlotIndex:
         return rows, sites if folds is None else sites * self.n_folds + folds, None
 
     def _fold(self, rows: Rows, max_folds: int) -> tuple[Array, Partition | None]:
-        hashes, n_rows = rows.units, len(rows.truth)
+        hashes = rows.units
+        n_rows = len(rows.truth) if rows.items is None else int(rows.items[-1]) + 1
         if hashes is None:
             # Compared models must get the same folds, so their rows cannot salt them.
             dealer = self.dealer if self.axes.is_compared else self.dealer.salted(rows)
             self.dealer = dealer.after(n_rows)
-            if self.folds.is_dense:
+            if self.folds.is_dense and rows.items is None:
                 self.folds = self.folds.holding(NO_HASHES, max_folds)
                 return dealer.deal(n_rows, self.folds)
-            hashes = dealer.hashes(n_rows)
+            hashes = dealer.hashes(n_rows)[slice(None) if rows.items is None else rows.items]
         self.folds = self.folds.holding(hashes, max_folds)
         return self.folds.find(hashes), None
 
@@ -129,7 +139,7 @@ class SlotIndex:
         """Each row's key, as far as the batch has them. It gives the rows their units."""
         selection = None if rows is None else rows.selection.by_sample()
         columns: dict[Any, Any] = {}
-        names = steps = latest = steps_given = units_given = None
+        names = steps = latest = steps_given = units_given = per_given = None
         if self.axes.max_groups is not None and selection is not None:
             columns = group_columns(batch.groups)
             names = () if None in columns else tuple(columns)
@@ -138,13 +148,21 @@ class SlotIndex:
             steps_given = None if latest is None else batch.step is not None
         if self.axes.seed is not None and selection is not None:
             units_given = batch.units is not None
-        self._follow(Course(names, steps_given, units_given, latest), undo)
+        if self.axes.by_item and selection is not None:
+            per_given = batch.per is not None
+        self._follow(Course(names, steps_given, units_given, latest, per_given), undo)
         if steps_given is False and latest is not None and batch.ends_update:
             self.default_step = latest + 1
         if rows is None or selection is None:
             return None
         if units_given:
             rows.units = unit_hashes(read_ids(selection, "units"), self.dealer.seed)
+        if self.axes.by_item:
+            rows.items = (
+                read_ids(selection, "per") if per_given else whole_items(selection, rows.units)
+            )
+            if per_given and units_given is False:
+                rows.units = unit_hashes(rows.items, self.dealer.seed)
         tokens = [
             book.read(read_keys(columns[name], selection, "groups"))
             for name, book in zip(self.course.group_names or [None], self.books, strict=False)
@@ -235,7 +253,7 @@ class SlotIndex:
     def load(self, header: dict[str, Any], keys: Ints) -> None:
         names, latest = header["group_names"], header["latest_step"]
         counters = [header[name] for name in ("default_step", "salt", "n_dealt")]
-        flags = header["steps_given"], header["units_given"]
+        flags = header["steps_given"], header["units_given"], header["per_given"]
         require_intact(
             all(type(count) is int and 0 <= count < MAX_STEP for count in counters)
             and all(flag is None or type(flag) is bool for flag in flags)
@@ -245,7 +263,9 @@ class SlotIndex:
             and len(set(names or ())) == len(names or ()),
             "its groups or steps are malformed",
         )
-        self._follow(Course(None if names is None else tuple(names), *flags, latest), NO_UNDO)
+        self._follow(
+            Course(None if names is None else tuple(names), *flags[:2], latest, flags[2]), NO_UNDO
+        )
         for saved, book in zip(header["key_books"], self.books, strict=True):
             book.tokens_of([key_from_json(key) for key in saved["keys"]])
             require_intact(book.size == len(saved["keys"]), "a group key is repeated")

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..inputs.batch import Batch
+from ..inputs.convert import shape_of
 from ..inputs.ranges import Range
 from ..inputs.reader import require_layout
 from ..inputs.rows import Rows, Schema
@@ -97,6 +98,12 @@ class Channel:
     def nbytes(self) -> int:
         index = 0 if self.index is None else self.index.nbytes
         return index + self.counts.nbytes + sum(statistic.nbytes for statistic in self.statistics)
+
+    def uses(self, argument: str) -> bool:
+        axes = self.axes
+        needed = {"groups": axes.max_groups, "step": axes.window, "units": axes.seed}
+        flags = {"per": axes.by_item, "scale": self.reader.reads_scale}
+        return flags[argument] if argument in flags else needed[argument] is not None
 
     def part_of(self, batch: Batch) -> Batch | None:
         """What our reader is to read; None if we sit the batch out."""
@@ -202,6 +209,7 @@ class Channel:
         else:
             self.counts[by_slot[2]] += by_slot[1][1:] - by_slot[1][:-1]
         step = max(_BLOCK_VALUES * n_samples // rows.pred.size, 1)
+        step = n_samples if self.axes.by_item else step  # No item may be cut in two.
         for start in range(0, n_samples, step):
             if step >= n_samples:
                 block = Block(rows, slots, n_slots, by_slot)
@@ -238,6 +246,10 @@ class Channel:
             and part.y_true is not batch.y_true
         ):
             return None  # The models might then drop different rows.
+        if any(need.may_refuse for need in self.needs) or (
+            self.axes.by_item and (part.per is not None or len(shape_of(part.units, "units")) > 1)
+        ):
+            return None  # Only adding them tells whether such rows are refused.
         ranges = None if self.schema is None else self.reader.safe_ranges(part, self.schema)
         if ranges is None:
             return None

@@ -19,11 +19,13 @@ LARGE_STATE_BYTES = 10**9
 # Rows that wait must find room when their turn comes, so they wait only for a state this small.
 _ROOMY_BYTES = 2**28
 
-_WRAPPERS = (
-    ("groups", "max_groups", "Grouped"),
-    ("step", "window", "Windowed"),
-    ("units", "seed", "ConfidenceInterval or Comparison"),
-)
+_WHO_USES = {
+    "groups": "Wrap the metric in Grouped",
+    "step": "Wrap the metric in Windowed",
+    "units": "Wrap the metric in ConfidenceInterval or Comparison",
+    "per": "Wrap the metric in Averaged",
+    "scale": "It is for MeanAbsoluteScaledError",
+}
 
 
 class State:
@@ -82,13 +84,13 @@ class State:
     def n_samples(self) -> int:
         return max(own.n_samples() for own in self.channels if not own.reader.counts_omitted)
 
-    def has_axis(self, axis: str) -> bool:
-        return any(getattr(channel.axes, axis) is not None for channel in self.channels)
+    def uses(self, argument: str) -> bool:
+        return argument not in _WHO_USES or any(own.uses(argument) for own in self.channels)
 
     def check_usable(self, batch: Batch) -> None:
-        for argument, axis, wrapper in _WRAPPERS:
-            if getattr(batch, argument) is not None and not self.has_axis(axis):
-                raise InputError(f"Nothing here uses {argument}=. Wrap the metric in {wrapper}.")
+        for argument, remedy in _WHO_USES.items():
+            if getattr(batch, argument) is not None and not self.uses(argument):
+                raise InputError(f"Nothing here uses {argument}=. {remedy}.")
 
     def add(self, batch: Batch, undo: Undo, leave_range: bool = False) -> bool:
         """Say whether every channel got rows. `leave_range` is worth it for a large batch."""

@@ -35,6 +35,7 @@ class Block:
         self, rows: Rows, slots: Array | None, n_slots: int, by_slot: Partition | None = None
     ) -> None:
         self.rows, self._slots, self.n_slots, self._by_slot = rows, slots, n_slots, by_slot
+        self.shared: dict[Any, Any] = {}  # What one statistic has worked out for others.
 
     @cached
     def slots(self) -> Ints | None:
@@ -134,6 +135,11 @@ class Statistic:
                 larger.merge(self, slots, slots)
         return larger
 
+    @property
+    def may_refuse(self) -> bool:
+        """Whether `add` may raise for rows that the reader has passed."""
+        return False
+
     def check_schema(self, schema: Schema) -> None:
         """Raise `InputError` if a stream of this form cannot be summarised."""
 
@@ -182,6 +188,10 @@ class Statistic:
     def slot_bytes(self) -> int:
         """What one more slot would cost, if it were empty."""
         return self.nbytes // max(self.n_slots, 1)
+
+
+def read_within(read: Callable[..., Array], prefix: str, name: str, *form: Any) -> Array:
+    return read(prefix + name, *form)
 
 
 def sum_by_target(values: Array, sources: Ints, targets: Ints) -> tuple[Ints, Array]:

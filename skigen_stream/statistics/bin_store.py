@@ -17,7 +17,7 @@ from ..kernels.bins import (
 )
 from ..kernels.front import N_PLACES, Front
 from ..kernels.hashing import empty_table, insert_keys
-from ..kernels.runs import run_starts
+from ..kernels.runs import rows_of_runs, run_starts
 from ..kernels.sums import add_at
 from .undo import Undo
 
@@ -189,12 +189,11 @@ class BinStore:
 
     def merge(self, other: "BinStore", sources: Ints, targets: Ints, undo: Undo) -> None:
         other.settle()
-        sizes = other.starts[sources + 1] - other.starts[sources]
-        if not sizes.any():
+        rows, sizes = rows_of_runs(other.starts, sources)
+        if not len(rows):
             return
         undo.keep_attributes(self)
-        firsts = other.starts[sources] - (np.cumsum(sizes) - sizes)
-        bins = other.bins.take(np.repeat(firsts, sizes) + np.arange(sizes.sum()), axis=0)
+        bins = other.bins.take(rows, axis=0)
         levels = other.levels[sources]
         if len(self.bins) + self._n_waiting + self._n_guests or (np.diff(targets) <= 0).any():
             cells, levels = np.repeat(targets, sizes), np.repeat(levels, sizes)

@@ -143,6 +143,18 @@ class Matches(Tally):
             self.tally(block.cells(right.astype(np.int64), 2), block.sample_weights, undo)
 
 
+class TruthCounts(Tally):
+    """How often each column of scores was the true one."""
+
+    kind = "truth_counts"
+
+    def slot_shape(self) -> tuple[int, ...]:
+        return (self.schema.n_classes,)
+
+    def add(self, block: Block, undo: Undo) -> None:
+        self.tally(block.cells(block.rows.truth, self.schema.n_classes), block.rows.weight, undo)
+
+
 @attrs.frozen(eq=False)
 class Outcomes:
     """True and false positives and negatives, as float arrays of (slot, class)."""

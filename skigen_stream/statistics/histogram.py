@@ -8,9 +8,9 @@ import attrs
 import numpy as np
 
 from ..errors import InputError, require_intact
-from ..inputs.rows import Layout, Schema
+from ..inputs.rows import Layout, Rows, Schema
 from ..inputs.vocabulary import Label
-from ..kernels.arrays import NO_INTS, Array, Floats, Ints
+from ..kernels.arrays import NO_INTS, Array, Bools, Floats, Ints
 from ..kernels.bins import HIGH, LOW, MAX_LEVEL, NEGATIVE, bin_keys
 from ..kernels.runs import sorted_runs
 from .base import Block, ReadArray, Statistic, column_moves
@@ -36,14 +36,14 @@ class Bins(NamedTuple):
 @attrs.define(slots=False, unsafe_hash=True)
 class ScoreHistogram(Statistic):
     """`of` picks the questions: each class against the rest, all of those pooled, each class
-    against each other class, or (all positives) the absolute errors of each output.
+    against each other class, or (all positives) the absolute errors or the truth of each output.
     """
 
     kind = "score_histogram"
     costly_to_merge = keeps_scores = True
 
     max_bins: MaxBins = "auto"
-    of: Literal["classes", "pooled", "pairs", "errors"] = "classes"
+    of: Literal["classes", "pooled", "pairs", "errors", "truth"] = "classes"
     pooled_classes: Callable[[Schema], tuple[Label, ...]] | None = None
 
     def __iter__(self) -> Iterator[Bins]:
@@ -84,8 +84,9 @@ class ScoreHistogram(Statistic):
         truth, scores, weight = block.rows.truth, block.rows.pred, block.weights
         undo.keep_attribute(self, "weighted")
         self.weighted |= weight is not None
-        if self.of == "errors":
-            scores, truth = np.abs(truth - scores), np.ones(truth.shape, np.int64)
+        if self.of in ("errors", "truth"):
+            scores = truth if self.of == "truth" else np.abs(truth - scores)
+            truth = np.ones(truth.shape, np.int64)
         if scores.ndim == 1:
             cells = NO_INTS if block.slots is None else block.slots
             self._store.add_scores(cells, scores, truth, weight, undo)
@@ -152,11 +153,11 @@ class ScoreHistogram(Statistic):
         self.weighted = bool(read("weighted", np.uint8, (1,))[0])
 
 
-def exact_bins(cells: Ints, scores: Floats, truth: Ints, n_cells: int) -> BinStore:
-    """For each cell, a bin for each of its distinct scores."""
-    store = BinStore(n_cells, _UNLIMITED)
-    store.add_scores(cells, scores, truth, None, NO_UNDO)
-    return store
+def map_samples(rows: Rows, kept: Bools, function: Callable[[Bins], Any], n_values: int) -> Floats:
+    """For multilabel rows: as `map_histograms`, of each sample's own kept labels, exactly."""
+    store, samples = BinStore(len(kept), _UNLIMITED), np.flatnonzero(kept) // kept.shape[1]
+    store.add_scores(samples, rows.pred[kept], rows.truth[kept], None, NO_UNDO)
+    return map_histograms(store, function, n_values)
 
 
 def map_histograms(store: BinStore, function: Callable[[Bins], Any], n_values: int) -> Floats:

@@ -106,6 +106,10 @@ def prediction(truth: Array, pred: Array) -> Array:
     return pred
 
 
+def target(truth: Array, pred: Array) -> Array:
+    return truth
+
+
 @attrs.define(slots=False, unsafe_hash=True)
 class MeanOf(Sums):
     """The weighted mean of `term(y_true, y_pred, *arguments)`, for each (slot, output)."""

@@ -19,6 +19,8 @@ def evaluate(
     groups: Names | None = None,
     step: Name | None = None,
     units: Name | None = None,
+    per: Name | None = None,
+    scale: Names | None = None,
     progress: bool = False,
     encoding: str = "utf-8",
     delimiter: str | None = None,
@@ -29,7 +31,7 @@ def evaluate(
     """A new accumulator with the settings of `metric` and the rows of `source`.
 
     `source` is a path, glob or folder, or a list of them; a pandas, Polars or Arrow table or
-    stream, or a dict of columns; or an iterable of such batches. The keywords up to `units` name
+    stream, or a dict of columns; or an iterable of such batches. The keywords up to `scale` name
     its columns. A list of names, or a column of lists, gives class scores or several outputs.
     A dict of those gives each model of a `Comparison` its own, or each head of a `MultiTask`.
 
@@ -43,7 +45,7 @@ def evaluate(
     from .feeding import feed
     from .progress import progress_bar
 
-    names = ColumnNames(y_true, y_pred, y_score, sample_weight, groups, step, units)
+    names = ColumnNames(y_true, y_pred, y_score, sample_weight, groups, step, units, per, scale)
     options = TextOptions(encoding, delimiter, decimal, text_labels, quoting)
     with progress_bar(progress) as report:
         return feed(metric, source, names, options, report)[0]

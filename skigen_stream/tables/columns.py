@@ -35,6 +35,8 @@ class ColumnNames(NamedTuple):
     groups: Names | None = None
     step: Name | None = None
     units: Name | None = None
+    per: Name | None = None
+    scale: Names | None = None
 
     def parts(self) -> Iterator[Part]:
         for argument, names in self._asdict().items():

@@ -35,7 +35,7 @@ def feed(
     if is_paths(source):
         require_step(filled, names)
         warn_of_doubles(source := expand(source))
-    counts_updates = filled._empty.has_axis("window") and names.step is None
+    counts_updates = filled._empty.uses("step") and names.step is None
     with closing(chunks_of(source, names, options, counts_updates)) as chunks:
         for chunk in chunks:
             if chunk.origin.text_columns and parser is None:
@@ -50,7 +50,7 @@ def feed(
 
 
 def require_step(metric: Accumulator, names: ColumnNames) -> None:
-    if metric._empty.has_axis("window") and names.step is None:
+    if metric._empty.uses("step") and names.step is None:
         raise InputError("Windowed needs step= here, since the batches are not of your making.")
 
 

@@ -12,6 +12,7 @@ from ..accumulator import Accumulator
 from ..errors import BadValueError, Remedy, warn
 from ..inputs.column import object_array
 from ..inputs.label_reader import LabelReader
+from ..inputs.list_reader import ListReader
 from ..inputs.number_readers import LossReader, NumberReader, ValueReader
 from ..inputs.reader import each_ignored
 from ..inputs.score_readers import ScoreReader
@@ -33,8 +34,8 @@ class Parser:
         stated: set[Any] = set()
         for own in metric._placements:
             stated |= {
-                getattr(own.metric, "pos_label", None),
-                *(getattr(own.metric, "labels", None) or ()),
+                getattr(getattr(own.metric, "metric", own.metric), "pos_label", None),
+                *(getattr(own.reader, "labels", None) or ()),
             }
         self._stated_labels = {label for label in stated if isinstance(label, str)}
         self._ignored = {
@@ -54,7 +55,7 @@ class Parser:
             (a, n)
             for a, names in self._names.given()
             for n in names
-            if a not in ("groups", "units")
+            if a not in ("groups", "units", "per")
         ]
         if self._numerals.mark is None:
             columns = [
@@ -64,7 +65,7 @@ class Parser:
 
     def parse(self, argument: str, text: Any, column: int) -> Any:
         """`column` is its position among the argument's columns, for errors."""
-        if argument in ("groups", "units"):
+        if argument in ("groups", "units", "per"):
             return self._keys(argument, text)
         if _holds_lists(text):
             return self._lists(argument, text, column)
@@ -210,9 +211,12 @@ def _items(text: Any) -> Any:
 def _numeric_arguments(metric: Accumulator, names: ColumnNames) -> set[str]:
     """The arguments that hold numbers; the others may hold labels."""
     readers = [own.reader for own in metric._placements]
-    numeric = {"y_score", "sample_weight", "step"} | {a for a, own in names.given() if len(own) > 1}
+    numeric = {"y_score", "sample_weight", "step", "scale"} | {
+        a for a, own in names.given() if len(own) > 1
+    }
     if any(
-        isinstance(r, NumberReader | ValueReader) and not isinstance(r, LossReader) for r in readers
+        isinstance(r, NumberReader | ValueReader | ListReader) and not isinstance(r, LossReader)
+        for r in readers
     ):
         numeric |= {"y_true", "y_pred"}
     if any(isinstance(r, LabelReader) and r.threshold is not None for r in readers) or (
@@ -220,4 +224,6 @@ def _numeric_arguments(metric: Accumulator, names: ColumnNames) -> set[str]:
         and any(isinstance(r, ScoreReader) and not r.optional for r in readers)
     ):
         numeric.add("y_pred")
+    if any(getattr(own.metric, "soft_labels", False) for own in metric._placements):
+        numeric.add("y_true")
     return numeric

@@ -313,3 +313,21 @@ def test_the_report_leads_with_the_verdict(models):
         < page.index("<img")
         < page.index("<table")
     )
+
+
+def test_retrieval_from_long_rows():
+    Path("run.csv").write_text("q,rel,s\na,0,-2\nb,1,5\na,1,-1\nb,0,7\n")
+    job = "evaluate run.csv --task retrieval --true rel --score s"
+    assert flat(job, "--per", "q")["mean_reciprocal_rank_at_10"] == 0.75
+    chosen = flat(job, "--per", "q", "--metric", "recall_at_1", "--metric", "precision_at_k:k=4")
+    assert chosen == {"recall_at_1": 0.5, "precision_at_4": 0.25}
+    assert "--per" in run(job, status=2).stderr
+
+
+def test_means_over_series_scales_and_bands():
+    Path("f.csv").write_text("id,y,p,hi,s\na,0,3,4,1\na,0,-3,0,1\nb,0,-1,9,2\n")
+    job = "evaluate f.csv --task regression --true y --pred p --metric"
+    assert flat(job, "root_mean_squared_error", "--per", "id") == {"root_mean_squared_error": 2}
+    assert list(flat(job, "mean_absolute_scaled_error", "--scale", "s").values()) == [6.5 / 3]
+    assert flat(job, "interval_coverage", "--pred", "hi") == {"interval_coverage": 2 / 3}
+    assert flat("evaluate f.csv --task regression --true s --metric mean") == {"mean": 4 / 3}

@@ -5,12 +5,15 @@ import copy
 import numpy as np
 import pytest
 
-from skigen_stream.kernels import bins, checks, front, hashing, moments
+import skigen_stream as ss
+from skigen_stream.kernels import bins, checks, front, hashing, moments, top_scores
 from skigen_stream.kernels.arrays import NO_FLOATS, NO_INTS
 from skigen_stream.kernels.backend import backend
 from skigen_stream.kernels.key_table import distinct_rows
 
 pytest.importorskip("numba")
+for name in ss.__all__:  # So that every kernel is imported, and so found.
+    getattr(ss, name)
 
 N = 5000
 ODD_SCORES = [0.0, 0.5, 1.0, -1.0, 5e-324, -5e-324, 1e308, -1e308, 1 - 2**-53, 1 + 2**-52]
@@ -30,6 +33,21 @@ def logits_and_best(rng):
     logits = rng.normal(size=(5, rng.choice([2, 1024, 3001]))) * rng.choice([1, 30])
     logits[0, 0], logits[1, 1] = -np.inf, -1e30
     return (logits := logits.astype(rng.choice(["f4", "f8"]))), logits.argmax(axis=1)
+
+
+def planes(rng):
+    values = rng.choice(
+        [0, 1, 2, 3, -np.inf, np.nan], (2, 4, 2500), p=[0.2, 0.2, 0.2, 0.1, 0.25, 0.05]
+    )
+    return (values.astype(rng.choice(["f4", "f8"])),)
+
+
+def merge_top(rng):
+    k, held = int(rng.choice([1, 10, 100, 2**62])), (np.zeros(9, int), np.zeros((0, 3)))
+    for _ in range(2):
+        arguments = *held, rng.choice([0, 1, 1, 1, 4], 900), rng.integers(-99, 99, (900, 3)) / 2, k
+        held = top_scores.merge_top.plain(*arguments)
+    return arguments
 
 
 def runs(rng):
@@ -118,6 +136,8 @@ ARGUMENTS = {
     "all_within": lambda rng: (np.append(rng.random(N), rng.choice([0, np.nan, -3])), 2.0),
     "all_below": lambda rng: (np.append(rng.integers(0, 5, N), rng.choice([0, -1, 5])), 5),
     "total_odds_against": logits_and_best,
+    "best_of_planes": planes,
+    "merge_top": merge_top,
     "copy_floats": lambda rng: (
         rng.choice([0, 1, 1, 0.5, 2, 3, np.nan], 2).astype(rng.choice(["f4", "f8"])),
         *(np.zeros(5), 2, 0.0, 1.0, 2.0),

@@ -9,6 +9,8 @@ import numpy as np
 import skigen_stream as ss
 from skigen_stream.metrics.base import Metric
 from skigen_stream.metrics.class_base import ClassMetric
+from skigen_stream.metrics.clustering import ClusteringMetric
+from skigen_stream.metrics.retrieval import RetrievalMetric
 from support import data
 
 
@@ -23,6 +25,9 @@ REQUIRED = {
     "min_recall": 0.7071,
     "fn": cubed_error,
     "size": 3,
+    "k": 3,
+    "min_specificity": 0.7071,
+    "min_sensitivity": 0.7071,
     "models": ["a", "b"],
     "metric": ss.F1Score(),
     "metrics": [ss.F1Score(), ss.Accuracy(), ss.RocAuc(), ss.AveragePrecision()],
@@ -42,6 +47,8 @@ class Case:
         rows, shown = self.task(rng, n), repr(self.build())
         if weighted:
             rows["sample_weight"] = rng.lognormal(size=n)
+            if issubclass(self.kind, ClusteringMetric):
+                rows["sample_weight"] = np.ceil(rows["sample_weight"])
         if "Grouped" in shown:
             rows["groups"] = {"shop": rng.choice(["a", "b", None], n), "day": rng.integers(0, 2, n)}
         if "Windowed" in shown:
@@ -51,25 +58,39 @@ class Case:
                 is_same = (rng.random(n) < 0.7).reshape(-1, *[1] * (rows[name].ndim - 1))
                 rows[name] = {"a": rows[name], "b": np.where(is_same, rows[name], rows[name][::-1])}
         if "ConfidenceInterval" in shown or "Comparison" in shown:
-            rows["units"] = rng.integers(0, 90, n)
+            rows["units"] = rows["per"] // 2 if "per" in rows else rng.integers(0, 90, n)
         return rows
 
     def __str__(self):
         return f"{self.build()!r:.110}-{self.task.__name__}".split(" at 0x")[0]
 
 
+USUAL = [
+    (ss.Mean | ss.PerplexityOfLosses, data.values),
+    (ss.PassAtK, data.attempts),
+    (ss.IntervalCoverage, data.bands),
+    (ss.MeanAbsoluteScaledError, data.scaled),
+    (ss.CoverageError | ss.LabelRankingLoss | ss.LabelRankingAveragePrecision, data.multilabel),
+    (ss.Averaged, data.users),
+    (RetrievalMetric, data.lists),
+    (ClusteringMetric, data.named),
+    (ClassMetric, data.binary),
+    (Metric, data.regression),
+    (object, data.binary),
+]
+
+
 def case(kind, task=None, **settings):
     if kind is ss.MultiTask:
         settings = {"metrics": {"label": ss.F1Score(), "rank": ss.RocAuc()}} | settings
     required = [f.alias for f in attrs.fields(kind) if f.default is attrs.NOTHING]
-    is_regression = issubclass(kind, Metric) and not issubclass(kind, ClassMetric)
-    usual = data.values if kind is ss.Mean else data.regression if is_regression else data.binary
+    usual = next(own for family, own in USUAL if issubclass(kind, family))
     return Case(kind, task or usual, {name: REQUIRED[name] for name in required} | settings)
 
 
 EXPORTED = [
     kind
-    for kind in map(vars(ss).get, ss.__all__)
+    for kind in (getattr(ss, name) for name in ss.__all__)
     if inspect.isclass(kind) and issubclass(kind, ss.Accumulator) and kind is not ss.Accumulator
 ]
 
@@ -144,6 +165,25 @@ CASES = [
     case(ss.RocCurve, drop_intermediate=False),
     case(ss.PrecisionRecallCurve, data.multilabel),
     case(ss.PrecisionRecallCurve, drop_intermediate=True),
+    *(
+        case(kind, task, k=k)
+        for kind in (ss.Ndcg, ss.MeanAveragePrecision, ss.MeanReciprocalRank)
+        for task, k in ((data.lists, 3), (data.long_rows, 2), (data.long_rows, None))
+    ),
+    case(ss.Ndcg, data.long_rows, gain="exponential", empty="skip"),
+    *(case(ss.D2Tweedie, power=power) for power in (-1, 1, 1.5, 2, 3)),
+    case(ss.D2Pinball, data.outputs, alpha=0.9, multioutput="raw_values"),
+    case(ss.MeanPinballLoss, data.bands, alpha=[0.1, 0.8], multioutput="raw_values"),
+    *(case(kind, data.multiclass) for kind in (ss.D2Brier, ss.D2LogLoss, ss.HingeLoss)),
+    *(
+        case(kind, task, soft_labels=True)
+        for kind in (ss.LogLoss, ss.BrierScore)
+        for task in (data.soft, data.distributions)
+    ),
+    case(ss.DetCurve, drop_intermediate=True),
+    case(ss.MultilabelConfusionMatrix, data.named),
+    case(ss.PrecisionRecallFscoreSupport, data.multilabel, average="samples", beta=2),
+    case(ss.AdjustedMutualInfo, average_method="max"),
     case(ss.BestThreshold, beta=0.5),
     case(ss.BestThreshold, criterion="youden"),
     case(ss.BestThreshold, criterion="cost", false_negative_cost=3),
@@ -155,6 +195,7 @@ COARSE_CASES = [
     case(ss.RocAuc, data.multiclass, multi_class="ovo", max_bins=7),
     case(ss.AveragePrecision, data.multiclass, max_bins=2),
     case(ss.MedianAbsoluteError, max_bins=9),
+    case(ss.D2AbsoluteError, max_bins=9),
 ]
 
 _OF_LABELS = ss.MetricSet([ss.F1Score(average=None), ss.Accuracy()])
@@ -173,6 +214,20 @@ NESTED_CASES = [
         metric=ss.MetricSet([ss.MedianAbsoluteError(), ss.R2Score()]),
     ),
     case(ss.Grouped, data.named, metric=ss.Comparison(ss.Windowed(_OF_LABELS, 3), ["a", "b"])),
+    case(ss.Averaged, data.images, metric=ss.DiceScore(average=None)),
+    case(ss.Averaged, data.outputs, metric=ss.regression_metrics(), weight="rows"),
+    case(
+        ss.Grouped,
+        data.images,
+        metric=ss.ConfidenceInterval(ss.Averaged(ss.DiceScore(average="macro"))),
+    ),
+    case(ss.Windowed, data.long_rows, metric=ss.Grouped(ss.retrieval_metrics(2)), size=2),
+    case(ss.Comparison, data.users, metric=ss.Averaged(ss.RocAuc())),
+    case(ss.ConfidenceInterval, data.series, metric=ss.Averaged(ss.R2Score())),
+    case(
+        ss.ConfidenceInterval, data.named, metric=ss.MetricSet([ss.AdjustedRand(), ss.VMeasure()])
+    ),
+    case(ss.Grouped, data.named, metric=ss.NormalizedMutualInfo()),
     case(ss.ConfidenceInterval, metric=ss.Windowed(ss.binary_metrics(), 3)),
     case(
         ss.MetricSet,

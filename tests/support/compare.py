@@ -23,6 +23,8 @@ def assert_same(got, wanted, tolerance=1e-12):
         assert len(got) == len(wanted)
         for own, other in zip(got, wanted, strict=True):
             assert_same(own, other, tolerance)
+    elif wanted is None:
+        assert got is None
     else:
         assert np.shape(got) == np.shape(wanted)
         np.testing.assert_allclose(got, wanted, rtol=tolerance / 2, atol=tolerance / 2)

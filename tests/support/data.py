@@ -40,6 +40,48 @@ def multilabel(rng, n):
     return binary(rng, (n, 3))
 
 
+def lists(rng, n):
+    scores = np.where(rng.random((n, 7)) < 0.1, -np.inf, rng.integers(-3, 6, (n, 7)) / 2)
+    return {"y_true": rng.choice([0, 0, 0, 0, 1, 2], (n, 7)), "y_score": scores}
+
+
+def long_rows(rng, n):
+    rows = {name: own[:, 0] for name, own in lists(rng, n).items()}
+    return rows | {"per": rng.integers(0, 40, n).astype(str)}
+
+
+def users(rng, n):
+    return binary(rng, n) | {"per": rng.integers(0, 25, n)}
+
+
+def series(rng, n):
+    return regression(rng, n) | {"per": rng.integers(0, 25, n)}
+
+
+def images(rng, n):
+    return {name: rng.choice([0, 0, 0, 3, 7], (n, 2, 3)) for name in ("y_true", "y_pred")}
+
+
+def scaled(rng, n):
+    return regression(rng, n) | {"scale": rng.lognormal(size=n)}
+
+
+def bands(rng, n):
+    return {"y_true": rng.integers(0, 9, n), "y_pred": np.sort(rng.integers(0, 9, (n, 2)))}
+
+
+def attempts(rng, n):
+    return {"y_true": rng.random((n, 6)) < rng.random((n, 1))}
+
+
+def soft(rng, n):
+    return {"y_true": rng.random(n), "y_score": rng.random(n)}
+
+
+def distributions(rng, n):
+    return {name: rng.dirichlet(np.ones(3), n) for name in ("y_true", "y_score")}
+
+
 def take(rows, which):
     return {
         name: take(column, which) if isinstance(column, dict) else column[which]

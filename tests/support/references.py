@@ -4,6 +4,10 @@ A reference takes the truth, the predicted values or labels, the scores, the wei
 the metric's settings under their own names.
 """
 
+import itertools
+import math
+from collections import Counter
+
 import numpy as np
 import scipy.stats
 from sklearn import calibration, metrics
@@ -138,7 +142,139 @@ def criterion(tp, fp, fn, tn, criterion="f_beta", beta=1, false_negative_cost=1)
     }[criterion]
 
 
+def share_of_counts(formula):
+    return lambda y, p, s, w: formula(*np.bincount(2 * y + p, w, 4))
+
+
+def of_clusters(function):
+    def reference(y, p, s, w, **settings):
+        repeats = 1 if w is None else w.astype(int)
+        return function(y.repeat(repeats), p.repeat(repeats), **settings)
+
+    return reference
+
+
+def mean_of(term):
+    return lambda y, p, s, w, **settings: np.average(term(y, p, **settings), weights=w)
+
+
+def ks_statistic(y, p, s, w):
+    if w is None:
+        return scipy.stats.ks_2samp(s[y == 1], s[y == 0]).statistic
+    fpr, tpr, _ = metrics.roc_curve(y, s, sample_weight=w)
+    return abs(tpr - fpr).max()
+
+
+def pinball(y, p, s, w, alpha=0.5, **settings):
+    if np.ndim(alpha):
+        return np.array([pinball(y, p[:, at], s, w, own) for at, own in enumerate(alpha)])
+    return metrics.mean_pinball_loss(y, p, sample_weight=w, alpha=alpha, **settings)
+
+
+def or_soft(function, of_soft):
+    def reference(y, p, s, w, soft_labels=False, **settings):
+        if not soft_labels:
+            return function(y, s, sample_weight=w, **settings)
+        y, s = (own if own.ndim == 2 else np.column_stack([own, 1 - own]) for own in (y, s))
+        return np.average(of_soft(y, s).sum(axis=1), weights=w)
+
+    return reference
+
+
+def pass_at(y, p, k):
+    return [1 - math.comb(int((~own).sum()), k) / math.comb(len(own), k) for own in y]
+
+
+def of_orders(value):
+    """Each query's mean over all the orders of its tied items."""
+
+    def of_query(gains, scores, k):
+        ties = [
+            gains[scores == score].tolist() for score in np.unique(scores[scores > -np.inf])[::-1]
+        ]
+        ranked, room = [], k or len(gains)
+        for tie in ties:
+            ranked.append(Counter(itertools.permutations(tie, min(len(tie), max(room, 0)))))
+            room -= len(tie)
+        orders = list(itertools.product(*(own.items() for own in ranked)))
+        values = [value(np.array([g for part, _ in own for g in part]), gains, k) for own in orders]
+        return np.average(values, weights=[math.prod(n for _, n in own) for own in orders])
+
+    def reference(y, p, s, w, k=None, per=None, gain="linear", empty="zero"):
+        w, gains = np.ones(len(y)) if w is None else w, y if gain == "linear" else 2**y - 1
+        queries = range(len(y)) if per is None else [per == own for own in np.unique(per)]
+        queries = [at for at in queries if y[at].any() or empty == "zero"]
+        values = [of_query(gains[at], s[at], k) if y[at].any() else 0 for at in queries]
+        return np.average(values, weights=[w[at].mean() for at in queries])
+
+    return reference
+
+
+def dcg(ranked, *_):
+    return (ranked / np.log2(np.arange(len(ranked)) + 2)).sum()
+
+
+def average_precision(ranked, gains, k):
+    ranks = np.flatnonzero(ranked) + 1
+    return ((np.arange(len(ranks)) + 1) / ranks).sum() / np.count_nonzero(gains)
+
+
+def rates_with(condition):
+    def objective(tp, fp, fn, tn, **floor):
+        rates = tp / (tp + fn), tn / (tn + fp)
+        return rates[1 - condition] if rates[condition] >= next(iter(floor.values())) else -np.inf
+
+    return objective
+
+
+# These classes bear the name of scikit-learn's function.
+NAMESAKES = {
+    of_predictions: "ZeroOneLoss MeanPoissonDeviance MeanGammaDeviance D2Tweedie D2Pinball "
+    "D2AbsoluteError ClassLikelihoodRatios PrecisionRecallFscoreSupport MultilabelConfusionMatrix",
+    of_scores: "D2Brier D2LogLoss HingeLoss DetCurve ConfusionMatrixAtThresholds CoverageError "
+    "LabelRankingLoss LabelRankingAveragePrecision",
+    of_clusters: "Rand AdjustedRand FowlkesMallows PairConfusionMatrix MutualInfo VMeasure "
+    "NormalizedMutualInfo AdjustedMutualInfo Homogeneity Completeness "
+    "HomogeneityCompletenessVMeasure",
+}
+BY_FOLDED_NAME = {n.removesuffix("_score").replace("_", ""): f for n, f in vars(metrics).items()}
+
 REFERENCES = {
+    **{
+        n: how(BY_FOLDED_NAME[n.lower()]) for how, names in NAMESAKES.items() for n in names.split()
+    },
+    "DiceScore": of_predictions(metrics.f1_score),
+    "NegativePredictiveValue": share_of_counts(lambda tn, fp, fn, tp: tn / (tn + fn)),
+    "FalsePositiveRate": share_of_counts(lambda tn, fp, fn, tp: fp / (tn + fp)),
+    "FalseNegativeRate": share_of_counts(lambda tn, fp, fn, tp: fn / (tp + fn)),
+    "SelectionRate": mean_of(lambda y, p: p),
+    "SensitivityAtSpecificity": best_cut(rates_with(1)),
+    "SpecificityAtSensitivity": best_cut(rates_with(0)),
+    "EqualErrorRate": best_cut(lambda tp, fp, fn, tn: -max(fp / (fp + tn), fn / (fn + tp))),
+    "KsStatistic": ks_statistic,
+    "NormalizedEntropy": lambda y, p, s, w: 1 - metrics.d2_log_loss_score(y, s, sample_weight=w),
+    "CalibrationRatio": lambda y, p, s, w: np.average(s, weights=w) / np.average(y, weights=w),
+    "MeanError": mean_of(lambda y, p: p - y),
+    "WeightedAbsolutePercentageError": lambda y, p, s, w: (
+        np.average(abs(y - p), weights=w) / np.average(abs(y), weights=w)
+    ),
+    "SymmetricMeanAbsolutePercentageError": mean_of(lambda y, p: abs(y - p) / ((y + p) / 2)),
+    "MeanAbsoluteScaledError": mean_of(lambda y, p, scale: abs(y - p) / scale),
+    "IntervalCoverage": mean_of(lambda y, p: (p[:, 0] <= y) & (y <= p[:, 1])),
+    "PerplexityOfLosses": lambda y, p, s, w: np.exp(np.average(y, weights=w)),
+    "PassAtK": mean_of(pass_at),
+    "RatioOfSums": lambda y, p, s, w: np.average(y, weights=w) / np.average(p, weights=w),
+    "Dcg": of_orders(dcg),
+    "Ndcg": of_orders(lambda ranked, gains, k: dcg(ranked) / dcg(np.sort(gains)[::-1][:k])),
+    "MeanAveragePrecision": of_orders(average_precision),
+    "MeanReciprocalRank": of_orders(
+        lambda ranked, *_: max(1 / (np.flatnonzero(ranked) + 1), default=0)
+    ),
+    "PrecisionAtK": of_orders(lambda ranked, gains, k: np.count_nonzero(ranked) / k),
+    "RecallAtK": of_orders(
+        lambda ranked, gains, k: np.count_nonzero(ranked) / np.count_nonzero(gains)
+    ),
+    "HitRate": of_orders(lambda ranked, *_: ranked.any()),
     "MeanSquaredError": of_predictions(metrics.mean_squared_error),
     "RootMeanSquaredError": of_predictions(metrics.root_mean_squared_error),
     "MeanAbsoluteError": of_predictions(metrics.mean_absolute_error),
@@ -149,7 +285,7 @@ REFERENCES = {
     "MeanSquaredLogError": of_predictions(metrics.mean_squared_log_error),
     "RootMeanSquaredLogError": of_predictions(metrics.root_mean_squared_log_error),
     "MaxError": lambda y, p, s, w: metrics.max_error(y, p),
-    "MeanPinballLoss": of_predictions(metrics.mean_pinball_loss),
+    "MeanPinballLoss": pinball,
     "MeanTweedieDeviance": of_predictions(metrics.mean_tweedie_deviance),
     "MedianAbsoluteError": of_predictions(metrics.median_absolute_error),
     "PearsonCorrelation": pearson,
@@ -169,9 +305,11 @@ REFERENCES = {
     "ConfusionMatrix": confusion,
     "ClassificationReport": report,
     "TopKAccuracy": of_scores(metrics.top_k_accuracy_score),
-    "LogLoss": of_scores(metrics.log_loss),
+    "LogLoss": or_soft(metrics.log_loss, lambda y, s: -y * np.log(s)),
     "Perplexity": lambda y, p, s, w: np.exp(metrics.log_loss(y, s, sample_weight=w)),
-    "BrierScore": of_scores(metrics.brier_score_loss),
+    "BrierScore": or_soft(
+        metrics.brier_score_loss, lambda y, s: (y - s) ** 2 / (1 + (y.shape[1] == 2))
+    ),
     "RocAuc": roc_auc,
     "AveragePrecision": of_scores(metrics.average_precision_score),
     "RocCurve": curves(metrics.roc_curve),
@@ -186,4 +324,5 @@ REFERENCES = {
 
 def reference(name, rows, **settings):
     columns = (rows.get(key) for key in ("y_true", "y_pred", "y_score", "sample_weight"))
-    return REFERENCES[name](*columns, **settings)
+    more = {key: rows[key] for key in ("per", "scale") if key in rows}
+    return REFERENCES[name](*columns, **more, **settings)

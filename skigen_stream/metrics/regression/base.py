@@ -2,21 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from ..errors import InputError
-from ..inputs.number_readers import NumberReader
-from ..inputs.reader import Reader
-from ..inputs.rows import Schema
-from ..kernels.arrays import Array, Floats
-from ..results.summary import Summary
-from ..results.values import Values
-from ..saving import settings as checks
-from ..saving.settings import setting, with_settings
-from ..statistics.moments import Moments
-from .base import Metric, averaged
+from ...errors import InputError
+from ...inputs.number_readers import NumberReader
+from ...inputs.reader import Reader
+from ...inputs.rows import Schema
+from ...kernels.arrays import Array, Floats
+from ...results.summary import Summary
+from ...results.values import Values
+from ...saving import settings as checks
+from ...saving.settings import setting, with_settings
+from ...statistics.moments import Moments
+from ...statistics.sums import MeanOf
+from ..base import Metric, Scale, averaged
 
 # Sums of squared deviations below this have lost digits to underflow.
 SMALLEST_SPREAD = 1e-290
@@ -60,10 +61,10 @@ class RegressionMetric(Metric):
 
     def _evaluate(self, summary: Summary) -> Values:
         data = self._over_outputs(self.formula(*summary.statistics), summary)
-        return self._noting_undefined(Values(data, self._output_names(summary)))
+        return self._noting_undefined(Values(data, self._value_names(summary.schema)))
 
-    def _output_names(self, summary: Summary) -> list[int] | None:
-        return list(range(summary.schema.width)) if self.multioutput == "raw_values" else None
+    def _value_names(self, schema: Schema) -> list[Any] | None:
+        return list(range(schema.width)) if self.multioutput == "raw_values" else None
 
     def _over_outputs(self, by_output: Floats, summary: Summary) -> Floats:
         if self.multioutput == "raw_values":
@@ -81,7 +82,8 @@ class ErrorMetric(RegressionMetric):
     """A regression metric that is never negative."""
 
     _limits = (0.0, math.inf)
-    _scale, _has_heavy_tails = "log", True
+    _scale: ClassVar[Scale] = "log"
+    _has_heavy_tails = True
     _undefined_when = "an output has no rows, or the numbers pass the range of float64"
 
 
@@ -117,3 +119,10 @@ class ExplainedShare(RegressionMetric):
             return super()._weights(summary)
         spread: Floats = summary.statistics[0].spread
         return spread
+
+
+class MeanOfTerm(ErrorMetric):
+    """The mean of what `MeanOf`, its only need, sums."""
+
+    def formula(self, terms: MeanOf) -> Floats:
+        return terms.mean

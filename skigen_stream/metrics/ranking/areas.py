@@ -6,16 +6,16 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..errors import ApproximationWarning, InputError, UndefinedMetricWarning, warn
-from ..inputs.reader import Reader
-from ..inputs.rows import Layout, Schema
-from ..kernels.arrays import Floats
-from ..saving import settings as checks
-from ..saving.settings import setting, with_settings
-from ..statistics.base import Statistic
-from ..statistics.histogram import Bins, ScoreHistogram
-from .binned import AreaMetric, Estimate, before_each, descending_shares
-from .class_base import UNSTATED
+from ...errors import ApproximationWarning, InputError, UndefinedMetricWarning, warn
+from ...inputs.reader import Reader
+from ...inputs.rows import Layout, Schema
+from ...kernels.arrays import Floats
+from ...saving import settings as checks
+from ...saving.settings import setting, with_settings
+from ...statistics.base import Statistic
+from ...statistics.histogram import Bins, ScoreHistogram
+from ..class_base import UNSTATED
+from .base import AreaMetric, Estimate, before_each, descending_shares
 
 
 @with_settings
@@ -179,3 +179,20 @@ def _unordered_shares(p: Floats, q: Floats, a: Floats, b: Floats) -> Floats:
     mix, above = p / (p + q), a + b
     mixed = mix * (p + np.where(above > 0, (a - mix * above) * np.log1p((p + q) / above), 0.0))
     return np.array([np.clip(mixed, low, high), low, high])
+
+
+class KsStatistic(AreaMetric):
+    """Kolmogorov and Smirnov's: the widest gap between the true and the false positive rate.
+
+    >>> KsStatistic().update([0, 1, 0, 1], [0.1, 0.2, 0.3, 0.4]).compute()
+    0.5
+    """
+
+    _undefined_when, _when_undefined = RocAuc._undefined_when, math.nan
+
+    def _area(self, bins: Bins) -> Estimate:
+        (hits, found), (alarms, false) = map(descending_shares, (bins.positive, bins.negative))
+        widest = np.abs(found - false).max(axis=-1)
+        inside = np.maximum(found + hits - false, false + alarms - found)
+        hoped = (inside * (bins.low < bins.high)[..., ::-1]).max(axis=-1)
+        return Estimate(widest, widest, np.maximum(widest, hoped))

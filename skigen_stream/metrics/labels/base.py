@@ -7,20 +7,20 @@ from typing import Any, ClassVar, Literal, TypeAlias
 import attrs
 import numpy as np
 
-from ..errors import InputError, Remedy
-from ..inputs.label_reader import LabelReader
-from ..inputs.reader import Reader, each_ignored
-from ..inputs.rows import Layout, Schema
-from ..inputs.vocabulary import Label
-from ..kernels.arrays import Array, Bools, Floats
-from ..results.summary import Summary
-from ..results.values import Values
-from ..saving import settings as checks
-from ..saving.settings import setting, with_settings
-from ..statistics.base import Block, Statistic
-from ..statistics.counts import ClassCounts, Outcomes
-from ..statistics.sums import SampleMeans
-from .class_base import (
+from ...errors import InputError, Remedy
+from ...inputs.label_reader import LabelReader
+from ...inputs.reader import Reader, each_ignored
+from ...inputs.rows import Layout, Schema
+from ...inputs.vocabulary import Label
+from ...kernels.arrays import Array, Bools, Floats
+from ...results.summary import Summary
+from ...results.values import Values
+from ...saving import settings as checks
+from ...saving.settings import setting, with_settings
+from ...statistics.base import Block, Statistic
+from ...statistics.counts import ClassCounts, Outcomes
+from ...statistics.sums import SampleMeans
+from ..class_base import (
     ClassMetric,
     average_classes,
     check_average_over,
@@ -31,6 +31,8 @@ from .class_base import (
 
 Average: TypeAlias = Literal["binary", "micro", "macro", "weighted", "samples"] | None
 ZeroDivision: TypeAlias = Literal["warn"] | float
+
+check_average = checks.one_of("binary", "micro", "macro", "weighted", "samples", None)
 
 
 @attrs.frozen(eq=False)
@@ -97,10 +99,7 @@ class ClassRatio(LabelMetric):
     zero_division: the value where it is undefined; NaN leaves such classes out of the average.
     """
 
-    average: Average = setting(
-        default="binary",
-        check=checks.one_of("binary", "micro", "macro", "weighted", "samples", None),
-    )
+    average: Average = setting(default="binary", check=check_average)
     average_over: Sequence[Label] | None = setting(default=None, check=optional_labels)
     zero_division: ZeroDivision = setting(default="warn", check=checks.zero_division)
 
@@ -154,6 +153,10 @@ class ClassRatio(LabelMetric):
         ):
             stated = f"{self.pos_label!r}, but the labels are {labels}."
             raise InputError("Here", Remedy.POS_LABEL_IS, stated, Remedy.POS_LABEL)
+
+    def _value_names(self, schema: Schema) -> list[Any] | None:
+        known = (name for name in self._class_order(schema) if self._is_class(name, schema))
+        return (self._picked(schema) or list(known)) if self.average is None else None
 
     def _picked(self, schema: Schema) -> list[Label] | None:
         return [name for name in self.average_over or () if self._is_class(name, schema)] or None

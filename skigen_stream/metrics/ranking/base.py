@@ -6,26 +6,25 @@ from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..errors import ApproximationWarning, InputError, Remedy, Sentence
-from ..inputs.rows import Layout, Schema
-from ..inputs.score_readers import RankingReader
-from ..inputs.vocabulary import Label
-from ..kernels.arrays import Array, Bools, Floats
-from ..results.summary import Summary
-from ..results.values import Note, Values
-from ..saving import settings as checks
-from ..saving.settings import setting, with_settings
-from ..statistics.base import Block, Statistic
-from ..statistics.histogram import Bins, MaxBins, ScoreHistogram, exact_bins, map_histograms
-from ..statistics.sums import SampleMeans
-from .base import Bounded, any_in_slot
-from .class_base import average_classes, check_average_over, fill_undefined, optional_labels
-from .label_base import ZeroDivision, mean_of_samples
-from .score_base import ScoreMetric
+from ...errors import InputError, Remedy, Sentence
+from ...inputs.rows import Layout, Schema
+from ...inputs.score_readers import RankingReader
+from ...inputs.vocabulary import Label
+from ...kernels.arrays import Array, Bools, Floats
+from ...results.summary import Summary
+from ...results.values import Values
+from ...saving import settings as checks
+from ...saving.settings import setting, with_settings
+from ...statistics.base import Block, Statistic
+from ...statistics.histogram import Bins, MaxBins, ScoreHistogram, map_samples
+from ...statistics.sums import SampleMeans
+from ..base import LOOSE_BOUND, Bounded, loose_note
+from ..class_base import average_classes, check_average_over, fill_undefined, optional_labels
+from ..labels.base import ZeroDivision, mean_of_samples
+from ..score_base import ScoreMetric
 
 Average: TypeAlias = Literal["micro", "macro", "weighted", "samples"] | None
 
-LOOSE_BOUND = 1e-3
 _ROUNDING = 2e-13
 
 check_max_bins = checks.allowing(checks.whole_number(2), "auto", None)
@@ -59,9 +58,8 @@ def with_bounds(
     values: Values, low: Floats, high: Floats, estimate: Floats, *advice: Sentence
 ) -> Values:
     """Add bounds, padded for rounding, and a note for the slots where they are loose."""
-    loose = any_in_slot(np.maximum(estimate - low, high - estimate) > LOOSE_BOUND)
-    text = f"may be off by more than {LOOSE_BOUND:g}"
-    values.notes.append(Note(loose, text, ApproximationWarning, (Remedy.MAX_BINS, *advice)))
+    is_loose = np.maximum(estimate - low, high - estimate) > LOOSE_BOUND
+    values.notes.append(loose_note(is_loose, *advice))
     values.bounds = partial(_padded, low, high)
     return values
 
@@ -103,6 +101,10 @@ class AreaMetric(RankingMetric, Bounded):
 
     def _pooled_classes(self, schema: Schema) -> tuple[Label, ...]:
         return tuple(n for n in self.average_over or schema.classes if self._is_class(n, schema))
+
+    def _value_names(self, schema: Schema) -> list[Any] | None:
+        is_named = self.average is None and schema.positive is None
+        return list(self._pooled_classes(schema)) if is_named else None
 
     def _check_settings(self) -> None:
         check_average_over(self)
@@ -158,10 +160,7 @@ class AreaMetric(RankingMetric, Bounded):
         rows, wanted = block.rows, set(self._pooled_classes(block.rows.schema))
         kept = np.ones(rows.truth.shape, bool) if rows.keep is None else rows.keep
         kept = kept & [name in wanted for name in rows.schema.classes]
-        samples = exact_bins(
-            np.flatnonzero(kept) // kept.shape[1], rows.pred[kept], rows.truth[kept], len(kept)
-        )
-        return np.asarray(map_histograms(samples, self._area, 3)[0])
+        return np.asarray(map_samples(rows, kept, self._area, 3)[0])
 
 
 def descending_shares(weights: Floats) -> tuple[Floats, Floats]:

@@ -1,20 +1,22 @@
-"""Metrics of predicted labels."""
+"""How far predicted labels agree with true ones, over all classes at once."""
 
 import math
+from itertools import islice, pairwise
 from typing import Literal
 
 import numpy as np
 
-from ..inputs.rows import Layout, Schema
-from ..kernels.arrays import Floats
-from ..results.summary import Summary
-from ..results.values import Note, Values
-from ..saving import settings as checks
-from ..saving.settings import setting, with_settings
-from ..statistics.base import Statistic
-from ..statistics.counts import ClassCounts, ConfusionCounts, Matches, Outcomes, sum_of_others
-from .base import averaged
-from .label_base import ClassRatio, LabelMetric
+from ...errors import Notice, Remedy
+from ...inputs.rows import Layout, Schema
+from ...kernels.arrays import Array, Floats
+from ...results.summary import Summary
+from ...results.values import Note, Values
+from ...saving import settings as checks
+from ...saving.settings import setting, with_settings
+from ...statistics.base import Statistic
+from ...statistics.counts import ClassCounts, ConfusionCounts, Matches, Outcomes, sum_of_others
+from ..base import averaged
+from .base import LabelMetric
 
 
 @with_settings
@@ -30,109 +32,23 @@ class Accuracy(LabelMetric):
     normalize: bool = setting(default=True, check=checks.flag)
 
     needs = (Matches(),)
+    _counted = 1  # The samples that are right.
 
     def _evaluate(self, summary: Summary) -> Values:
-        wrong, right = summary.statistics[0].totals.T
-        return Values(right / (wrong + right) if self.normalize else right.astype(np.float64))
+        totals = summary.statistics[0].totals
+        counted = totals[:, self._counted].astype(np.float64)
+        return Values(counted / (totals[:, 0] + totals[:, 1]) if self.normalize else counted)
 
 
-class Precision(ClassRatio):
-    """`TP / (TP + FP)`: the share of alarms that were right.
+class ZeroOneLoss(Accuracy):
+    """The share of samples that are wrong; for multilabel data, wrong in any label.
 
-    >>> Precision().update([1, 0, 1], [1, 1, 0]).compute()
-    0.5
+    >>> ZeroOneLoss(normalize=False).update([0, 1, 2], [0, 2, 1]).compute()
+    2.0
     """
 
-    _undefined_when = "a class with no predicted positives"
-
-    def formula(self, counts: Outcomes) -> Floats:
-        return counts.tp / counts.predicted
-
-    def _trials(self, counts: Outcomes) -> Floats:
-        return counts.predicted
-
-
-class Recall(ClassRatio):
-    """`TP / (TP + FN)`: the share of positives that were found.
-
-    >>> Recall(threshold=0.5).update([1, 1, 0], [0.9, 0.4, 0.1]).compute()
-    0.5
-    """
-
-    _undefined_when = "a class with no true positives or false negatives"
-
-    def formula(self, counts: Outcomes) -> Floats:
-        return counts.tp / counts.support
-
-    def _trials(self, counts: Outcomes) -> Floats:
-        return counts.support
-
-
-class Specificity(ClassRatio):
-    """`TN / (TN + FP)`: the share of negatives that were left alone.
-
-    >>> Specificity().update([0, 0, 1], [0, 1, 1]).compute()
-    0.5
-    """
-
-    _undefined_when = "a class with no negatives"
-
-    def formula(self, counts: Outcomes) -> Floats:
-        return counts.tn / (counts.tn + counts.fp)
-
-    def _trials(self, counts: Outcomes) -> Floats:
-        return counts.tn + counts.fp
-
-
-def f_beta(counts: Outcomes, beta: float) -> Floats:
-    if beta == math.inf:
-        return counts.tp / counts.support
-    return (1 + beta**2) * counts.tp / (beta**2 * counts.support + counts.predicted)
-
-
-check_beta = checks.number("a number, 0 or more", lambda beta: 0 <= beta < 1e50 or beta == math.inf)
-
-
-class F1Score(ClassRatio):
-    """`2 TP / (2 TP + FP + FN)`: the harmonic mean of precision and recall.
-
-    >>> F1Score(average="macro").update([0, 1, 2, 2], [0, 2, 2, 1]).compute()
-    0.5
-    """
-
-    _undefined_when = "a class that is neither true nor predicted anywhere"
-
-    def formula(self, counts: Outcomes) -> Floats:
-        return f_beta(counts, 1.0)
-
-
-@with_settings
-class FBetaScore(ClassRatio):
-    """The harmonic mean of precision and recall, with recall counting `beta` times as much.
-
-    >>> FBetaScore(beta=2).update([1, 1, 1], [1, 1, 0]).compute() == 5 / 7
-    True
-    """
-
-    beta: float = setting(check=check_beta, kw_only=False)
-
-    _undefined_when = F1Score._undefined_when
-
-    def formula(self, counts: Outcomes) -> Floats:
-        return f_beta(counts, self.beta)
-
-
-class JaccardScore(ClassRatio):
-    """`TP / (TP + FP + FN)`: intersection over union.
-
-    >>> JaccardScore(flatten=True).update([[1, 1], [0, 0]], [[1, 0], [0, 0]]).compute()
-    0.5
-    """
-
-    _undefined_when = F1Score._undefined_when
-
-    def formula(self, counts: Outcomes) -> Floats:
-        return counts.tp / (counts.support + counts.fp)
+    higher_is_better = False
+    _counted = 0
 
 
 class HammingLoss(LabelMetric):
@@ -243,7 +159,10 @@ class CohenKappa(_OneLabelMetric):
         else:
             observed, expected = self._weighted_disagreement(counts.totals)
         kappa = np.where(expected > 0, 1 - observed / expected, self.replace_undefined_by)
-        return Values(kappa, notes=[Note(expected == 0, "is undefined, as only one class occurs")])
+        notes = [Note(expected == 0, "is undefined, as only one class occurs")]
+        if self.weights and self.labels is None and not summary.schema.vocabulary.is_text:
+            notes += _gaps_in_ratings(np.array(summary.schema.classes), counts.totals)
+        return Values(kappa, notes=notes)
 
     def _weighted_disagreement(self, matrix: Floats) -> tuple[Floats, Floats]:
         shares = matrix / matrix.sum(axis=(1, 2), keepdims=True)
@@ -251,3 +170,19 @@ class CohenKappa(_OneLabelMetric):
         rank = np.cumsum((truth + pred > 0) | (self.labels is not None), axis=1)
         cost = np.abs(rank[:, :, None] - rank[:, None, :]) ** (1 if self.weights == "linear" else 2)
         return (cost * shares).sum(axis=(1, 2)), np.einsum("sij,si,sj->s", cost, truth, pred)
+
+
+def _gaps_in_ratings(ratings: Array, matrices: Floats) -> list[Note]:
+    occurs = matrices.sum(axis=1) + matrices.sum(axis=2) > 0
+    lowest, highest = (
+        np.where(occurs, ratings, np.inf).min(1),
+        np.where(occurs, ratings, -np.inf).max(1),
+    )
+    has_gap = (highest - lowest + 1 > occurs.sum(axis=1)) & (occurs.sum(axis=1) > 2)
+    if not has_gap.any():
+        return []
+    seen = np.sort(ratings[occurs[has_gap.argmax()]]).tolist()
+    absent = islice((n for low, high in pairwise(seen) for n in range(low + 1, high)), 6)
+    listed = ", ".join(map(str, absent))
+    text = f"counts distance among the ratings that occur, and some are absent ({listed})"
+    return [Note(has_gap, text, Notice, (Remedy.ALL_RATINGS,))]

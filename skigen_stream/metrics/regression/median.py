@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from ..errors import ApproximationWarning, Remedy
-from ..results.summary import Summary
-from ..results.values import Note, Values
-from ..saving.settings import setting, with_settings
-from ..statistics.base import Statistic
-from ..statistics.histogram import Bins, MaxBins, ScoreHistogram
-from .base import Bounded, any_in_slot
-from .binned import LOOSE_BOUND, check_max_bins
-from .regression_base import ErrorMetric
+from ...errors import ApproximationWarning, Remedy
+from ...results.summary import Summary
+from ...results.values import Note, Values
+from ...saving.settings import setting, with_settings
+from ...statistics.base import Statistic
+from ...statistics.histogram import Bins, MaxBins, ScoreHistogram
+from ..base import LOOSE_BOUND, Bounded, any_in_slot
+from ..ranking.base import check_max_bins
+from .base import ErrorMetric
 
 # A cumulative weight this close to the quantile, as a share of all weight, is a tie.
 _TIE = 1e-12
@@ -39,7 +39,7 @@ class MedianAbsoluteError(ErrorMetric, Bounded):
         notes = [Note(loose, text, ApproximationWarning, (Remedy.MAX_BINS,))]
         padded = low * (1 - 1e-14), high * (1 + 1e-14)
         return self._noting_undefined(
-            Values(value, self._output_names(summary), None, notes, lambda: padded)
+            Values(value, self._value_names(summary.schema), None, notes, lambda: padded)
         )
 
 

@@ -1,19 +1,19 @@
-"""The confusion matrix."""
+"""Confusion matrices."""
 
 from typing import Any, Literal
 
 import numpy as np
 
-from ..inputs.column import object_array
-from ..inputs.rows import Layout, Schema
-from ..inputs.vocabulary import Label
-from ..kernels.arrays import Array
-from ..results.summary import Summary
-from ..results.values import Values
-from ..saving import settings as checks
-from ..saving.settings import setting, with_settings
-from ..statistics.counts import ConfusionCounts
-from .label_base import LabelMetric
+from ...inputs.column import object_array
+from ...inputs.rows import Layout, Schema
+from ...inputs.vocabulary import Label
+from ...kernels.arrays import Array
+from ...results.summary import Summary
+from ...results.values import Values
+from ...saving import settings as checks
+from ...saving.settings import setting, with_settings
+from ...statistics.counts import ClassCounts, ConfusionCounts
+from .base import LabelMetric
 
 _SUMMED_AXES = {"true": (-1,), "pred": (-2,), "all": (-2, -1)}
 
@@ -69,3 +69,26 @@ class ConfusionMatrix(LabelMetric):
 
     def _without_rows(self) -> Any:
         return np.full((len(self.labels or [None]),) * 2, np.nan)
+
+
+class MultilabelConfusionMatrix(LabelMetric):
+    """`[[TN, FP], [FN, TP]]` for each class or label, against the rest.
+
+    >>> MultilabelConfusionMatrix().update(["a", "b"], ["a", "a"]).compute().tolist()
+    [[[0, 1], [0, 1]], [[1, 0], [1, 0]]]
+    """
+
+    needs = (ClassCounts(),)
+    higher_is_better = None
+    _has_interval = False
+
+    def _evaluate(self, summary: Summary) -> Values:
+        (counts,) = summary.statistics
+        classes = self._classes(counts)
+        own = classes.outcomes
+        matrices = np.stack([own.tn, own.fp, own.fn, own.tp], axis=-1).astype(counts.totals.dtype)
+        by_slot = zip(matrices, classes.present, strict=True)
+        return Values(object_array([own[met].reshape(-1, 2, 2) for own, met in by_slot]))
+
+    def _without_rows(self) -> Any:
+        return np.full((len(self.labels or [None]), 2, 2), np.nan)

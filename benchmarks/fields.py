@@ -1,0 +1,139 @@
+"""Retrieval, means over items and clustering, beside the libraries that people use for them."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+import torchmetrics as tm
+from sklearn import metrics as sk
+
+import skigen_stream as ss
+
+from .measuring import best_times, in_new_process, streaming, table
+from .workloads import scores
+
+N_QUERIES, N_ITEMS, BATCH = 100_000, 100, 65_536
+AT_10 = ss.MetricSet([ss.Ndcg(10), ss.MeanAveragePrecision(10), ss.MeanReciprocalRank(10)])
+
+
+def lists() -> tuple[Any, Any]:
+    rng = np.random.default_rng(0)
+    relevance = (rng.random((N_QUERIES, N_ITEMS)) < 0.1).astype(np.int64)
+    return relevance, (rng.random(relevance.shape) + relevance / 4).astype(np.float32)
+
+
+def long_rows() -> dict[str, Any]:
+    order = np.random.default_rng(1).permutation(N_QUERIES * N_ITEMS)
+    relevance, score = (own.ravel()[order] for own in lists())
+    return {"y_true": relevance, "y_pred": score, "per": order // N_ITEMS}
+
+
+def in_torchmetrics(rows: dict[str, Any]) -> list[float]:
+    kinds = (
+        tm.retrieval.RetrievalNormalizedDCG,
+        tm.retrieval.RetrievalMAP,
+        tm.retrieval.RetrievalMRR,
+    )
+    metrics = tm.MetricCollection([kind(top_k=10) for kind in kinds])
+    metrics.update(*(torch.from_numpy(rows[name]) for name in ("y_pred", "y_true", "per")))
+    return [float(own) for own in metrics.compute().values()]
+
+
+def in_ranx(relevance: Any, score: Any) -> Any:
+    import ranx
+
+    judged = ranx.Qrels(
+        {
+            str(q): {str(i): 1 for i in own.nonzero()[0]} or {"none": 1}
+            for q, own in enumerate(relevance)
+        }
+    )
+    run = ranx.Run(
+        {
+            str(q): dict(zip(map(str, range(N_ITEMS)), own.tolist(), strict=True))
+            for q, own in enumerate(score)
+        }
+    )
+    return lambda: ranx.evaluate(judged, run, ["ndcg@10", "map@10", "mrr@10"])
+
+
+def line(work: str, ours: float, peer: str, theirs: float) -> list[str]:
+    return [work, f"{ours:.3f}", peer, f"{theirs:.2f}", f"**{theirs / ours:,.1f}x**"]
+
+
+def beside(work: str, ours: Any, peers: dict[str, Any], rounds: int = 3) -> list[str]:
+    times = best_times({"": ours, **peers}, rounds)
+    fastest = min(peers, key=times.__getitem__)
+    return line(work, times[""], fastest, times[fastest])
+
+
+def retrieval() -> tuple[list[list[str]], str]:
+    relevance, score = lists()
+    peers = {
+        "ranx": in_ranx(relevance, score),
+        "scikit-learn, NDCG alone, ignoring ties": lambda: sk.ndcg_score(
+            relevance, score, k=10, ignore_ties=True
+        ),
+    }
+    ours = streaming(AT_10, {"y_true": relevance, "y_pred": score}, 1024)
+    as_lists = beside("NDCG, MAP and MRR at 10: 100,000 lists of 100", ours, peers, 2)
+    setup = "from benchmarks.fields import *; rows = long_rows()\n"
+    own = in_new_process(
+        f"{setup}streaming(AT_10, {{k: v[:BATCH] for k, v in rows.items()}}, BATCH)()",
+        "streaming(AT_10, rows, BATCH)()",
+    )
+    theirs = in_new_process(setup, "in_torchmetrics(rows)")
+    memory = f"The long rows add {own['added']:,.0f} MB to our peak memory, and {theirs['added']:,.0f} MB to torchmetrics'."
+    return [
+        as_lists,
+        line("the same as 10M shuffled rows", own["seconds"], "torchmetrics", theirs["seconds"]),
+    ], memory
+
+
+def gauc() -> list[str]:
+    rows = scores(5 * 10**6) | {"per": np.random.default_rng(1).permutation(5 * 10**6) // 50}
+    some = pd.DataFrame(rows).query("per < 5000")
+    times = best_times(
+        {
+            0: streaming(ss.Averaged(ss.RocAuc()), rows, BATCH),
+            1: lambda: (
+                some.groupby("per")
+                .apply(lambda own: sk.roc_auc_score(own.y_true, own.y_pred))
+                .mean()
+            ),
+        },
+        2,
+    )
+    peer = "pandas with scikit-learn, scaled up from 5,000 users"
+    return line("GAUC: 100,000 users of 50 rows", times[0], peer, times[1] * 20)
+
+
+def measure() -> str:
+    truth, logits = torch.randint(19, (8, 512, 512)), torch.randn(8, 19, 512, 512)
+    dice = ss.Averaged(ss.DiceScore(average="macro", class_axis=1))
+
+    def their_dice() -> Any:
+        metric = tm.segmentation.DiceScore(19, average="macro", input_format="index")
+        metric.update(logits.argmax(dim=1), truth)
+        return metric.compute()
+
+    first, other = np.random.default_rng(0).integers(0, 1000, (2, 10**7))
+    second = np.where(np.arange(10**7) % 2, first, other)
+    with warnings.catch_warnings(action="ignore"):
+        rows, memory = retrieval()
+        rows += [
+            gauc(),
+            beside(
+                "Dice of each image: 8 x 19 x 512 x 512 logits",
+                lambda: dice.copy().update(truth, logits).compute(),
+                {"torchmetrics": their_dice},
+            ),
+            beside(
+                "adjusted Rand index: 10M rows, 1,000 clusters",
+                lambda: ss.adjusted_rand_score(first, second),
+                {"scikit-learn": lambda: sk.adjusted_rand_score(first, second)},
+            ),
+        ]
+    return table(["work", "ours, s", "the fastest peer", "s", "lead"], rows) + f"\n\n{memory}"

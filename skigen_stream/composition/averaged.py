@@ -1,0 +1,122 @@
+"""The mean of a metric's value for each image, user or series."""
+
+import math
+from typing import Any, Literal
+
+import numpy as np
+
+from ..errors import InputError
+from ..inputs.ranges import Domain
+from ..inputs.reader import Reader
+from ..inputs.rows import Schema
+from ..kernels.arrays import Floats
+from ..metrics.base import Metric, bounds_of
+from ..metrics.items import ItemMetric, max_items_setting
+from ..results.summary import Summary
+from ..results.values import Values
+from ..saving import settings as checks
+from ..saving.settings import setting, with_settings
+from ..slots.axes import Axes
+from ..state.placement import Placement
+from ..statistics.base import Statistic
+from ..statistics.items import Items
+from .members import Container
+
+
+@with_settings
+class Averaged(Container):
+    """The mean of a metric's value for each item. Items whose value is NaN are left out.
+
+    Each index of the first axis is a whole item, such as an image. Or pass each row's item as
+    `update(..., per=ids)`: its rows may then come in any order, batch or worker.
+
+    weight: "equal", or "rows" to weigh items by the total weight of their rows.
+    max_items: with `per=`, more items than this are refused.
+
+    >>> from skigen_stream import RocAuc
+    >>> users = ["a", "a", "b", "b"]
+    >>> Averaged(RocAuc()).update([0, 1, 0, 1], [0.1, 0.2, 0.9, 0.9], per=users).compute()
+    0.75
+    """
+
+    weight: Literal["equal", "rows"] = setting(
+        default="equal", check=checks.one_of("equal", "rows"), kw_only=False
+    )
+    max_items: int = max_items_setting()
+
+    def bounds(self) -> tuple[Any, Any]:
+        """For one bounded metric: `(low, high)`, between which the exact mean certainly lies."""
+        if sum(own.evaluate is not None for own in self._placements) > 1:
+            raise InputError("bounds() is for one metric. Put each in an Averaged of its own.")
+        return bounds_of(self)
+
+    def _place(self, axes: Axes) -> list[Placement]:
+        placements = []
+        for alone, own in zip(self.metric._placements, self.metric._place_again(axes), strict=True):
+            if alone.axes.has_slots:
+                raise InputError(
+                    "Averaged takes a metric or a set, and not one that is a mean over items "
+                    "already. Put Grouped, Windowed, ConfidenceInterval or Comparison around it."
+                )
+            if own.evaluate is None:
+                placements.append(own)
+            else:
+                mean = _MeanOverItems(
+                    own.metric, self.weight, name=own.metric.name, max_items=self.max_items
+                )
+                placements += mean._place_again(own.axes)
+        return placements
+
+
+@with_settings
+class _MeanOverItems(ItemMetric):
+    """Stands in for one metric inside an `Averaged`."""
+
+    metric: Metric = setting(check=lambda metric: metric, kw_only=False)
+    weight: str = setting(check=checks.text, kw_only=False)
+
+    def _check_settings(self) -> None:
+        inner: Any = self.metric
+        if not inner._is_number:
+            raise InputError(
+                f"{type(inner).__name__} is not a number, so it has no mean. Leave it out."
+            )
+        if inner._has_many_values and getattr(inner, "average_over", None) and not inner.labels:
+            raise InputError("Inside Averaged, average=None with average_over needs labels too.")
+
+    @property
+    def higher_is_better(self) -> bool | None:
+        return self.metric.higher_is_better
+
+    @property
+    def _limits(self) -> tuple[float, float]:  # type: ignore[override]
+        return (0.0, math.inf) if self.metric._is_sum else self.metric._limits
+
+    @property
+    def _item_needs(self) -> tuple[Statistic, ...]:
+        return self.metric.needs
+
+    @property
+    def _has_many_values(self) -> bool:
+        return self.metric._has_many_values
+
+    def _value_names(self, schema: Schema) -> list[Any] | None:
+        return self.metric._value_names(schema)
+
+    def _reader(self) -> Reader:
+        return self.metric._reader()
+
+    def _check_schema(self, schema: Schema) -> None:
+        self.metric._check_schema(schema)
+
+    def _domains(self) -> tuple[Domain, ...]:
+        return self.metric._domains()
+
+    def _unsaved(self) -> tuple[type | None, Any]:
+        return self.metric._unsaved()
+
+    def _of_items(self, items: Summary) -> Values:
+        return self.metric._evaluate(items)
+
+    def _item_weights(self, items: Items) -> Floats:
+        return items.weights if self.weight == "rows" else np.ones(len(items.weights))

@@ -1,0 +1,1 @@
+"""Metrics of how scores rank the rows."""

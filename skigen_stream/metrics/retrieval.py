@@ -1,0 +1,223 @@
+"""Metrics of search and recommendation. Tied scores give the mean over all their orders."""
+
+import math
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+
+from ..errors import InputError, Remedy
+from ..inputs.list_reader import ListReader
+from ..inputs.ranges import Domain
+from ..inputs.reader import Reader
+from ..kernels.arrays import Floats, Ints
+from ..kernels.runs import totals_by
+from ..results.summary import Summary
+from ..results.values import Values
+from ..saving import settings as checks
+from ..saving.settings import setting, with_settings
+from ..statistics.base import Statistic
+from ..statistics.items import Items
+from ..statistics.rankings import Rankings, Ranks
+from .items import ItemMetric
+
+_MAX_EXPONENT = 400  # Beyond this, sums of gains could leave the range of float64.
+
+
+@with_settings
+class RetrievalMetric(ItemMetric):
+    """The mean over queries, each of which is a row of lists, or the rows with one `per` id.
+
+    k: only this many of the best scored items count. None takes them all.
+    empty: what a query with no relevant item counts: "zero", "skip" or "raise".
+    """
+
+    k: int | None = setting(
+        default=None, check=checks.allowing(checks.whole_number(1), None), kw_only=False
+    )
+    empty: Literal["zero", "skip", "raise"] = setting(
+        default="zero", check=checks.one_of("zero", "skip", "raise")
+    )
+
+    _limits = (0.0, 1.0)
+    _warns_of_left_out = False
+    _undefined_when = "no query has a relevant item"
+
+    def _of_queries(self, rankings: Rankings) -> Floats:
+        raise NotImplementedError
+
+    def _own_name(self) -> str:
+        return self._default_name().removesuffix("_at_k") + (f"_at_{self.k}" if self.k else "")
+
+    def _reader(self) -> Reader:
+        return self._reader_of(ListReader)
+
+    @property
+    def _item_needs(self) -> tuple[Statistic, ...]:
+        return (Rankings(self.k),)
+
+    @property
+    def _may_refuse_items(self) -> bool:
+        return self.empty == "raise"
+
+    def _item_weights(self, items: Items) -> Floats:
+        return items.weights / items.counts
+
+    def _of_items(self, items: Summary) -> Values:
+        (rankings,) = items.statistics
+        is_empty = rankings.n_relevant == 0
+        if self.empty == "raise" and (count := np.count_nonzero(is_empty & (items.counts > 0))):
+            raise InputError(
+                f'{count:,} of the queries have no relevant item, and empty is "raise". Add their '
+                'relevant items, or build the metric with empty="zero" or "skip".'
+            )
+        return Values(
+            np.where(
+                is_empty, math.nan if self.empty == "skip" else 0.0, self._of_queries(rankings)
+            )
+        )
+
+
+def _by_query(rankings: Rankings, query: Ints, amounts: Floats) -> Floats:
+    return totals_by(query, amounts, rankings.n_slots)
+
+
+def _discounted_gain(rankings: Rankings, ranks: Ranks) -> Floats:
+    return _by_query(rankings, ranks.query, ranks.gain / np.log2(ranks.rank + 1))
+
+
+@with_settings
+class _GainMetric(RetrievalMetric):
+    """gain: of an item: its relevance ("linear"), or 2 ** relevance - 1 ("exponential")."""
+
+    gain: Literal["linear", "exponential"] = setting(
+        default="linear", check=checks.one_of("linear", "exponential"), kw_only=False
+    )
+
+    @property
+    def _item_needs(self) -> tuple[Statistic, ...]:
+        return (Rankings(self.k, self.gain),)
+
+    def _domains(self) -> tuple[Domain, ...]:
+        remedy = 'Use gain="linear" for these.', Remedy.CLIP_OR_MASK
+        too_large = Domain("y_true", -math.inf, "values too large", remedy, _MAX_EXPONENT)
+        return (too_large,) * (self.gain == "exponential")
+
+
+class Ndcg(_GainMetric):
+    """The discounted cumulative gain, as a share of that of the best possible order.
+
+    >>> round(Ndcg(10).update([[1, 0, 0]], [[0.2, 0.9, 0.1]]).compute(), 4)
+    0.6309
+    """
+
+    def _of_queries(self, rankings: Rankings) -> Floats:
+        ideal = _discounted_gain(rankings, rankings.ideal_ranks())
+        return np.minimum(_discounted_gain(rankings, rankings.ranks()) / ideal, 1.0)
+
+
+@with_settings
+class Dcg(_GainMetric):
+    """The sum of each item's gain over the logarithm of its rank plus 1.
+
+    log_base: of that logarithm.
+
+    >>> Dcg().update([[3, 0, 2]], [[0.9, 0.5, 0.1]]).compute()
+    4.0
+    """
+
+    log_base: float = setting(
+        default=2.0, check=checks.number("a number above 1", lambda base: 1 < base < math.inf)
+    )
+
+    _limits = (0.0, math.inf)
+
+    def _of_queries(self, rankings: Rankings) -> Floats:
+        return _discounted_gain(rankings, rankings.ranks()) * math.log2(self.log_base)
+
+
+class MeanAveragePrecision(RetrievalMetric):
+    """The sum of the precision at each relevant item's rank, over the number of all relevant items.
+
+    >>> MeanAveragePrecision(10).update([[0, 1, 1]], [[2, 1, -np.inf]]).compute()
+    0.25
+    """
+
+    def _of_queries(self, rankings: Rankings) -> Floats:
+        query, rank, place, n_tied, n_relevant, n_above, _ = rankings.ranks()
+        # Given that this rank holds a relevant item, the expected number down to it.
+        hits = n_above + 1 + place * (n_relevant - 1) / np.maximum(n_tied - 1, 1)
+        return _by_query(rankings, query, n_relevant / n_tied * hits / rank) / rankings.n_relevant
+
+
+def _first_hits(rankings: Rankings) -> Iterator[tuple[Ints, Floats, Floats]]:
+    """Queries, ranks, and the chance that each rank holds its query's first relevant item."""
+    ranks = rankings.ranks()
+    at, place = np.flatnonzero((ranks.n_relevant_above == 0) & (ranks.place == 0)), 0
+    no_hit_yet, places = np.ones(len(at)), np.append(ranks.place, 0)
+    while len(at):
+        chance = ranks.n_tied_relevant[at] / (ranks.n_tied[at] - place)
+        yield ranks.query[at], ranks.rank[at], no_hit_yet * chance
+        no_hit_yet, place = no_hit_yet * (1 - chance), place + 1
+        goes_on = (places[at + 1] == place) & (no_hit_yet > 1e-18)
+        at, no_hit_yet = at[goes_on] + 1, no_hit_yet[goes_on]
+
+
+class MeanReciprocalRank(RetrievalMetric):
+    """One over the rank of the first relevant item; 0 if there is none.
+
+    >>> MeanReciprocalRank().update([1], [[-1, -2, -3]]).compute()
+    0.5
+    """
+
+    def _of_queries(self, rankings: Rankings) -> Floats:
+        values = np.zeros(rankings.n_slots)
+        for query, rank, chance in _first_hits(rankings):
+            values[query] += chance / rank
+        return values
+
+
+@with_settings
+class _AtK(RetrievalMetric):
+    k: int = setting(check=checks.whole_number(1), kw_only=False)
+
+
+def _n_found(rankings: Rankings) -> Floats:
+    ranks = rankings.ranks()
+    return _by_query(rankings, ranks.query, ranks.n_tied_relevant / ranks.n_tied)
+
+
+class PrecisionAtK(_AtK):
+    """The relevant items among the best `k`, over `k`.
+
+    >>> PrecisionAtK(4).update([1, 0, 1], [3, 2, 1], per=["a", "a", "a"]).compute()
+    0.5
+    """
+
+    def _of_queries(self, rankings: Rankings) -> Floats:
+        return _n_found(rankings) / self.k
+
+
+class RecallAtK(_AtK):
+    """The share of the relevant items that are among the best `k`.
+
+    >>> RecallAtK(2).update([[1, 0, 1]], [[3, 2, 1]]).compute()
+    0.5
+    """
+
+    def _of_queries(self, rankings: Rankings) -> Floats:
+        return _n_found(rankings) / rankings.n_relevant
+
+
+class HitRate(_AtK):
+    """Whether any of the best `k` is relevant.
+
+    >>> HitRate(1).update([[1, 0], [0, 1, 0]], [[2, 1], [3, 2, 1]]).compute()
+    0.5
+    """
+
+    def _of_queries(self, rankings: Rankings) -> Floats:
+        values = np.zeros(rankings.n_slots)
+        for query, _, chance in _first_hits(rankings):
+            values[query] += chance
+        return np.minimum(values, 1.0)

@@ -1,0 +1,101 @@
+"""What a query needs to remember of its list."""
+
+from typing import Literal, NamedTuple, Self
+
+import attrs
+import numpy as np
+
+from ..errors import require_intact
+from ..inputs.rows import Schema
+from ..kernels.arrays import Array, Floats, Ints
+from .base import Block, ReadArray, Statistic
+from .top_store import TopStore
+from .undo import NO_UNDO, Undo
+
+
+class Ranks(NamedTuple):
+    """An element for each rank that may hold a relevant item. Tied items share their ranks."""
+
+    query: Ints
+    rank: Floats  # From 1.
+    place: Floats  # In its tie, from 0.
+    n_tied: Floats
+    n_tied_relevant: Floats
+    n_relevant_above: Floats  # The tie.
+    gain: Floats  # The mean of the tie.
+
+
+@attrs.define(slots=False, unsafe_hash=True)
+class Rankings(Statistic):
+    """For each slot: its best `k` distinct scores, its `k` best gains, and its number relevant."""
+
+    kind = "rankings"
+    costly_to_merge = True
+
+    k: int | None
+    gain: Literal["linear", "exponential"] = "linear"
+
+    def ranks(self) -> Ranks:
+        self._scores.settle()
+        return _ranks(self._scores, self._scores.entries.T[1:])
+
+    def ideal_ranks(self) -> Ranks:
+        self._gains.settle()
+        gain, count = self._gains.entries.T
+        return _ranks(self._gains, [count, count, gain * count])
+
+    def allocate(self) -> None:
+        self._scores = TopStore(self.n_slots, self.k, 4)
+        self._gains = TopStore(self.n_slots, self.k, 2)
+        self.n_relevant: Ints = np.zeros(self.n_slots, np.int64)
+
+    def rehoused(self, schema: Schema, n_slots: int, is_reordered: bool, undo: Undo) -> Self:
+        larger = self.blank(schema, n_slots)
+        larger._scores, larger._gains = self._scores.widened(n_slots), self._gains.widened(n_slots)
+        larger.n_relevant[: self.n_slots] = self.n_relevant
+        return larger
+
+    def add(self, block: Block, undo: Undo) -> None:
+        relevance, scores, slots = block.rows.truth, block.rows.pred, block.slots
+        assert slots is not None
+        gain = relevance if self.gain == "linear" else np.exp2(relevance) - 1
+        is_relevant, ones = relevance > 0, np.ones(len(scores), bool)
+        self._scores.add(slots.copy(), [scores, ones, is_relevant, gain], scores > -np.inf, undo)
+        self._gains.add(slots.copy(), [gain, ones], is_relevant, undo)
+        undo.keep_entries(self.n_relevant, found := slots.compress(is_relevant))
+        np.add.at(self.n_relevant, found, 1)
+
+    def merge(self, other: Self, sources: Ints, targets: Ints, undo: Undo = NO_UNDO) -> None:
+        self._scores.merge(other._scores, sources, targets, undo)
+        self._gains.merge(other._gains, sources, targets, undo)
+        undo.keep_entries(self.n_relevant, targets)
+        np.add.at(self.n_relevant, targets, other.n_relevant[sources])
+
+    def to_arrays(self, n_slots: int) -> dict[str, Array]:
+        lists = self._scores.to_arrays("scores", n_slots) | self._gains.to_arrays("gains", n_slots)
+        return {"n_relevant": self.n_relevant[:n_slots], **lists}
+
+    def load(self, read: ReadArray, n_slots: int) -> None:
+        self.n_relevant = read("n_relevant", np.int64, (n_slots,))
+        require_intact((self.n_relevant >= 0).all(), "it has a negative count")
+        self._scores.load(read, "scores", n_slots)
+        self._gains.load(read, "gains", n_slots)
+
+
+def _ranks(store: TopStore, amounts: Array | list[Array]) -> Ranks:
+    (count, relevant, gain), ties = amounts, np.flatnonzero(amounts[1] > 0)
+    query = np.searchsorted(store.starts, ties, "right") - 1
+    before = (np.cumsum(own) - own for own in (count, relevant))
+    above, relevant_above = (own[ties] - own[store.starts[query]] for own in before)
+    sizes = np.clip(store.k - above, 0, count[ties]).astype(np.int64)
+    tie = np.arange(len(ties)).repeat(sizes)
+    place, rows = np.arange(len(tie)) - (np.cumsum(sizes) - sizes)[tie] * 1.0, ties[tie]
+    return Ranks(
+        query[tie],
+        above[tie] + place + 1,
+        place,
+        count[rows],
+        relevant[rows],
+        relevant_above[tie],
+        gain[rows] / count[rows],
+    )
