@@ -8,6 +8,7 @@ import pandas as pd
 import torch
 import torchmetrics as tm
 from sklearn import metrics as sk
+from torchmetrics.segmentation import DiceScore
 
 import skigen_stream as ss
 
@@ -85,7 +86,8 @@ def retrieval() -> tuple[list[list[str]], str]:
         "streaming(AT_10, rows, BATCH)()",
     )
     theirs = in_new_process(setup, "in_torchmetrics(rows)")
-    memory = f"The long rows add {own['added']:,.0f} MB to our peak memory, and {theirs['added']:,.0f} MB to torchmetrics'."
+    memory = "The long rows add {:,.0f} MB to our peak memory, and {:,.0f} MB to torchmetrics'."
+    memory = memory.format(own["added"], theirs["added"])
     return [
         as_lists,
         line("the same as 10M shuffled rows", own["seconds"], "torchmetrics", theirs["seconds"]),
@@ -115,7 +117,7 @@ def measure() -> str:
     dice = ss.Averaged(ss.DiceScore(average="macro", class_axis=1))
 
     def their_dice() -> Any:
-        metric = tm.segmentation.DiceScore(19, average="macro", input_format="index")
+        metric = DiceScore(19, average="macro", input_format="index")
         metric.update(logits.argmax(dim=1), truth)
         return metric.compute()
 

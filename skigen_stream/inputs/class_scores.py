@@ -121,7 +121,7 @@ class _PlanarScores(ClassScores):
         return values if self._samples is None else values.take(self._samples, axis=0)
 
     @cached
-    def values(self) -> Array:  # type: ignore[override]
+    def values(self) -> Array:
         return self._kept(self._planes.transpose(0, 2, 1).reshape(-1, self.n_classes))
 
     @cached

@@ -3,6 +3,7 @@
 import numpy as np
 
 from .arrays import Floats, Ints
+from .instructions_numba import greater, lesser
 from .jit import FLOAT, INT, INTS, compiled, helper, reads
 
 _FEW = 64  # Up to this many, inserting one at a time is quicker than sorting.
@@ -28,11 +29,10 @@ def _floor(extra: Floats, rows: Ints, best: Floats) -> float:
     for row in rows:
         score = extra[row, 0]
         if score > best[-1]:
-            is_new = True
-            for held in best:
-                is_new &= held != score
-            for at in range(len(best) if is_new else 0):  # No branch to mispredict.
-                best[at], score = max(best[at], score), min(best[at], score)
+            for at in range(len(best)):  # No branch to mispredict. An equal score drops out.
+                held = best[at]
+                best[at] = greater(held, score)
+                score = -np.inf if held == score else lesser(held, score)
     return float(best[-1])
 
 

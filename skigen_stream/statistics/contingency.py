@@ -58,7 +58,10 @@ class Contingency(Statistic):
         theirs = other.cells()
         starts = np.searchsorted(theirs.slots, np.arange(other.n_slots + 1))
         rows, sizes = rows_of_runs(starts, sources)
-        self._set_aside(Cells(targets.repeat(sizes), *(own[rows] for own in theirs[1:])), undo)
+        moved = Cells(
+            targets.repeat(sizes), theirs.truth[rows], theirs.pred[rows], theirs.weights[rows]
+        )
+        self._set_aside(moved, undo)
 
     def _set_aside(self, cells: Cells, undo: Undo) -> None:
         if len(cells.truth):

@@ -37,7 +37,10 @@ class Rankings(Statistic):
 
     def ranks(self) -> Ranks:
         self._scores.settle()
-        return _ranks(self._scores, self._scores.entries.T[1:])
+        entries = self._scores.entries
+        if self._latest is None or self._latest[0] is not entries:  # Several metrics will ask.
+            self._latest = entries, _ranks(self._scores, entries.T[1:])
+        return self._latest[1]
 
     def ideal_ranks(self) -> Ranks:
         self._gains.settle()
@@ -47,6 +50,7 @@ class Rankings(Statistic):
     def allocate(self) -> None:
         self._scores = TopStore(self.n_slots, self.k, 4)
         self._gains = TopStore(self.n_slots, self.k, 2)
+        self._latest: tuple[Floats, Ranks] | None = None
         self.n_relevant: Ints = np.zeros(self.n_slots, np.int64)
 
     def rehoused(self, schema: Schema, n_slots: int, is_reordered: bool, undo: Undo) -> Self:
@@ -58,6 +62,7 @@ class Rankings(Statistic):
     def add(self, block: Block, undo: Undo) -> None:
         relevance, scores, slots = block.rows.truth, block.rows.pred, block.slots
         assert slots is not None
+        self._latest = None
         gain = relevance if self.gain == "linear" else np.exp2(relevance) - 1
         is_relevant, ones = relevance > 0, np.ones(len(scores), bool)
         self._scores.add(slots.copy(), [scores, ones, is_relevant, gain], scores > -np.inf, undo)
@@ -84,9 +89,13 @@ class Rankings(Statistic):
 
 def _ranks(store: TopStore, amounts: Array | list[Array]) -> Ranks:
     (count, relevant, gain), ties = amounts, np.flatnonzero(amounts[1] > 0)
-    query = np.searchsorted(store.starts, ties, "right") - 1
-    before = (np.cumsum(own) - own for own in (count, relevant))
-    above, relevant_above = (own[ties] - own[store.starts[query]] for own in before)
+    query = np.arange(len(store.starts) - 1).repeat(np.diff(np.searchsorted(ties, store.starts)))
+
+    def before(amounts: Floats) -> Floats:
+        reached, first = amounts.cumsum(), store.starts[query]
+        return np.asarray((reached[ties] - amounts[ties]) - (reached[first] - amounts[first]))
+
+    above, relevant_above = before(count), before(relevant)
     sizes = np.clip(store.k - above, 0, count[ties]).astype(np.int64)
     tie = np.arange(len(ties)).repeat(sizes)
     place, rows = np.arange(len(tie)) - (np.cumsum(sizes) - sizes)[tie] * 1.0, ties[tie]

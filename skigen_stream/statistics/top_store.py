@@ -38,7 +38,7 @@ class TopStore:
     @property
     def nbytes(self) -> int:
         waiting = self._n_waiting * 8 * (1 + self.entries.shape[1])
-        return self.starts.nbytes * 2 + self.entries.nbytes + waiting
+        return int(self.starts.nbytes * 2 + self.entries.nbytes + waiting)
 
     def copy(self) -> "TopStore":
         return copy.copy(self)
@@ -70,7 +70,7 @@ class TopStore:
             undo.keep_attributes(self)
             self._waiting = _Waiting(lists, entries, self._waiting)
             self._n_waiting += max(len(lists), 64)
-            if self._n_waiting > max(len(self.entries) // 4, len(self.starts), _MIN_WAITING):
+            if self._n_waiting > max(len(self.entries) // 5, len(self.starts), _MIN_WAITING):
                 self.settle()
 
     def settle(self) -> None:

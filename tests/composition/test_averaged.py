@@ -88,7 +88,7 @@ def test_a_coarser_unit_serves_and_a_finer_one_is_refused():
         lambda: interval.merge(interval._blank().update([1], per=[1], units=["b"])),
         lambda: interval._blank().update([[1, 2]], units=[["a", "b"]]),
     ):
-        with pytest.raises(ss.InputError, match="several units"):
+        with pytest.raises((ss.InputError, ss.MergeError), match="several units"):
             change()
     assert interval.n_samples == 4
 

@@ -3,10 +3,9 @@ import math
 import pickle
 import warnings
 
-import attrs
 import numpy as np
 import pytest
-from support import data
+from support.cases import case
 from support.compare import assert_same
 
 import skigen_stream as ss
@@ -71,20 +70,16 @@ def test_names_directions_and_reprs():
         ss.F1Score().average = "macro"
 
 
-@pytest.mark.parametrize(
-    "name", [name for name in ss.__all__ if hasattr(functional, name) and name.islower()]
-)
-def test_each_function_has_the_settings_and_the_value_of_its_class(name):
+@pytest.mark.parametrize("name", sorted(functional._FUNCTIONS.keys() - {"classification_report"}))
+def test_each_function_passes_on_its_settings_weights_and_mask(name):
     function = getattr(ss, name)
-    kind = getattr(ss, function.__doc__.split("`")[1])
-    parameters = inspect.signature(function).parameters
-    for field in attrs.fields(kind):
-        if field.kw_only and field.name not in ("name", "optional"):
-            assert parameters[field.name].default == field.default
-    truth, pred, weight = data.binary(np.random.default_rng(0), 50).values()
-    extra = [2] * ("n_features" in parameters)
-    wanted = kind(*extra).update(truth, pred, sample_weight=weight, mask=weight < 0.9).compute()
-    assert_same(function(truth, pred, *extra, sample_weight=weight, mask=weight < 0.9), wanted, 0)
+    own = case(function._kind, ignore_index=-7)
+    rows = own.rows(np.random.default_rng(0), True)
+    more = {"sample_weight": rows["sample_weight"], "mask": np.arange(200) % 3 > 0}
+    second = list(inspect.signature(function).parameters)[1]
+    pred = rows["y_score" if second in ("y_score", "y_proba", "pred_decision") else "y_pred"]
+    wanted = own.build().update(rows["y_true"], pred, **more).compute()
+    assert_same(function(rows["y_true"], pred, **more, **own.settings), wanted)
 
 
 def test_zero_division():

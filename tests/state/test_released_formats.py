@@ -93,6 +93,16 @@ STREAMS = {
         lambda: ss.MultiTask({"loss": ss.Mean(nonfinite="omit"), "hits": ss.Accuracy()}),
         {"y_true": {"loss": [1, np.inf], "hits": TRUTH}, "y_pred": {"hits": N % 2}},
     ),
+    "queries": (lambda: ss.retrieval_metrics(3), BINARY | WEIGHTED | {"per": N % 7}),
+    "images": (
+        lambda: ss.ConfidenceInterval(ss.Averaged(ss.DiceScore(average=None, threshold=0.5))),
+        MULTILABEL,
+    ),
+    "users": (lambda: ss.Averaged(ss.RocAuc()), BINARY | {"per": N % 7}),
+    "clusters and base rates": (
+        lambda: ss.MetricSet([ss.AdjustedRand(), ss.D2LogLoss(), ss.D2AbsoluteError()]),
+        {"y_true": TRUTH, "y_pred": N % 3, "y_score": SCORE},
+    ),
     "nested": (
         lambda: ss.Grouped(ss.Windowed(ss.ConfidenceInterval(ss.Accuracy(threshold=0.5)), 2)),
         BINARY | {"groups": {"a": TRUTH > 0, "b": N * 0}, "step": N // 30, "units": N},

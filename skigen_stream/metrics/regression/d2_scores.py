@@ -73,7 +73,14 @@ class _D2OfQuantile(RegressionMetric, Bounded):
         middles, reached = bins.low + (bins.high - bins.low) / 2, bins.positive.cumsum(axis=-1)
         at = (reached >= self._alpha * reached[..., -1:]).argmax(axis=-1)[..., None]
         losses = pinball_loss(middles, np.take_along_axis(middles, at, -1), self._alpha)
-        slack = (bins.high - bins.low) / 2 * max(self._alpha, 1 - self._alpha)
+        side = (
+            np.arange(middles.shape[-1]) - at
+        )  # The quantile lies in that bin, whatever the rows.
+        slack = (
+            (bins.high - bins.low)
+            / 2
+            * np.maximum((side >= 0) * self._alpha, (side <= 0) * (1 - self._alpha))
+        )
         return [(own * bins.positive).sum(axis=-1) for own in (losses, slack)]
 
     def _evaluate(self, summary: Summary) -> Values:
