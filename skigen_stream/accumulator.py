@@ -16,7 +16,8 @@ from .results.evaluation import Result, evaluate_all, warn_of
 from .results.summary import WHOLE, Scope
 from .results.values import flatten
 from .saving import archive, description, migrations, storage
-from .saving.files import FilePath, replacing
+from .saving.files import reading, replacing
+from .saving.locations import FilePath
 from .saving.settings import with_settings
 from .slots.axes import Axes
 from .state.placement import Placement
@@ -290,7 +291,7 @@ def from_state_dict(state_dict: Mapping[str, Any]) -> Any:
 
 def load(path: FilePath) -> Any:
     """The accumulator that `save` wrote. Raises `StateError` for any other file."""
-    with open(path, "rb") as file, refusing_damage():
+    with reading(path) as file, refusing_damage():
         return _read(file if file.seekable() else io.BytesIO(file.read()))
 
 

@@ -15,6 +15,19 @@ class Remedy(enum.Enum):
     MEND_OR_MASK = "mask", "Mend those rows, or drop them with mask."
     CLIP_OR_MASK = "mask", "Clip them, or drop them with mask."
     FROM_LOGITS = "from_logits", "If these are logits, pass from_logits=True."
+    RAW_SCORES = None, "Other scores suit only ranking metrics, and label metrics with a threshold."
+    CONFIDENCE = (
+        "confidence",
+        "If a score is the predicted label's probability, use a calibration metric with "
+        "confidence=True.",
+    )
+    TRUTH = "truth", "If the truth is in another file or table, pass that as truth=."
+    ON = "on", "To pair them by a key column, pass on=."
+    NAME_TRUTH = "y_true", "Name the truth's column with y_true."
+    NAME_PREDICTIONS = "y_pred", "Name the predictions' column with y_pred or y_score."
+    HEADER = "header", "If that is so, pass header=True."
+    NO_HEADER = "header", "If there is no header, pass header=False, which numbers columns from 0."
+    SHEET = "sheet", "To choose, pass sheet=."
     COMPARE = None, "If they are two models' scores, use Comparison."
     NOT_FROM_LOGITS = "from_logits", "For those, leave out from_logits."
     THRESHOLD = "threshold", "If these are scores, pass threshold=0.5."

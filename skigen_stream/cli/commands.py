@@ -14,8 +14,8 @@ from ..accumulator import Accumulator, load
 from ..composition.compare import as_comparison
 from ..errors import InputError, MergeError, StateError
 from ..saving.files import replacing
+from ..saving.locations import resolve
 from ..tables.feeding import feed
-from ..tables.paths import expand
 from ..tables.progress import progress_bar
 from . import output
 from .findings import Findings
@@ -55,12 +55,15 @@ def commands(
 @app.command()
 @with_shared_options
 def evaluate(
-    files: Annotated[list[str], Argument(metavar="FILE...", help="Files, folders or globs.")],
+    files: Annotated[
+        list[str],
+        Argument(metavar="FILE...", help="Files, folders, globs or URIs; - for standard input."),
+    ],
     *,
     inputs: Inputs,
     outputs: Outputs,
 ) -> None:
-    """Compute metrics from Parquet, CSV, TSV, JSON Lines or Arrow files."""
+    """Compute metrics from Parquet, CSV, TSV, JSON Lines, Arrow, .xlsx or .npy files."""
     with reporting_problems():
         findings = _read(Job.of(files, inputs, compares=False), outputs, [])
         misses = _conclude(findings, files, outputs, [])
@@ -91,15 +94,14 @@ def compare(
         if inputs != Inputs() or len(files) < 2:
             findings = _read(Job.of(files, inputs, compares=True), outputs, fail_if_worse or [])
         else:
-            paths = list(map(Path, files))
-            _require_writable([outputs.save, outputs.report], paths)
+            _require_writable([outputs.save, outputs.report], files)
             choices = (
-                [path.stem for path in paths],
+                [Path(path).stem for path in files],
                 files,
                 [f"{n} ({at + 1})" for at, n in enumerate(files)],
             )
             names = next(own for own in choices if len(set(own)) == len(own))
-            findings = Findings(as_comparison(list(map(_load, paths)), names, groups_first=True))
+            findings = Findings(as_comparison(list(map(_load, files)), names, groups_first=True))
         misses = _conclude(findings, files, outputs, fail_if_worse or [])
     _exit(misses)
 
@@ -110,8 +112,8 @@ def _gates(outputs: Outputs) -> list[Gate]:
 
 
 def _read(job: Job, outputs: Outputs, not_worse: list[str]) -> Findings:
-    gates, paths = _gates(outputs), expand(job.files)
-    _require_writable([outputs.save, outputs.report], paths)
+    gates, paths = _gates(outputs), [*job.sources.predictions, *(job.sources.truth or ())]
+    _require_writable([outputs.save, outputs.report], list(map(str, paths)))
     # What is saved must not depend on --report, or shards would not merge.
     template = job.accumulator(not job.metric if outputs.save else bool(outputs.report))
     for gate in gates:
@@ -120,10 +122,13 @@ def _read(job: Job, outputs: Outputs, not_worse: list[str]) -> Findings:
         for name in not_worse:
             Gate(name, 0, True).require_metric(list(Findings(comparison.metric).metrics))
     with progress_bar(sys.stderr.isatty()) as advance:
-        filled, n_read = feed(template, paths, job.columns, job.text, advance)
+        filled, (n_read, n_skipped) = feed(template, job.sources, job.columns, advance)
+    if n_skipped:
+        lines = "1 line was" if n_skipped == 1 else f"{n_skipped:,} lines were"
+        say("note", f"{lines} skipped, as standing above the header or repeating it.")
     if not n_read and not outputs.save:
-        raise InputError(f"{job.files[0]} has a header but no rows.")
-    return Findings(filled, n_read, job.by[0] if len(job.by) == 1 else None)
+        raise InputError(f"{paths[0]} has a header but no rows.")
+    return Findings(filled, n_read, n_skipped)
 
 
 def _conclude(
@@ -146,9 +151,9 @@ def _exit(misses: list[str]) -> None:
 
 @app.command()
 def merge(
-    states: Annotated[list[Path], Argument(metavar="STATE...", help="States that --save wrote.")],
+    states: Annotated[list[str], Argument(metavar="STATE...", help="States that --save wrote.")],
     target: Annotated[
-        Path, Option("--output", "-o", metavar="STATE", help="Where to save their sum.")
+        str, Option("--output", "-o", metavar="STATE", help="Where to save their sum.")
     ],
 ) -> None:
     """Merge saved states into one."""
@@ -170,7 +175,7 @@ def merge(
 @app.command()
 def show(
     state: Annotated[
-        Path, Argument(metavar="STATE", help="A state that --save, merge or save() wrote.")
+        str, Argument(metavar="STATE", help="A state that --save, merge or save() wrote.")
     ],
     form: FormatOption = Format.table,
     report: ReportOption = None,
@@ -181,7 +186,7 @@ def show(
         _present(Findings(_load(state)), [str(state)], form, report)
 
 
-def _load(path: Path) -> Accumulator:
+def _load(path: str) -> Accumulator:
     try:
         loaded: Accumulator = load(path)
     except StateError as error:
@@ -189,7 +194,7 @@ def _load(path: Path) -> Accumulator:
     return loaded
 
 
-def _present(findings: Findings, sources: Sequence[str], form: Format, report: Path | None) -> None:
+def _present(findings: Findings, sources: Sequence[str], form: Format, report: str | None) -> None:
     if report:
         from .report import render
 
@@ -199,14 +204,18 @@ def _present(findings: Findings, sources: Sequence[str], form: Format, report: P
     output.write(findings, form)
 
 
-def _require_writable(targets: Sequence[Path | None], inputs: Sequence[Path]) -> None:
+def _require_writable(targets: Sequence[str | None], inputs: Sequence[str]) -> None:
     """Before the work, so that hours of reading are not lost to a mistyped path."""
-    taken = {path.resolve() for path in inputs}
+
+    def identity(text: str) -> tuple[object, str]:
+        system, path = resolve(text)
+        return system, path if system else os.path.realpath(path)
+
+    taken = set(map(identity, inputs))
     for target in filter(None, targets):
-        if target.resolve() in taken:
+        system, path = identity(target)
+        if (system, path) in taken:
             raise InputError(f"{target} is already an input or an output. Write to another file.")
-        if (target.exists() and not target.is_file()) or not os.access(
-            target.resolve().parent, os.W_OK
-        ):
+        if not system and (os.path.isdir(path) or not os.access(os.path.dirname(path), os.W_OK)):
             raise InputError(f"{target} cannot be written. Name a file in a folder that exists.")
-        taken.add(target.resolve())
+        taken.add((system, path))

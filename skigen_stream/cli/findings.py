@@ -4,6 +4,7 @@ from functools import cached_property
 
 import attrs
 import numpy as np
+from rich.cells import cell_len
 
 from ..accumulator import Accumulator
 from ..composition.columns import Table, to_table
@@ -25,7 +26,7 @@ _EXACT = 1e-11
 class Findings:
     accumulator: Accumulator
     n_read: int | None = None
-    group_name: str | None = None
+    n_skipped: int = 0
 
     @cached_property
     def flat(self) -> dict[str, float]:
@@ -50,10 +51,7 @@ class Findings:
     def slices(self) -> Table | None:
         if not isinstance(self.accumulator, Grouped | Windowed):
             return None
-        table = to_table(self.accumulator, isinstance(self.accumulator, Windowed))
-        if self.group_name is None:
-            return table
-        return attrs.evolve(table, groups={self.group_name: table.groups["group"]})
+        return to_table(self.accumulator, isinstance(self.accumulator, Windowed))
 
     @cached_property
     def comparison(self) -> Comparison | None:
@@ -78,7 +76,8 @@ class Findings:
         kept = self.accumulator.n_samples
         if self.n_read is None:
             return f"{kept:,} rows"
-        return f"{self.n_read:,} rows read, {max(self.n_read - kept, 0):,} dropped"
+        skipped = f", {self.n_skipped:,} other lines skipped" if self.n_skipped else ""
+        return f"{self.n_read:,} rows read, {max(self.n_read - kept, 0):,} dropped{skipped}"
 
     def overall_cells(self) -> Cells:
         """A header, and a row for each value."""
@@ -107,6 +106,20 @@ class Findings:
             )
             columns.append([printable(name), *cells])
         return [list(row) for row in zip(*columns, strict=True)]
+
+    def slice_parts(self, room: int, limit: int | None = None) -> list[Cells]:
+        """That table, cut into parts that are at most `room` letters wide, and repeat the keys."""
+        cells = self.slice_cells(limit)
+        if self.slices is None or len(cells) < 2:
+            return []
+        widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+        keys = list(range(len(self.slices.groups) + (self.slices.steps is not None)))
+        parts = [[*keys, len(keys)]]
+        for column in range(len(keys) + 1, len(widths)):
+            if sum(widths[at] + 2 for at in (*parts[-1], column)) > room:
+                parts.append([*keys])
+            parts[-1].append(column)
+        return [[[row[at] for at in part] for row in cells] for part in parts]
 
     def matrices(self) -> dict[str, Cells]:
         """The confusion matrices that are small enough to print."""

@@ -1,6 +1,7 @@
 """From the options of `evaluate` to an accumulator and the columns that feed it."""
 
 import importlib
+import inspect
 import re
 from collections.abc import Collection
 from contextlib import closing, suppress
@@ -15,20 +16,24 @@ from ..composition.comparison import Comparison
 from ..composition.confidence_interval import ConfidenceInterval
 from ..composition.grouped import Grouped
 from ..composition.metric_set import MetricSet
-from ..errors import InputError
+from ..errors import InputError, Remedy
 from ..inputs.convert import to_column
+from ..inputs.score_readers import MarginReader, RankReader
 from ..metrics.base import Metric
-from ..metrics.calibration import CalibrationCurve
+from ..metrics.calibration import CalibrationCurve, CalibrationMetric, ExpectedCalibrationError
 from ..metrics.class_base import ClassMetric
 from ..metrics.clustering import ClusteringMetric
+from ..metrics.labels.base import LabelMetric
 from ..metrics.labels.matrices import ConfusionMatrix
 from ..metrics.losses import MeanLoss
+from ..metrics.ranking.base import RankingMetric
 from ..metrics.retrieval import RetrievalMetric
 from ..metrics.score_base import ScoreMetric
 from ..saving.description import with_shared_settings
-from ..tables.columns import ColumnNames
-from ..tables.feeding import chunks_of
+from ..tables.columns import ColumnNames, Wanted
+from ..tables.doubts import is_its_own_truth
 from ..tables.parsing import key_of
+from ..tables.sources import Sources, chunks_of
 from .messages import say
 from .options import Inputs, Task
 
@@ -47,7 +52,7 @@ def _listed(given: list[str] | None) -> list[str]:
 
 @attrs.frozen(kw_only=True)
 class Job(Inputs):
-    files: list[str]
+    sources: Sources
     models: list[str] = attrs.Factory(list)  # To compare. `pred` or `score` then has the first.
 
     task: Task
@@ -60,24 +65,32 @@ class Job(Inputs):
     @classmethod
     def of(cls, files: list[str], inputs: Inputs, compares: bool) -> "Job":
         given, models = attrs.asdict(inputs, recurse=False), inputs.pred or inputs.score or []
-        for flag in ("task", "true"):
-            if not given[flag]:
-                raise InputError(f"--{flag} is missing. See --help.")
+        if inputs.task is None:
+            raise InputError(f"--task is missing. It is one of {', '.join(Task)}.")
+        sources = Sources(files, inputs.truth_file or None, inputs.on or None, inputs.text)
+        given["true"] = inputs.true or sources.only_columns(sources.truth, Remedy.NAME_TRUTH)
+        if inputs.truth_file and not models:
+            only = sources.only_columns(sources.predictions, Remedy.NAME_PREDICTIONS)
+            given["score" if len(only) > 1 and inputs.task is not Task.regression else "pred"] = (
+                only
+            )
         if not compares:
-            return cls(files=files, **given)
+            return cls(sources=sources, **given)
         if bool(inputs.pred) == bool(inputs.score) or not len(set(models)) == len(models) > 1:
             raise InputError(
                 "Name two or more distinct models, the baseline first: all with --pred, or all "
                 "with --score. A model's class scores go in one column of lists."
             )
         given["pred" if inputs.pred else "score"] = models[:1]
-        return cls(files=files, models=models, **given)
+        return cls(sources=sources, models=models, **given)
 
     def __attrs_post_init__(self) -> None:
         of_classes = {
             "--score": self.score,
             "--labels": self.labels,
             "--from-logits": self.from_logits,
+            "--confidence": self.confidence,
+            "--raw-scores": self.raw_scores,
         }
         of_binary = {"--pos-label": self.pos_label, "--threshold": self.threshold is not None}
         not_for: dict[Task, dict[str, Any]] = {
@@ -91,8 +104,18 @@ class Job(Inputs):
                 raise InputError(f"{flag} does not apply to --task {self.task}. Leave it out.")
         stems = {text.partition(":")[0] for text in self.metric}
         if not self.pred and not self.score and not (stems and stems <= _OF_ONE_ARRAY):
+            raise InputError(Remedy.NAME_PREDICTIONS)
+        if self.confidence and (
+            self.score or len(self.pred) != 1 or self.threshold is not None or self.models
+        ):
+            raise InputError("--confidence goes with one --pred of labels, and no --score.")
+        if self.raw_scores and (self.from_logits or not self.score):
+            raise InputError("--raw-scores describes --score, and rules out --from-logits.")
+        if len(self.sources.predictions) > 1 and is_its_own_truth(self.sources.named(self.columns)):
             raise InputError(
-                "Name the predictions: --pred for values or labels, --score for scores."
+                "One column is both the truth and the prediction. Several files are read one after "
+                "another, not side by side.",
+                Remedy.TRUTH,
             )
         n_scores = len(self.score) if self.task is Task.binary else 0
         n_preds = 1 if stems & {"interval_coverage", "mean_pinball_loss"} else len(self.pred)
@@ -116,7 +139,7 @@ class Job(Inputs):
         return ColumnNames(
             true or [],
             pred and (models or pred),
-            score and (models or score),
+            self.confidence or (score and (models or score)),
             self.weight,
             by,
             None,
@@ -131,21 +154,47 @@ class Job(Inputs):
         members = (
             self._chosen(shared, has_scores) if self.metric else self._preset(shared, has_scores)
         )
+        if self.confidence and not self.metric:
+            members["expected_calibration_error"] = with_shared_settings(
+                ExpectedCalibrationError, shared
+            )
         if self.per and self.task is not Task.retrieval:
             members, with_pictures = {key: Averaged(own) for key, own in members.items()}, False
         if self.models:
-            comparison = Comparison(MetricSet(members), self.models)
-            return Grouped(comparison) if self.by else comparison
+            return self._by_group(Comparison(MetricSet(members), self.models))
         if with_pictures and self.task in (Task.binary, Task.multiclass):
-            members.setdefault("confusion_matrix", with_shared_settings(ConfusionMatrix, shared))
-            if has_scores and not self.metric:
+            if self._has_labels:
+                members.setdefault(
+                    "confusion_matrix", with_shared_settings(ConfusionMatrix, shared)
+                )
+            if (has_scores or self.confidence) and not self.metric and not self.raw_scores:
                 members["calibration_curve"] = self._calibration_curve(shared)
         if self.ci or self.units:
             members = {
                 key: ConfidenceInterval(m) if m._placements[0].metric._has_interval else m
                 for key, m in members.items()
             }
-        return Grouped(MetricSet(members)) if self.by else MetricSet(members)
+        return self._by_group(MetricSet(members))
+
+    def _by_group(self, metric: Accumulator) -> Accumulator:
+        return (
+            Grouped(metric, column=self.by[0] if len(self.by) == 1 else None) if self.by else metric
+        )
+
+    @property
+    def _has_labels(self) -> bool:
+        """Raw scores have no natural cut, but class scores always have a best class."""
+        is_cut = self.threshold is not None or not self.raw_scores
+        return is_cut or bool(self.pred) or self.task is Task.multiclass
+
+    def _has_inputs_for(self, kind: type, has_scores: bool) -> bool:
+        if not issubclass(kind, ScoreMetric):
+            return self._has_labels or not issubclass(kind, LabelMetric)
+        if self.confidence:
+            return issubclass(kind, CalibrationMetric)
+        is_ranked = issubclass(kind, RankingMetric) and self.task is not Task.multiclass
+        needs_no_scale = is_ranked or getattr(kind, "_reads", None) in (RankReader, MarginReader)
+        return has_scores and (needs_no_scale or not self.raw_scores)
 
     def _calibration_curve(self, shared: dict[str, Any]) -> Any:
         settings, labels = shared | {"n_bins": 10}, shared.get("labels") or []
@@ -157,11 +206,15 @@ class Job(Inputs):
         shared: dict[str, Any] = {"nan_policy": self.nan_policy.value}
         if self.task in (Task.regression, Task.retrieval):
             return shared
-        shared |= {"from_logits": self.from_logits, **self._labels()}
+        shared |= {
+            "from_logits": self.from_logits,
+            "confidence": bool(self.confidence),
+            **self._labels(),
+        }
         if self.task is Task.multiclass:
             return shared | {"average": "macro", "multi_class": "ovr"}
         shared |= {"average": "macro"} if self.task is Task.multilabel else {}
-        if self.threshold is None and not self.pred:
+        if self.threshold is None and not self.pred and not self.raw_scores:
             say("note", "Scores of 0.5 or more count as positive. Pass --threshold to change that.")
             return shared | {"threshold": 0.5}
         return shared | {"threshold": self.threshold}
@@ -185,12 +238,14 @@ class Job(Inputs):
         }
 
     def _truth_is_text(self) -> bool:
-        with closing(chunks_of(self.files, self.columns, self.text)) as chunks:
+        source, wanted = self.sources.truth or self.sources.predictions, self.columns.distinct()
+        wanted = [*self.true] if self.sources.truth else wanted
+        with closing(chunks_of(source, Wanted(wanted), self.text)) as chunks:
             chunk = next(chunks, None)
         if chunk is None or self.text_labels:
             return self.text_labels
         column = to_column(chunk.columns[self.true[0]][:1000], "--true")
-        if self.true[0] not in chunk.origin.text_columns:
+        if not chunk.is_text(self.true[0]):
             return column.names is not None
         words = [str(word).strip() for word in column.objects() if word]
         return 2 * sum(
@@ -199,13 +254,9 @@ class Job(Inputs):
 
     def _preset(self, shared: dict[str, Any], has_scores: bool) -> dict[str, Any]:
         preset = getattr(presets, f"{self.task}_metrics")
-        unknown = {"multi_class", "pos_label"} if self.task is Task.multiclass else set()
-        members = preset(
-            **{key: value for key, value in shared.items() if key not in unknown}
-        )._members
-        return {
-            key: m for key, m in members.items() if has_scores or not isinstance(m, ScoreMetric)
-        }
+        known = inspect.signature(preset).parameters
+        members = preset(**{key: value for key, value in shared.items() if key in known})._members
+        return {key: m for key, m in members.items() if self._has_inputs_for(type(m), has_scores)}
 
     def _chosen(self, shared: dict[str, Any], has_scores: bool) -> dict[str, Any]:
         kinds = {name: kind for name, kind in _metric_classes().items() if self._suits(kind)}
@@ -217,9 +268,13 @@ class Job(Inputs):
                 raise InputError(
                     f"--task {self.task} has no metric {stem!r}. It has {', '.join(sorted(kinds))}."
                 )
-            if issubclass(kinds[stem], ScoreMetric) and not has_scores:
-                raise InputError(f"{stem} needs scores. Name their column with --score.")
             own = _own_settings(text, kinds[stem])
+            if not self._has_inputs_for(kinds[stem], has_scores) and "threshold" not in own:
+                if not issubclass(kinds[stem], ScoreMetric):
+                    raise InputError(f"{stem} needs labels. Pass --threshold, or --pred.")
+                if self.raw_scores:
+                    raise InputError(f"{stem} needs probabilities or logits, and not --raw-scores.")
+                raise InputError(f"{stem} needs scores. Name their column with --score.")
             if "threshold" in own and self.pred and self.score:
                 raise InputError(f"{stem}'s threshold cuts --score, so leave out --pred.")
             metric = with_shared_settings(kinds[stem], shared | own)

@@ -4,7 +4,6 @@ import enum
 import functools
 import inspect
 from collections.abc import Callable
-from pathlib import Path
 from typing import Annotated, Any
 
 import attrs
@@ -46,7 +45,7 @@ def _gates(side: str) -> Any:
 Texts = list[str] | None
 FormatOption = Annotated[Format, Option("--format", help="What goes to standard output.")]
 ReportOption = Annotated[
-    Path | None, Option(metavar="FILE.html", help="Write a self-contained report.")
+    str | None, Option(metavar="FILE.html", help="Write a self-contained report.")
 ]
 
 
@@ -60,6 +59,14 @@ class Inputs:
     score: Annotated[
         Texts, _columns("Scores; for several classes, repeat it or name a column of lists.")
     ] = None
+    confidence: Annotated[
+        str | None, _columns("The probability of the predicted label. It gives calibration.")
+    ] = None
+    truth_file: Annotated[
+        Texts,
+        Option(metavar="FILE", help="Has the truth. Its rows are paired by position, or --on."),
+    ] = None
+    on: Annotated[Texts, _columns("The key that pairs the rows. May be repeated.")] = None
     weight: Annotated[str | None, _columns("Sample weights.")] = None
     by: Annotated[Texts, _columns("Also give results for each group. May be repeated.")] = None
     units: Annotated[
@@ -81,6 +88,9 @@ class Inputs:
         float | None, Option(metavar="T", help="Scores from here up are positive.")
     ] = None
     from_logits: Annotated[bool, Option("--from-logits", help="The scores are logits.")] = False
+    raw_scores: Annotated[
+        bool, Option("--raw-scores", help="The scores are neither probabilities nor logits.")
+    ] = False
     nan_policy: Annotated[NanPolicy, Option(help="What to do where the truth is missing.")] = (
         NanPolicy.refuse
     )
@@ -97,11 +107,26 @@ class Inputs:
     text_labels: Annotated[
         bool, Option("--text-labels", help="Labels are text, even those that look like numbers.")
     ] = False
+    header: Annotated[
+        bool | None,
+        Option(
+            "--header/--no-header",
+            help="A row of numbers is the header; or there is none, so columns are 0, 1...",
+            show_default=False,
+        ),
+    ] = None
+    sheet: Annotated[str | None, Option(metavar="NAME", help="Of a workbook.")] = None
 
     @property
     def text(self) -> TextOptions:
         return TextOptions(
-            self.encoding, self.delimiter, self.decimal, self.text_labels, self.quoting.value
+            self.encoding,
+            self.delimiter,
+            self.decimal,
+            self.text_labels,
+            self.quoting.value,
+            self.header,
+            self.sheet,
         )
 
 
@@ -111,7 +136,7 @@ class Outputs:
 
     form: FormatOption = Format.table
     save: Annotated[
-        Path | None, Option(metavar="STATE", help="Save the state, for merge, show and compare.")
+        str | None, Option(metavar="STATE", help="Save the state, for merge, show and compare.")
     ] = None
     report: ReportOption = None
     fail_under: Annotated[Texts, _gates("under")] = None

@@ -2,18 +2,26 @@
 
 import csv
 import enum
+import io
 import json
 import math
 import shutil
 import sys
 from typing import Any
 
-from rich.cells import cell_len
+from rich.box import Box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
 
 from ..results.text import printable
 from .findings import Findings
 from .messages import say
 from .verdicts import Cells
+
+_RULED = Box(
+    "    \n    \n -  \n" + "    \n" * 5, ascii=True
+)  # A rule under the header, and no more.
 
 
 class Format(enum.StrEnum):
@@ -34,7 +42,8 @@ def write(findings: Findings, form: Format) -> None:
     elif form is Format.csv:
         _write_csv(findings)
     else:
-        tables = [findings.overall_cells(), *findings.matrices().values(), *_fitted(findings)]
+        by_group = findings.slice_parts(shutil.get_terminal_size((100, 24)).columns)
+        tables = [findings.overall_cells(), *findings.matrices().values(), *by_group]
         print("\n\n".join([*map(_aligned, tables), findings.row_counts()]))
 
 
@@ -53,31 +62,15 @@ def _csv_cell(value: Any) -> Any:
     return "" if value != value else value
 
 
-def _fitted(findings: Findings) -> list[Cells]:
-    """The table of groups, cut into parts that fit the terminal and each repeat the keys."""
-    cells = findings.slice_cells()
-    if findings.slices is None or len(cells) < 2:
-        return []
-    widths, room = _widths(cells), shutil.get_terminal_size((100, 24)).columns
-    keys = list(range(len(findings.slices.groups) + (findings.slices.steps is not None)))
-    parts = [[*keys, len(keys)]]
-    for column in range(len(keys) + 1, len(widths)):
-        if sum(widths[at] + 2 for at in (*parts[-1], column)) > room:
-            parts.append([*keys])
-        parts[-1].append(column)
-    return [[[row[at] for at in part] for row in cells] for part in parts]
-
-
-def _widths(cells: Cells) -> list[int]:
-    return [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-
-
 def _aligned(cells: Cells) -> str:
-    widths = _widths(cells)
-    lines = []
-    for first, *others in (cells[0], ["-" * width for width in widths], *cells[1:]):
-        padded = (
-            " " * (w - cell_len(cell)) + cell for cell, w in zip(others, widths[1:], strict=True)
-        )
-        lines.append("  ".join([first + " " * (widths[0] - cell_len(first)), *padded]).rstrip())
-    return "\n".join(lines)
+    table = Table(box=_RULED, show_edge=False, pad_edge=False, padding=0)
+    for at, name in enumerate(cells[0]):
+        if at:
+            table.add_column(width=0)  # An empty column, which widens the gap but not the rule.
+        table.add_column(Text(name), justify="right" if at else "left", no_wrap=True)
+    for row in cells[1:]:
+        table.add_row(*[own for cell in row for own in ("", Text(cell))][1:])
+    console = Console(file=io.StringIO(), width=10**6, color_system=None)
+    with console.capture() as captured:
+        console.print(table)
+    return "\n".join(line.rstrip() for line in captured.get().splitlines())

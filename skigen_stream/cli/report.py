@@ -14,7 +14,7 @@ from ..results.text import html_table, printable
 from .findings import Findings
 from .verdicts import Cells, sentences_of
 
-_MAX_GROUPS = 1000
+_MAX_GROUPS, _LETTERS_A_LINE = 1000, 110
 _CLEAR = (
     "A difference is clear if its whole {:.0%} interval lies on one side of 0. Each is judged "
     "alone, so among many, some will be clear by chance."
@@ -32,7 +32,7 @@ body {{ font: 15px/1.5 system-ui, sans-serif; color: #1c2530; background: white;
 h2 {{ margin-top: 1.6em; border-bottom: 1px solid #d5dbe1 }}
 p {{ color: #55616e; overflow-wrap: anywhere }}
 .verdict {{ color: inherit; font-size: 1.15em; margin: .4em 0 }}
-.table {{ overflow-x: auto }}
+.table {{ overflow-x: auto; margin-bottom: 1em }}
 table {{ border-collapse: collapse; font-variant-numeric: tabular-nums }}
 th, td {{ padding: .25em .8em; text-align: right; white-space: nowrap }}
 th:first-child, td:first-child {{ text-align: left }}
@@ -65,10 +65,10 @@ def render(findings: Findings, sources: Sequence[str]) -> str:
     if kinds or others:
         parts += ["<h2>Curves and confusion</h2>", *map(_picture, kinds + others)]
     if findings.slices is not None:
-        cells, count = findings.slice_cells(_MAX_GROUPS), len(findings.slices.rows)
+        count = len(findings.slices.rows)
         parts += [
             f"<h2>By {'group' if findings.slices.steps is None else 'step'}</h2>",
-            _table(cells),
+            *map(_table, findings.slice_parts(_LETTERS_A_LINE, _MAX_GROUPS)),
         ]
         if count > _MAX_GROUPS:
             parts.append(

@@ -61,11 +61,11 @@ def to_table(accumulator: Accumulator, by_step: bool) -> Table:
     warn_of(results)
     rows = [flatten(tree, None, "/", {}) for tree in trees]
     places = [(step, group) for step, groups in scope.items() for group in groups]
-    names = group_names(accumulator)
+    names, unnamed = group_names(accumulator), getattr(accumulator, "column", None) or "group"
     keys: list[Any] = [group if names else (group,) for _, group in places]
     return Table(
         [step for step, _ in places] if by_step else None,
-        {name: [key[at] for key in keys] for at, name in enumerate(names or ["group"]) if by_group},
+        {name: [key[at] for key in keys] for at, name in enumerate(names or [unnamed]) if by_group},
         _row_counts(results, places),
         {
             name: [row.get(name, math.nan) for row in rows]

@@ -51,7 +51,9 @@ def as_comparison(
     comparison: Accumulator = Comparison(inner, names, level, seed)
     if groups_first and isinstance(inner, Grouped):
         comparison = Grouped(
-            Comparison(inner.metric, names, level, seed), max_groups=inner.max_groups
+            Comparison(inner.metric, names, level, seed),
+            max_groups=inner.max_groups,
+            column=inner.column,
         )
     states = [own._intake.read(State.copy) for own in (first, *others)]
     for state in states[1:]:

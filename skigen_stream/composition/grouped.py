@@ -24,8 +24,10 @@ from .members import Wrapper
 class Grouped(Wrapper):
     """`{key: value}`, from `update(..., groups=keys)`.
 
-    `groups` is a column, or a dict of columns for tuple keys. Nulls are the group None. More than
-    `max_groups` groups are refused.
+    `groups` is a column, or a dict of columns for tuple keys. Nulls are the group None.
+
+    max_groups: more groups than this are refused.
+    column: what tables call a single column of keys; by default "group".
 
     >>> from skigen_stream import Accuracy
     >>> Grouped(Accuracy()).update([1, 1, 0], [1, 0, 0], groups=["de", "de", "fr"]).compute()
@@ -33,6 +35,9 @@ class Grouped(Wrapper):
     """
 
     max_groups: int = setting(default=200_000, check=checks.whole_number(1, 2**28))
+    column: str | None = setting(
+        default=None, check=checks.allowing(checks.text, None), may_differ=True
+    )
 
     def __getitem__(self, key: Any) -> Any:
         """A new accumulator of the wrapped kind, with that group's rows."""

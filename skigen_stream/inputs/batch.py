@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..kernels.arrays import ArrayLike, Ints
 from .class_scores import ClassScores, ReducedScores
 from .column import Column
-from .convert import is_sliceable, shape_of, take_rows, to_column
+from .convert import is_sliceable, length_of, shape_of, take_rows, to_column
 
 SCORED = ("y_true", "y_pred", "y_score")
 ARGUMENTS = (*SCORED, "sample_weight", "mask", "groups", "step", "units", "per", "scale")
@@ -57,16 +57,16 @@ class Batch:
 
     def shown(self, shape: tuple[int, ...]) -> tuple[int, ...]:
         """A shape as the caller knows it, who passed the whole and not this block."""
-        is_cut = self.n_rows_in_all is not None and shape[0] == len(self.y_true)
+        is_cut = self.n_rows_in_all is not None and shape[0] == length_of(self.y_true)
         return (self.n_rows_in_all or 0, *shape[1:]) if is_cut else shape
 
     def n_rows(self) -> int:
         """Along the first axis, which every argument must share."""
-        n_rows = len(self.y_true) if is_sliceable(self.y_true) else 1
+        n_rows = length_of(self.y_true) if is_sliceable(self.y_true) else 1
         for name in ARGUMENTS:
             given = getattr(self, name)
             for data in given.values() if isinstance(given, dict) else [given]:
-                if is_sliceable(data) and len(data) != n_rows:
+                if is_sliceable(data) and length_of(data) != n_rows:
                     ours, theirs = shape_of(self.y_true, "y_true"), shape_of(data, name)
                     raise InputError(
                         f"y_true has shape {ours} and {name} has shape {theirs}. Give {name} "

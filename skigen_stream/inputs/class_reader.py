@@ -137,6 +137,7 @@ class ClassReader(Reader):
                 f"{positive!r} and the labels are {vocabulary.preview()}.",
                 Remedy.POS_LABEL,
                 "For more than two classes, pass a column of scores a class.",
+                Remedy.CONFIDENCE,
             )
         if vocabulary.is_text != isinstance(positive, str):
             raise mixed_labels(vocabulary.labels[0], positive)
@@ -265,4 +266,6 @@ def read_indicators(selection: Selection, argument: str) -> Ints:
 def require_probabilities(selection: Selection, scores: Floats) -> None:
     if scores.min() < PROBABILITIES.lowest or scores.max() > PROBABILITIES.highest:
         outside, problem = ~PROBABILITIES.holds(scores), "probabilities outside [0, 1]"
-        selection.refuse(outside, selection.form.argument, problem, scores, Remedy.FROM_LOGITS)
+        selection.refuse(
+            outside, selection.form.argument, problem, scores, Remedy.FROM_LOGITS, Remedy.RAW_SCORES
+        )

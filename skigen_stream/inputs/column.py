@@ -21,6 +21,7 @@ class Column:
     names: Sequence[Any] | None = None
     null: Bools | None = None
     masked: Bools | None = None  # By a NumPy masked array: dropped, where a null is an error.
+    headers: Sequence[Any] | None = None  # If it was a table.
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -53,8 +54,8 @@ class Column:
         return self.values if self.null is None else np.where(self.null, np.nan, self.values)
 
     def plain(self) -> Array | None:
-        """The numbers, or the objects; None if any is null or masked."""
-        if self.null is not None or self.masked is not None:
+        """The numbers, or the objects; None if there is more to it."""
+        if self.null is not None or self.masked is not None or self.headers is not None:
             return None
         return self.values if self.names is None else self.objects()
 
@@ -82,7 +83,7 @@ def from_codes(codes: Array, names: Sequence[Any]) -> Column:
     """A column from positions among `names`, where -1 is a null."""
     null = codes < 0
     if set(map(type, names)) != {str}:
-        names = [name.item() if isinstance(name, np.generic) else name for name in names]
+        names = list(map(_plain_name, names))
         is_null = np.array([*map(_is_null, names), True])
         null = is_null[codes]
         filler = next((name for name, no in zip(names, is_null, strict=False) if not no), 0)
@@ -97,8 +98,12 @@ def from_codes(codes: Array, names: Sequence[Any]) -> Column:
     return Column(np.maximum(codes, 0), names, null) if null.any() else Column(codes, names)
 
 
-def side_by_side(columns: Sequence[Column]) -> Column:
+def side_by_side(columns: Sequence[Column], headers: Sequence[Any] | None = None) -> Column:
     """The columns of a table as one 2-D column."""
+    return attrs.evolve(_stacked(columns), headers=headers)
+
+
+def _stacked(columns: Sequence[Column]) -> Column:
     if any(column.names is not None for column in columns):
         cells = np.column_stack([column.objects() for column in columns])
         return from_objects(cells.ravel().tolist(), cells.shape)
@@ -107,6 +112,12 @@ def side_by_side(columns: Sequence[Column]) -> Column:
         return Column(values)
     nulls = [np.zeros(c.shape, bool) if c.null is None else c.null for c in columns]
     return Column(values, None, np.column_stack(nulls))
+
+
+def _plain_name(name: Any) -> Any:
+    if isinstance(name, decimal.Decimal) and name.is_finite() and name == name.to_integral():
+        return int(name)
+    return name.item() if isinstance(name, np.generic) else name
 
 
 def _is_null(name: Any) -> bool:

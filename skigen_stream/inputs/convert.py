@@ -42,7 +42,7 @@ def plain_array(data: ArrayLike, max_rows: int) -> Array | None:
             return array if array.ndim else array.reshape(1)
         if type(data) is ReducedScores or not getattr(data, "is_cpu", True):
             return None
-        is_long = is_sliceable(data) and len(data) > max_rows
+        is_long = is_sliceable(data) and length_of(data) > max_rows
         return None if is_long else to_column(data, "").plain()
     except (
         InputError,
@@ -69,6 +69,7 @@ def take_rows(data: ArrayLike, start: int, stop: int) -> ArrayLike:
         return {name: take_rows(column, start, stop) for name, column in data.items()}
     if not is_sliceable(data):
         return data
+    data = data.tocsr() if library_of(data) == "scipy" else data
     return (data.iloc if hasattr(data, "iloc") else data)[start:stop]
 
 
@@ -80,11 +81,16 @@ def is_sliceable(data: ArrayLike) -> bool:
     )
 
 
+def length_of(data: ArrayLike) -> int:
+    """Of what is sliceable. A sparse matrix has no `len`."""
+    return int(data.shape[0]) if hasattr(data, "shape") else len(data)
+
+
 def shape_of(data: ArrayLike, argument: str) -> tuple[int, ...]:
     """The shape that it will have, from its first row alone, as it may be huge."""
     if not is_sliceable(data):
         return (1,)
-    is_plain = library_of(data) in ("numpy", "torch") and data.dtype != object
+    is_plain = library_of(data) in ("numpy", "torch", "scipy") and data.dtype != object
     if is_plain or type(data) is ReducedScores:
         return tuple(data.shape)
     if str(getattr(getattr(data, "dtype", None), "name", "object")) in _FLAT_TYPES:
@@ -175,7 +181,9 @@ def _from_torch(tensor: Any) -> Column:
 
 def _from_pandas(data: Any) -> Column:
     if getattr(data, "ndim", 0) == 2:
-        return side_by_side([_from_pandas(column) for _, column in data.items()])
+        return side_by_side(
+            [_from_pandas(column) for _, column in data.items()], list(data.columns)
+        )
     if not hasattr(data, "dtype") or isinstance(data.dtype, np.dtype):
         return _from_numpy(np.asarray(data))
     if hasattr(data.dtype, "pyarrow_dtype"):
@@ -192,12 +200,19 @@ def _from_polars(data: Any) -> Column:
     import polars as pl
 
     if isinstance(data, pl.DataFrame):
-        return side_by_side([_from_polars(column) for column in data])
+        return side_by_side([_from_polars(column) for column in data], data.columns)
     if not isinstance(data, pl.Series):
         raise TypeError("it is not a Series or a DataFrame")
     dtype = data.dtype
+    if isinstance(dtype, pl.Decimal) and dtype.scale:  # Through text, for the nearest float.
+        return _from_polars(data.cast(pl.String).cast(pl.Float64))
+    if dtype.is_decimal() or "128" in str(dtype.base_type()):
+        narrow = data.cast(pl.Int64, strict=False)
+        fits = narrow.null_count() == data.null_count()
+        return _from_polars(narrow) if fits else from_objects(data.to_list(), data.shape)
+    if dtype == pl.Struct:
+        return _from_arrow(data.to_arrow())
     if dtype.is_numeric() or dtype == pl.Boolean:
-        data = data.cast(pl.Float64) if dtype.is_decimal() else data
         null = data.is_null().to_numpy() if data.null_count() else None
         return Column(data.fill_null(strategy="zero").to_numpy(), None, null)
     if dtype.is_nested() and len(data):
@@ -211,43 +226,18 @@ def _from_polars(data: Any) -> Column:
 
 
 def _from_arrow(data: Any) -> Column:
-    import pyarrow as pa
+    from .arrow_columns import from_arrow
 
-    if isinstance(data, pa.Table | pa.RecordBatch):
-        return side_by_side([_from_arrow(column) for column in data.columns])
-    if isinstance(data, pa.Scalar):
-        return _from_sequence(data.as_py())
-    if isinstance(data, pa.ChunkedArray):
-        data = data.chunk(0) if data.num_chunks == 1 else data.combine_chunks()
-    data = getattr(data, "storage", data)
-    kind = data.type
-    if pa.types.is_decimal(kind) or pa.types.is_null(kind):
-        return _from_arrow(data.cast(pa.float64()))
-    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
-        if not data.null_count:
-            return Column(data.to_numpy(zero_copy_only=False))
-        values = data.fill_null(pa.scalar(0).cast(kind)).to_numpy(zero_copy_only=False)
-        return Column(values, None, data.is_null().to_numpy(zero_copy_only=False))
-    if hasattr(data, "value_lengths"):
-        return _from_arrow_lists(data)
-    if pa.types.is_struct(kind):
-        raise TypeError(f"it holds structs of {[field.name for field in kind]}")
-    coded = data.dictionary_encode()
-    codes = coded.indices.cast(pa.int64()).fill_null(-1).to_numpy()
-    return from_codes(codes, coded.dictionary.to_pylist())
+    return from_arrow(data)
 
 
-def _from_arrow_lists(data: Any) -> Column:
-    widths = data.value_lengths().drop_null().unique().to_pylist() or [1]
-    if len(widths) > 1:
-        raise ValueError(f"its lists have lengths {sorted(widths)[:5]}")
-    if data.null_count:
-        rows = [[None] * widths[0] if row is None else row for row in data.to_pylist()]
-        return _from_sequence(rows)
-    flat = _from_arrow(data.flatten())
-    shape = (len(data), widths[0], *flat.shape[1:])
-    null = None if flat.null is None else flat.null.reshape(shape)
-    return Column(flat.values.reshape(shape), flat.names, null)
+def _from_sparse(data: Any) -> Column:
+    if not np.isin(data.tocsr().data, (0, 1)).all():
+        raise ValueError(
+            "a sparse matrix serves only for indicators of 0 and 1, since an absent score or "
+            "value need not be 0. If it is, pass .toarray()"
+        )
+    return Column(data.astype(np.int8).toarray())
 
 
 _CONVERTERS: dict[str, Callable[[Any], Column]] = {
@@ -256,4 +246,5 @@ _CONVERTERS: dict[str, Callable[[Any], Column]] = {
     "pandas": _from_pandas,
     "polars": _from_polars,
     "pyarrow": _from_arrow,
+    "scipy": _from_sparse,
 }

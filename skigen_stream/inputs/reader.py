@@ -7,6 +7,7 @@ import attrs
 
 from ..errors import InputError
 from .batch import Batch
+from .column_order import warn_of_order
 from .ranges import FLAGS, WEIGHTS, Range
 from .rows import Layout, Rows, Schema
 from .selection import Form, Selection
@@ -44,7 +45,13 @@ class Reader:
         batch = batch if self.reads_as_given else self.prepared(batch)
         selection = self.select(batch, self.form(batch))
         selection.leaves_range = leave_range
-        return self.rows(selection, schema) if selection.n_samples else None
+        if not selection.n_samples:
+            return None
+        rows = self.rows(selection, schema)
+        pred = batch.converted.get(selection.form.argument)
+        if pred is not None and pred.headers and not batch.first_row:
+            _warn_of_column_order(selection, pred.headers, rows.schema)
+        return rows
 
     @property
     def settings(self) -> tuple[Any, ...]:
@@ -140,6 +147,16 @@ class Reader:
     def sits_out(self, schema: Schema) -> bool:
         """Whether such rows are only counted, as they hold nothing for this reader's metrics."""
         return False
+
+
+def _warn_of_column_order(selection: Selection, headers: Sequence[Any], schema: Schema) -> None:
+    form, truth = selection.form, selection.batch.column("y_true").headers
+    wanted = schema.vocabulary.labels.tolist() if form.n_classes else truth
+    if (
+        wanted
+        and selection.batch.converted.setdefault((form.argument, "order"), selection) is selection
+    ):
+        warn_of_order(form.argument, headers, wanted, bool(form.n_classes))
 
 
 def squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:

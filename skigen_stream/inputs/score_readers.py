@@ -7,11 +7,14 @@ import numpy as np
 
 from ..errors import InputError
 from ..kernels.arrays import Array, Floats, Ints
+from .batch import Batch
 from .class_reader import ClassReader, binary_layout, read_indicators, require_probabilities
 from .class_scores import ClassScores
+from .keys import key_numbers
 from .ranges import PROBABILITIES, SCORES, Range
 from .rows import Layout, Rows, Schema
 from .selection import Form, Selection
+from .vocabulary import mixed_labels, read_labels
 
 _EPSILON = float(np.finfo(np.float64).eps)
 
@@ -21,6 +24,7 @@ class ScoreReader(ClassReader):
     optional: bool = False
 
     prefers = ("y_score", "y_pred")
+    reads_prediction: ClassVar[bool] = False  # Beside the scores.
     # What `reduce_classes` asks of the scores, if a few numbers a sample will do.
     asks_for: ClassVar[set[str] | None] = None
 
@@ -100,6 +104,34 @@ class ConfidenceReader(ScoreReader):
     def reduce_classes(self, truth: Ints, scores: ClassScores) -> tuple[Array, Array]:
         confidence = 1.0 / (1.0 + scores.rest) if self.from_logits else scores.highest
         return (truth == scores.top).astype(np.int64), confidence
+
+
+class StatedConfidenceReader(ConfidenceReader):
+    """The probability that was given to the predicted label, and whether that label was right."""
+
+    reads_prediction = True
+
+    def form(self, batch: Batch) -> Form:
+        truth = batch.column("y_true").shape
+        self.same_shape_form(batch, "y_pred", truth, batch.column("y_pred").shape)
+        return self.same_shape_form(batch, "y_score", truth, batch.column("y_score").shape)
+
+    def positive_label(self, layout: Layout, width: int) -> None:
+        return None
+
+    def read_scores(self, selection: Selection, schema: Schema | None) -> Rows:
+        truth, pred = (read_labels(selection, name) for name in ("y_true", "y_pred"))
+        if (truth.names is None) != (pred.names is None):
+            raise mixed_labels(truth.objects().flat[0], pred.objects().flat[0])
+        scores = selection.numbers("y_score", SCORES.highest)
+        if not self.from_logits:
+            require_probabilities(selection, scores)
+        is_right = np.asarray(key_numbers(truth) == key_numbers(pred), np.int64)
+        schema = self.fit_schema(schema, *binary_layout(selection.form))
+        return Rows.of(selection, schema, is_right, self.reduce_binary(is_right, scores))
+
+    def value_ranges(self, form: Form, schema: Schema) -> None:
+        return None
 
 
 class DistributionReader(ScoreReader):

@@ -11,6 +11,7 @@ from ..accumulator import Accumulator, blank_copy, from_bytes
 from ..errors import InputError, MergeError
 from ..tables.columns import ColumnNames, Name, find_columns
 from ..tables.feeding import feed, require_step
+from ..tables.sources import Sources
 
 A = TypeVar("A", bound=Accumulator)
 
@@ -34,7 +35,7 @@ class Plan(Generic[A]):
         return list(dict.fromkeys(header[at] for at in found.values()))
 
     def state_of(self, partition: Any) -> bytes:
-        return feed(self.template, partition, self.names)[0].to_bytes()
+        return feed(self.template, Sources(partition), self.names)[0].to_bytes()
 
     def total_of(self, states: Iterable[bytes]) -> A:
         total = blank_copy(self.template)

@@ -5,8 +5,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from ..inputs.column import object_array
+from ..inputs.reader import Reader
 from ..inputs.rows import Schema
-from ..inputs.score_readers import ConfidenceReader
+from ..inputs.score_readers import ConfidenceReader, StatedConfidenceReader
 from ..kernels.arrays import Floats
 from ..results.summary import Summary
 from ..results.values import Values
@@ -26,9 +27,16 @@ class CalibrationPoints(NamedTuple):
 
 @with_settings
 class CalibrationMetric(ScoreMetric):
-    n_bins: int = setting(default=5, check=_check_n_bins)
+    """n_bins: how many even bins of probability there are.
 
-    _reads = ConfidenceReader
+    confidence: `y_score` is the probability that was given to the label in `y_pred`.
+    """
+
+    n_bins: int = setting(default=5, check=_check_n_bins)
+    confidence: bool = setting(default=False, check=checks.flag)
+
+    def _reader(self) -> Reader:
+        return self._reader_of(StatedConfidenceReader if self.confidence else ConfidenceReader)
 
     @property
     def needs(self) -> tuple[Statistic, ...]:

@@ -24,7 +24,9 @@ def short(label: Any) -> str:
 
 
 def finish(ax: Axes, title: str, x: str, y: str) -> None:
-    ax.set(title=title, xlabel=x, ylabel=y)
+    # The caller's own axes were made before our style applied.
+    for write, text in ((ax.set_title, title), (ax.set_xlabel, x), (ax.set_ylabel, y)):
+        write(text, parse_math=False)
     ax.spines[["top", "right"]].set_visible(False)
 
 

@@ -1,12 +1,16 @@
 """Users' text on its way to a terminal, a page or a picture."""
 
 import math
+import re
 from typing import Any
+
+# Controls, line breaks, lone surrogates, and the marks that reorder the text around them.
+_ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(value: Any) -> str:
     """The value as text, with control characters spelled out so that they do nothing."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value))
+    return _ACTIVE.sub(lambda found: repr(found[0])[1:-1], str(value))
 
 
 def html_table(cells: list[list[str]]) -> str:

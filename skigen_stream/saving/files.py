@@ -5,9 +5,14 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO, cast
 
-FilePath: TypeAlias = str | os.PathLike[str]
+from .locations import FilePath, resolve
+
+
+def reading(path: FilePath) -> BinaryIO:
+    system, text = resolve(path)
+    return open(text, "rb") if system is None else system.open(text)
 
 
 @contextmanager
@@ -16,6 +21,15 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
 
     A pipe or a device has no contents to lose, and must stay what it is: it is written directly.
     """
+    system, path = resolve(path)
+    if system is not None:
+        import tempfile
+
+        with tempfile.NamedTemporaryFile() as whole:  # A store would keep half an upload.
+            yield cast(BinaryIO, whole)
+            whole.flush()
+            system.put_file(whole.name, path)
+        return
     old = os.stat(path) if os.path.exists(path) else None
     if old is not None and not stat.S_ISREG(old.st_mode):
         with open(path, "wb") as file:

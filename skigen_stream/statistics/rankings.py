@@ -1,6 +1,6 @@
 """What a query needs to remember of its list."""
 
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self, cast
 
 import attrs
 import numpy as np
@@ -35,6 +35,8 @@ class Rankings(Statistic):
     k: int | None
     gain: Literal["linear", "exponential"] = "linear"
 
+    _latest = cast(tuple[Floats, Ranks] | None, None)
+
     def ranks(self) -> Ranks:
         self._scores.settle()
         entries = self._scores.entries
@@ -50,7 +52,7 @@ class Rankings(Statistic):
     def allocate(self) -> None:
         self._scores = TopStore(self.n_slots, self.k, 4)
         self._gains = TopStore(self.n_slots, self.k, 2)
-        self._latest: tuple[Floats, Ranks] | None = None
+        self._latest = None
         self.n_relevant: Ints = np.zeros(self.n_slots, np.int64)
 
     def rehoused(self, schema: Schema, n_slots: int, is_reordered: bool, undo: Undo) -> Self:
@@ -98,7 +100,7 @@ def _ranks(store: TopStore, amounts: Array | list[Array]) -> Ranks:
     above, relevant_above = before(count), before(relevant)
     sizes = np.clip(store.k - above, 0, count[ties]).astype(np.int64)
     tie = np.arange(len(ties)).repeat(sizes)
-    place, rows = np.arange(len(tie)) - (np.cumsum(sizes) - sizes)[tie] * 1.0, ties[tie]
+    place, rows = np.arange(len(tie), dtype=float) - (np.cumsum(sizes) - sizes)[tie], ties[tie]
     return Ranks(
         query[tie],
         above[tie] + place + 1,

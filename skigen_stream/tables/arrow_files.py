@@ -1,15 +1,16 @@
 """Parquet and Arrow IPC files."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..errors import InputError
+from ..inputs.arrow_columns import is_spark_vector
 from ..kernels.backend import backend
 from .chunk import CHUNK_ROWS
+from .source_file import SourceFile
 from .table_file import TableFile
 
 _CHUNK_VALUES = 2**20
@@ -17,9 +18,9 @@ _LONG_JOB_ROWS = 2**23
 
 
 class ParquetFile(TableFile):
-    def __init__(self, path: Path) -> None:
-        super().__init__(path)
-        self._file = self.resources.enter_context(pa.OSFile(str(path)))
+    def __init__(self, file: SourceFile) -> None:
+        super().__init__(file)
+        self._file = self.resources.enter_context(_opened(file))
         self._metadata = pq.read_metadata(self._file)
         self._schema = self._metadata.schema.to_arrow_schema()
         self.header = self._schema.names
@@ -27,6 +28,8 @@ class ParquetFile(TableFile):
     def batches(self, positions: list[int]) -> Iterator[tuple[list[Any], float]]:
         names, total, done = [self.header[at] for at in positions], self._metadata.num_rows, 0
         _require_plain(self._schema, positions)
+        if repeated := [name for name in names if self.header.count(name) > 1]:
+            raise InputError(f"Several columns are named {repeated[0]!r}. Rename all but one.")
         if total > _LONG_JOB_ROWS:
             backend.expect_long_job()
         text = [n for n in names if self._schema.field(n).type in (pa.string(), pa.large_string())]
@@ -52,15 +55,16 @@ class ParquetFile(TableFile):
         values = sum(
             c.num_values
             for c in columns
-            if wanted & {c.path_in_schema, c.path_in_schema.partition(".list.")[0]}
+            if wanted
+            & {c.path_in_schema, c.path_in_schema.partition(".list.")[0].removesuffix(".values")}
         )
         return int(max(values // max(group.num_rows, 1), 1))
 
 
 class IpcFile(TableFile):
-    def __init__(self, path: Path) -> None:
-        super().__init__(path)
-        self._file = self.resources.enter_context(pa.OSFile(str(path)))
+    def __init__(self, file: SourceFile) -> None:
+        super().__init__(file)
+        self._file = self.resources.enter_context(_opened(file))
         self._has_footer = self._file.read(6) == b"ARROW1"
         self.header = self._reader([]).schema.names
 
@@ -81,6 +85,10 @@ class IpcFile(TableFile):
         )
 
 
+def _opened(file: SourceFile) -> Any:
+    return pa.OSFile(str(file.path)) if file.system is None else pa.PythonFile(file.open(), "r")
+
+
 def _require_plain(schema: Any, positions: list[int]) -> None:
     for field in map(schema.field, positions):
         saved_as = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
@@ -89,8 +97,5 @@ def _require_plain(schema: Any, positions: list[int]) -> None:
             raise InputError(
                 f"Column {field.name!r} holds pandas' periods or intervals. Save it as text."
             )
-        if pa.types.is_struct(field.type):
-            raise InputError(
-                f"Column {field.name!r} holds structs. Save their fields as columns, or, for a "
-                "Spark ML vector, the result of vector_to_array."
-            )
+        if pa.types.is_struct(field.type) and not is_spark_vector(field.type):
+            raise InputError(f"Column {field.name!r} holds structs. Save their fields as columns.")

@@ -1,6 +1,7 @@
 """Which columns play which part, and finding them in a header."""
 
 import codecs
+import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
@@ -8,13 +9,26 @@ from typing import Any, NamedTuple, TypeAlias
 import attrs
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, Remedy, warn
 from ..inputs.column import side_by_side
 from ..inputs.convert import to_column
 
 Name: TypeAlias = str | int
 Names: TypeAlias = Name | Sequence[Name]
 Columns: TypeAlias = Names | Mapping[str, "Columns"]
+
+
+class Wanted(NamedTuple):
+    """The columns that a source must have, and those to read if it has them."""
+
+    required: Sequence[Name]
+    optional: Sequence[Name] = ()
+
+    def positions(self, present: Sequence[Any]) -> dict[Name, int]:
+        known = set(map(folded, present))
+        return find_columns(
+            [*self.required, *(n for n in self.optional if folded(n) in known)], present
+        )
 
 
 class Part(NamedTuple):
@@ -83,6 +97,8 @@ class TextOptions:
     decimal: str | None = None
     text_labels: bool = False
     quoting: str = "double"
+    header: bool | None = None
+    sheet: str | None = None
 
     def __attrs_post_init__(self) -> None:
         if self.quoting not in ("double", "backslash", "none"):
@@ -105,6 +121,15 @@ def folded(name: Any) -> str:
     return " ".join(words)
 
 
+def is_number(cell: Any) -> bool:
+    return bool(re.fullmatch(r"\s*[+-]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?\s*", str(cell)))
+
+
+def is_of_numbers(cells: Sequence[Any]) -> bool:
+    filled = [cell for cell in cells if str(cell).strip()]
+    return bool(filled) and all(map(is_number, filled))
+
+
 def find_columns(wanted: Sequence[Name], present: Sequence[Any]) -> dict[Name, int]:
     """The position of each wanted column. An exact match comes before a loose one."""
     positions: dict[Any, list[int]] = {}
@@ -114,12 +139,23 @@ def find_columns(wanted: Sequence[Name], present: Sequence[Any]) -> dict[Name, i
     found = {}
     for name in wanted:
         matches = positions.get(name) or positions.get((folded(name),), [])
+        if not matches and (
+            repeat := re.fullmatch(r"(.+)\.([1-9]\d*)", str(name))
+        ):  # As in pandas.
+            matches = positions.get((folded(repeat[1]),), [])[int(repeat[2]) :][:1]
         if not matches:
             listed = ", ".join(f"{own!r:.60}" for own in present[:60]) + ", ..." * (
                 len(present) > 60
             )
-            raise InputError(f"There is no column {name!r}. The columns are {listed or 'none'}.")
+            is_data = isinstance(name, str) and (name.isdigit() or is_of_numbers(present))
+            raise InputError(
+                f"There is no column {name!r}. The columns are {listed or 'none'}.",
+                *[Remedy.NO_HEADER] * is_data,
+            )
         if len(matches) > 1:
-            raise InputError(f"{len(matches)} columns are named {name!r}. Rename all but one.")
+            warn(
+                f"{len(matches)} columns are named {name!r}, and the first is read. "
+                f"The second is {name}.1."
+            )
         found[name] = matches[0]
     return found

@@ -3,6 +3,7 @@
 import csv
 import functools
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, tee
 from typing import Any, TextIO
@@ -10,7 +11,7 @@ from typing import Any, TextIO
 import pyarrow.compute as pc
 
 from ..errors import InputError, Remedy, warn
-from .columns import Name, folded
+from .columns import Name, folded, is_of_numbers
 from .text_file import MAX_LINE_BYTES, TextFile
 
 MAX_LINES_ABOVE_HEADER = 100
@@ -24,9 +25,68 @@ _QUOTING: dict[str, tuple[str, str, dict[str, Any]]] = {
 }
 
 
+def _names_of(cells: list[str]) -> set[str]:
+    """With those by which repeated ones are known, such as name.1."""
+    counts = Counter(map(folded, cells))
+    return {*counts, *(f"{name}.{at}" for name, count in counts.items() for at in range(1, count))}
+
+
 class CsvFile(TextFile):
     def read_header(self, lines: Iterator[str], wanted: Sequence[Name]) -> None:
-        """The header is the row that holds the named columns; its delimiter is what parts them."""
+        self.origin.is_na_null = functools.cache(self._writes_null_as_na)
+        self._header_line, self._is_header_quoted, self._skips_repeats = 0, False, False
+        lines, again = tee(lines)
+        if self.options.header is False:
+            self._number_columns(lines)
+            return
+        self._find_header(lines, wanted)
+        above = list(islice(again, max(self._header_line - 1, 0)))
+        self.origin.n_skipped = len(above)
+        is_numeric = is_of_numbers(self.header)
+        # In a single column, a row that equals the header may well be a label.
+        self._skips_repeats = not is_numeric and len(self.header) > 1
+        rows = (cells for cells, _ in self._records(above, self.origin.delimiter or ","))
+        if is_numeric and any(map(self._is_data, rows)):
+            raise InputError(
+                f"Line {self._header_line} has the names that were asked for, but it is a row of "
+                "numbers below other rows of data.",
+                Remedy.NO_HEADER,
+            )
+        if is_numeric and not self.options.header:
+            warn(
+                f"{self.origin.name}: line {self._header_line} holds only numbers,",
+                "and is read as the header.",
+                Remedy.HEADER,
+                Remedy.NO_HEADER,
+            )
+        elif len(self.header) == 1 and not self.options.header:
+            below = (cells for cells, _ in self._records(islice(again, 1, 10_000), ","))
+            if self.header in below:
+                raise InputError(
+                    f"Its only column starts with {self.header[0]!r:.60}, which recurs below.",
+                    "It may be a label, or it may be the header.",
+                    Remedy.HEADER,
+                    Remedy.NO_HEADER,
+                )
+
+    def _is_data(self, cells: list[str]) -> bool:
+        is_full = all(cells) and (len(cells) > 1 or is_of_numbers(cells))
+        return len(cells) == len(self.header) and (is_full or is_of_numbers(cells))
+
+    def _number_columns(self, lines: Iterator[str]) -> None:
+        for line in (line for line in islice(lines, MAX_LINES_ABOVE_HEADER) if line.strip()):
+            if "\0" in line:
+                raise self.not_text()
+            # A comma comes last, as it may be a decimal mark.
+            for delimiter in self.options.delimiter or "\t;|,":
+                cells, _ = next(self._records([line], delimiter))
+                if len(cells) > 1:
+                    break
+            self.origin.delimiter, self.header = delimiter, list(map(str, range(len(cells))))
+            return
+
+    def _find_header(self, lines: Iterator[str], wanted: Sequence[Name]) -> None:
+        """It is the row that holds the named columns; its delimiter is what parts them."""
         names, best, is_quoted_above = set(map(folded, wanted)), (-1, 0), False
         usual = "\t,;|" if ".tsv" in self.path.suffixes else ",;\t|"
         for number in range(MAX_LINES_ABOVE_HEADER + 1):
@@ -38,14 +98,13 @@ class CsvFile(TextFile):
                 raise self.not_text()
             for delimiter, rest in zip(delimiters, copies, strict=True):
                 cells, n_lines = next(self._records(islice(rest, 100), delimiter))
-                fit = len(names.intersection(map(folded, cells))), sum(map(bool, cells))
+                fit = len(names.intersection(_names_of(cells))), sum(map(bool, cells))
                 if fit > best:
                     best, self.header, self._header_line = fit, cells, number + n_lines
                     self.origin.delimiter, self._is_header_quoted = delimiter, line.startswith('"')
                     # DuckDB skips records, not lines, and quotes make the two differ.
                     self.n_lines_to_cut = self._header_line * (is_quoted_above or n_lines > 1)
-                    self.origin.is_na_null = functools.cache(self._writes_null_as_na)
-            if best[0] == len(names):
+            if best[0] == len(names) and best[1]:
                 return
             is_quoted_above |= '"' in line
 
@@ -61,25 +120,27 @@ class CsvFile(TextFile):
     def data_lines(self, text: TextIO) -> Iterator[int]:
         lines = (line.lstrip(_BYTE_ORDER_MARK) for line in islice(text, self._header_line, None))
         for cells, line in self._records(lines, self.origin.delimiter or ","):
-            if any(map(str.strip, cells)) and cells != self.header:
+            if any(map(str.strip, cells)) and not (self._skips_repeats and cells == self.header):
                 yield self._header_line + line
 
     def batches(self, positions: list[int]) -> Iterator[tuple[list[Any], float]]:
         # One spare column shows rows that are too long. A cell is NULL only if its row lacks it.
         cells, last = [f"c{at}" for at in range(len(self.header) + 1)], len(self.header) - 1
         first = cells[positions[0]]
+        is_plain = f"{first} BETWEEN '!' AND '~' AND {first} <> $first"
         sql = f"""
             SELECT {", ".join(cells[at] for at in positions)},
-                c{last} IS NULL OR coalesce(trim(c{last + 1}), '') <> ''
+                c{last} IS NULL OR coalesce(trim(c{last + 1}), '') <> '',
+                CASE WHEN {is_plain} OR NOT $skips_repeats THEN false
+                    ELSE [{", ".join(["ltrim(c0, $mark)", *cells[1:-1]])}]
+                        IS NOT DISTINCT FROM $header END
             FROM read_csv($path, columns = $columns, delim = $delimiter, skip = $skip,
                 compression = $compression, auto_detect = false, header = false, quote = $quote,
                 escape = $escape, nullstr = chr(1), null_padding = true, parallel = $parallel,
                 hive_partitioning = false, strict_mode = true, max_line_size = {MAX_LINE_BYTES},
                 buffer_size = {4 * MAX_LINE_BYTES})
-            WHERE CASE WHEN {first} BETWEEN '!' AND '~' AND {first} <> $first THEN true
-                ELSE concat({", ".join(cells)}) NOT SIMILAR TO '\\s*'
-                    AND [{", ".join(["ltrim(c0, $mark)", *cells[1:-1]])}]
-                        IS DISTINCT FROM $header END
+            WHERE CASE WHEN {is_plain} THEN true
+                ELSE concat({", ".join(cells)}) NOT SIMILAR TO '\\s*' END
         """
         n_rows, (quote, escape, _) = 0, _QUOTING[self.options.quoting]
         for batch, share in self.query(
@@ -92,8 +153,12 @@ class CsvFile(TextFile):
             header=self.header,
             first=self.header[positions[0]],
             mark=_BYTE_ORDER_MARK,
+            skips_repeats=self._skips_repeats,
         ):
-            *arrays, is_ragged = batch.columns
+            if n_repeats := batch.columns[-1].true_count:
+                batch = batch.filter(pc.invert(batch.columns[-1]))
+                self.origin.n_skipped += n_repeats
+            *arrays, is_ragged, _ = batch.columns
             if (ragged := pc.index(is_ragged, True).as_py()) >= 0:
                 raise self._ragged(n_rows + ragged)
             n_rows += batch.num_rows

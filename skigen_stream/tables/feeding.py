@@ -1,20 +1,22 @@
 """Feeds chunks to an accumulator, and says where in the source a refused value is."""
 
 import bisect
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import reduce
 from operator import getitem
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from ..accumulator import Accumulator, blank_copy
-from ..errors import BadValueError, InputError, led_by, needing_extra, reworded
+from ..errors import BadValueError, InputError, led_by, reworded
 from ..inputs.convert import take_rows, to_column
 from ..state.state import State
-from .chunk import Chunk
-from .columns import ColumnNames, Part, TextOptions
-from .frames import frame_chunks
-from .paths import expand, is_paths, listed_if_paths, warn_of_doubles
+from .chunk import Chunk, Origin
+from .columns import ColumnNames, Part
+from .doubts import warn_of_doubts
+from .paths import is_paths, warn_of_doubles
+from .sources import Sources
+from .spelling import Spelling
 
 if TYPE_CHECKING:
     from .parsing import Parser
@@ -22,31 +24,40 @@ if TYPE_CHECKING:
 A = TypeVar("A", bound=Accumulator)
 
 
+class Tally(NamedTuple):
+    n_rows: int
+    n_skipped_lines: int
+
+
 def feed(
     metric: A,
-    source: Any,
+    sources: Sources,
     names: ColumnNames,
-    options: TextOptions = TextOptions(),  # noqa: B008
     report: Callable[[int, float | None], None] = lambda rows, share: None,
-) -> tuple[A, int]:
-    """A new accumulator with the source's rows, and how many rows were read."""
+) -> tuple[A, Tally]:
+    """A new accumulator with the sources' rows, and what was read."""
     filled, n_read, parser = cast(A, blank_copy(metric)._plain()._blank()), 0, None
-    source = listed_if_paths(source)
-    if is_paths(source):
+    if is_paths(sources.predictions) or sources.truth is not None:
         require_step(filled, names)
-        warn_of_doubles(source := expand(source))
+    for own in filter(is_paths, (sources.predictions, sources.truth)):
+        warn_of_doubles(own)
     counts_updates = filled._empty.uses("step") and names.step is None
-    with closing(chunks_of(source, names, options, counts_updates)) as chunks:
+    names, spelling, origins = sources.named(names), Spelling(filled), set[Origin]()
+    with closing(sources.chunks(names, counts_updates)) as chunks:
         for chunk in chunks:
-            if chunk.origin.text_columns and parser is None:
+            spans = chunk.span, *chunk.other_spans.values()
+            origins.update(span.origin for span in spans if span.text_columns)
+            if origins and parser is None:
                 from .parsing import Parser
 
-                parser = Parser(filled, names, options)
+                parser = Parser(filled, names, sources.options)
             if chunk.n_rows or counts_updates:
-                _feed_chunk(filled, chunk, names, parser)
+                arguments = _feed_chunk(filled, chunk, names, parser, spelling)
+                if chunk.n_rows and not n_read:
+                    warn_of_doubts(filled, names, arguments)
             n_read += chunk.n_rows
             report(n_read, chunk.share_read)
-    return filled, n_read
+    return filled, Tally(n_read, sum(origin.n_skipped for origin in origins))
 
 
 def require_step(metric: Accumulator, names: ColumnNames) -> None:
@@ -54,21 +65,14 @@ def require_step(metric: Accumulator, names: ColumnNames) -> None:
         raise InputError("Windowed needs step= here, since the batches are not of your making.")
 
 
-def chunks_of(
-    source: Any, names: ColumnNames, options: TextOptions, whole: bool = False
-) -> Generator[Chunk, None, None]:
-    if not is_paths(source):
-        yield from frame_chunks(source, names.distinct(), whole)
-        return
-    with needing_extra("files"):
-        from .files import file_chunks
-
-        yield from file_chunks(expand(source), names.distinct(), options)
-
-
 def _feed_chunk(
-    metric: Accumulator, chunk: Chunk, names: ColumnNames, parser: "Parser | None"
-) -> None:
+    metric: Accumulator,
+    chunk: Chunk,
+    names: ColumnNames,
+    parser: "Parser | None",
+    spelling: Spelling,
+) -> dict[str, Any]:
+    """It returns the arguments that it passed."""
     arguments: dict[str, Any] = {}
     keys: tuple[str, ...] = ()
     is_whole = False
@@ -80,8 +84,10 @@ def _feed_chunk(
             if len(columns) < len(own):
                 raise InputError(f"{argument} names a column twice: {own}.")
             for at, name in enumerate(own):
-                if parser is not None and name in chunk.origin.text_columns:
-                    columns[name] = parser.parse(argument, columns[name], at)
+                if parser is not None and chunk.is_text(name):
+                    columns[name] = parser.parse(argument, name, at)
+                elif argument in ("y_true", "y_pred"):
+                    columns[name] = spelling.of_column(columns[name], argument)
             *path, last = argument, *keys
             place = reduce(lambda entries, key: entries.setdefault(key, {}), path, arguments)
             place[last] = names.joined(argument, columns)
@@ -96,9 +102,8 @@ def _feed_chunk(
             raise led_by(f"{chunk.origin.name}:", error) from None
         shown = [name for a, own in names.given() if a in ("y_true", "y_pred") for name in own[:1]]
         cells = ", ".join(f"column {name!r} has {_cell(chunk, name, row)!r:.80}" for name in shown)
-        raise led_by(
-            f"{chunk.origin.place(chunk.first_row + row)}, where {cells}:", error
-        ) from None
+        raise led_by(f"{chunk.span.place(row)}, where {cells}:", error) from None
+    return arguments
 
 
 def _located(
@@ -111,15 +116,15 @@ def _located(
     elif len(own) > 1 and error.value != error.value:
         cells = reduce(getitem, keys, arguments[error.argument])[error.row]
         own = [name for name, cell in zip(own, cells, strict=True) if cell != cell][:1] or own
-    is_raw = len(own) == 1 and own[0] in chunk.origin.text_columns
+    is_raw = len(own) == 1 and chunk.is_text(own[0])
     value = _cell(chunk, own[0], error.row) if is_raw else error.value
     columns = (
         f"column{'s' * (len(own) > 1)} {', '.join(map(repr, own)):.200}" if own else error.argument
     )
-    place = chunk.origin.place(chunk.first_row + error.row)
-    problem = f"{place}, {columns}: {error.problem} ({value!r:.80})."
+    span = chunk.span_of(own[0]) if own else chunk.span
+    problem = f"{span.place(error.row)}, {columns}: {error.problem} ({value!r:.80})."
     located = reworded(error, problem, *error.sentences[1:])
-    located.row, located.value = chunk.first_row + error.row, value
+    located.row, located.value = span.first_row + error.row, value
     return located
 
 

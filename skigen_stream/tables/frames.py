@@ -1,20 +1,26 @@
 """Chunks from tables and streams in memory."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from typing import Any
+
+import numpy as np
 
 from ..errors import InputError
 from ..inputs.convert import library_of, take_rows
-from .chunk import CHUNK_ROWS, Chunk, Origin
-from .columns import Name, find_columns
+from .chunk import CHUNK_ROWS, Chunk, Origin, Span
+from .columns import Wanted
 
 
-def frame_chunks(source: Any, wanted: Sequence[Name], whole: bool) -> Iterator[Chunk]:
+def frame_chunks(source: Any, wanted: Wanted, whole: bool) -> Iterator[Chunk]:
     """With `whole`, each table of the source is one chunk."""
+    source = _as_table(source)
     for number, table in enumerate(_tables(source, wanted)):
         origin = Origin("The table" if table is source else f"Batch {number + 1}")
         header = _header(table)
-        columns = {name: table[header[at]] for name, at in find_columns(wanted, header).items()}
+        columns = {
+            name: table.iloc[:, at] if hasattr(table, "iloc") else table[header[at]]
+            for name, at in wanted.positions(header).items()
+        }
         if not all(isinstance(own, Sized) and not isinstance(own, str) for own in columns.values()):
             raise InputError(f"{origin.name} has single values. Make a table of the records first.")
         lengths = {name: len(column) for name, column in columns.items()}
@@ -25,10 +31,24 @@ def frame_chunks(source: Any, wanted: Sequence[Name], whole: bool) -> Iterator[C
         for start in range(0, max(n_rows, whole), size):
             stop = min(start + size, n_rows)
             share = stop / max(n_rows, 1) if table is source else None
-            yield Chunk(origin, take_rows(columns, start, stop), start, stop - start, share)
+            yield Chunk(
+                Span.of(origin, start), take_rows(columns, start, stop), stop - start, share
+            )
 
 
-def _tables(source: Any, wanted: Sequence[Name]) -> Iterator[Any]:
+def header_of(source: Any) -> list[Any]:
+    """Empty for a stream, which can be read only once."""
+    table = _as_table(source)
+    return _header(table) if isinstance(table, Mapping) or hasattr(table, "columns") else []
+
+
+def _as_table(source: Any) -> Any:
+    if not isinstance(source, np.ndarray) or source.ndim not in (1, 2):
+        return source
+    return dict(enumerate(source.T)) if source.ndim == 2 else {0: source}
+
+
+def _tables(source: Any, wanted: Wanted) -> Iterator[Any]:
     library = library_of(source)
     if library == "polars" and hasattr(source, "collect_batches"):
         yield from source.select(_needed(wanted, source.collect_schema().names())).collect_batches()
@@ -52,8 +72,8 @@ def _tables(source: Any, wanted: Sequence[Name]) -> Iterator[Any]:
         )
 
 
-def _needed(wanted: Sequence[Name], header: list[str]) -> list[str]:
-    return list(dict.fromkeys(header[at] for at in find_columns(wanted, header).values()))
+def _needed(wanted: Wanted, header: list[str]) -> list[str]:
+    return list(dict.fromkeys(header[at] for at in wanted.positions(header).values()))
 
 
 def _header(table: Any) -> list[Any]:

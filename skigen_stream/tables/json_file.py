@@ -26,7 +26,7 @@ class JsonFile(TextFile):
                     f"Line {number} is not a JSON object ({line.strip()!r:.60}). "
                     "JSON Lines has one whole object on each line."
                 ) from None
-            if names <= set(map(folded, keys)):
+            if keys and names <= set(map(folded, keys)):
                 break
         self.header = list(keys)
 

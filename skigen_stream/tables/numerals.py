@@ -1,5 +1,6 @@
 """Numbers as people and spreadsheets write them."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -85,3 +86,27 @@ class Numerals:
         if set(value.strip()) <= set("0123456789+-.,") and set(value) & set(".,"):
             return Remedy.DECIMAL
         return "Correct it, or remove the row."
+
+
+_SYMBOL = r"[A-Z]{0,3}[$¢£¤¥\u20a0-\u20bf]"
+
+
+def currency_of(text: Any) -> str | None:
+    """The symbol before or after a column's first number."""
+    words = (
+        word
+        for word in pc.utf8_trim_whitespace(text[:1000]).to_pylist()
+        if word not in (None, *NULL_WORDS)
+    )
+    found = re.fullmatch(
+        rf"[+-]?({_SYMBOL})\s*[+-]?[\d.,]+|[+-]?[\d.,]+\s*({_SYMBOL})", next(words, "")
+    )
+    return found and (found[1] or found[2])
+
+
+def without_currency(text: Any, symbol: str) -> Any:
+    """A value that lacks the symbol becomes unreadable, since it may be in another unit."""
+    text, sign = pc.utf8_trim_whitespace(text), rf"[\s\pZ]*\Q{symbol}\E[\s\pZ]*"
+    bare = pc.replace_substring_regex(text, rf"^([+-]?){sign}|{sign}$", r"\1")
+    is_null = pc.is_in(text, pa.array(NULL_WORDS))
+    return pc.if_else(pc.or_(pc.not_equal(bare, text), is_null), bare, "?")

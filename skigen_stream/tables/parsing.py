@@ -18,10 +18,12 @@ from ..inputs.reader import each_ignored
 from ..inputs.score_readers import ScoreReader
 from ..kernels.arrays import Bools
 from .chunk import Chunk, Origin
-from .columns import ColumnNames, TextOptions
-from .numerals import NULL_WORDS, Numerals, matches
+from .columns import ColumnNames, Name, TextOptions
+from .numerals import NULL_WORDS, Numerals, currency_of, matches, without_currency
+from .spelling import Spelling
 
 _WHOLE = re.compile(r"([+-]?[0-9]{1,18})(?:[.,]0*)?")
+_KEYS = "groups", "units", "per"
 _TRUTHS = {"true": True, "false": False}
 
 
@@ -31,47 +33,55 @@ class Parser:
     def __init__(self, metric: Accumulator, names: ColumnNames, options: TextOptions) -> None:
         self._names, self._options = names, options
         self._numeric = _numeric_arguments(metric, names)
-        stated: set[Any] = set()
-        for own in metric._placements:
-            stated |= {
-                getattr(getattr(own.metric, "metric", own.metric), "pos_label", None),
-                *(getattr(own.reader, "labels", None) or ()),
-            }
-        self._stated_labels = {label for label in stated if isinstance(label, str)}
+        self._spelling = Spelling(metric)
+        self._stated_labels = self._spelling.stated
         self._ignored = {
             label for own in metric._placements for label in each_ignored(own.reader.ignore_index)
         }
         self._keeps_text = options.text_labels or bool(self._stated_labels)
         self._labels_are_text: bool | None = None
         self._origin: Origin | None = None
+        self._by_origin: dict[Origin, Numerals] = {}
+        self._currencies: dict[Name, str | None] = {}
+        self._cells: dict[Name, Any] = {}  # Of the chunk at hand, without their currency.
         self._spellings: dict[tuple[bool, str], str] = {}
         self._has_warned = False
 
     def start(self, chunk: Chunk) -> None:
-        if chunk.origin is not self._origin:
-            self._origin = chunk.origin
-            self._numerals = Numerals(self._options.decimal, chunk.origin.delimiter)
-        parts = [
-            (a, n)
-            for a, names in self._names.given()
-            for n in names
-            if a not in ("groups", "units", "per")
-        ]
-        if self._numerals.mark is None:
-            columns = [
-                chunk.columns[name] for _, name in parts if name in chunk.origin.text_columns
-            ]
-            self._numerals.observe([_items(c).flatten() if _holds_lists(c) else c for c in columns])
+        """Settle each file's decimal mark, and each column's currency."""
+        self._chunk, self._cells = chunk, {}
+        by_origin: dict[Origin, list[Any]] = {}
+        for argument, names in self._names.given():
+            for name in (own for own in names if argument not in _KEYS and chunk.is_text(own)):
+                text, origin = chunk.columns[name], chunk.span_of(name).origin
+                if argument in self._numeric and (symbol := self._currency(name, text)):
+                    text = self._cells[name] = without_currency(text, symbol)
+                by_origin.setdefault(origin, []).append(text)
+        self._by_origin = {
+            origin: self._by_origin.get(origin) or Numerals(self._options.decimal, origin.delimiter)
+            for origin in by_origin
+        }
+        for origin, columns in by_origin.items():
+            if self._by_origin[origin].mark is None:
+                items = [_items(own).flatten() if _holds_lists(own) else own for own in columns]
+                self._by_origin[origin].observe(items)
 
-    def parse(self, argument: str, text: Any, column: int) -> Any:
+    def _currency(self, name: Name, text: Any) -> str | None:
+        if name not in self._currencies:
+            self._currencies[name] = currency_of(text)
+        return self._currencies[name]
+
+    def parse(self, argument: str, name: Name, column: int) -> Any:
         """`column` is its position among the argument's columns, for errors."""
-        if argument in ("groups", "units", "per"):
+        text, self._origin = self._chunk.columns[name], self._chunk.span_of(name).origin
+        if argument in _KEYS:
             return self._keys(argument, text)
+        self._numerals = self._by_origin[self._origin]
         if _holds_lists(text):
             return self._lists(argument, text, column)
         if argument not in self._numeric:
             return self._labels(argument, text, column)
-        numbers, unreadable = self._numerals.parse(text)
+        numbers, unreadable = self._numerals.parse(self._cells.get(name, text))
         if unreadable.any():
             row = int(unreadable.argmax())
             value = text[row].as_py()
@@ -81,7 +91,9 @@ class Parser:
                 value,
                 row,
                 column,
-                self._numerals.remedy(value),
+                f"Give every value the column's {symbol}, or none."
+                if (symbol := self._currencies.get(name)) and symbol not in value
+                else self._numerals.remedy(value.replace(symbol or "", "")),
             )
         return numbers
 
@@ -101,6 +113,7 @@ class Parser:
 
     def _labels(self, argument: str, text: Any, column: int) -> Any:
         words, codes = _distinct(text)
+        words = list(map(self._spelling.of_word, words))
         is_null = np.array([w in NULL_WORDS and w not in self._stated_labels for w in words])
         numbers, is_text = self._numerals.parse(pa.array(words))
         is_text |= np.isnan(numbers) & ~is_null

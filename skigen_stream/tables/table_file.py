@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Any, ClassVar
 
 from .chunk import Origin
+from .source_file import SourceFile
 
 
 class TableFile:
     is_text: ClassVar[bool] = False
 
-    def __init__(self, path: Path) -> None:
-        self.origin = Origin(str(path))
+    def __init__(self, file: SourceFile) -> None:
+        self.origin = Origin(str(file))
         self.header: list[str] = []
         self.resources = ExitStack()
 

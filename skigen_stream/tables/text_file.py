@@ -16,14 +16,14 @@ import pyarrow as pa
 from ..errors import InputError, Remedy
 from .chunk import CHUNK_ROWS
 from .columns import Name, TextOptions
-from .paths import COMPRESSIONS
+from .source_file import COMPRESSIONS, SourceFile
 from .table_file import TableFile
 
 MAX_LINE_BYTES = 2**21
 _MAX_ROWS_TO_RECOUNT = 5_000_000
 _CHUNK_VALUES = 2**21
 _OPEN_QUOTE = "It has an unterminated quote.", Remedy.BACKSLASH_QUOTING, Remedy.NO_QUOTING
-_DUCKDB: dict[str, Any] = {
+DUCKDB: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "temp_directory": "",
@@ -31,14 +31,30 @@ _DUCKDB: dict[str, Any] = {
 }
 
 
+def as_pattern(path: Path) -> str:
+    """DuckDB takes every path as a pattern."""
+    return re.sub(r"([*?[])", r"[\1]", str(path))
+
+
 class TextFile(TableFile):
     is_text = True
 
-    def __init__(self, path: Path, wanted: Sequence[Name], options: TextOptions) -> None:
-        super().__init__(path)
-        self.path, self.options = path, options
-        self.compression = COMPRESSIONS.get(path.suffix.lower())
-        self.is_utf8 = codecs.lookup(options.encoding).name in ("utf-8", "utf-8-sig")
+    def __init__(self, file: SourceFile, wanted: Sequence[Name], options: TextOptions) -> None:
+        super().__init__(file)
+        self.options = options
+        try:
+            self.path = self._text_path(file)
+            self._start(wanted)
+        except BaseException:
+            self.close()
+            raise
+
+    def _text_path(self, file: SourceFile) -> Path:
+        return file.on_disk(self.resources)
+
+    def _start(self, wanted: Sequence[Name]) -> None:
+        self.compression = COMPRESSIONS.get(self.path.suffix.lower())
+        self.is_utf8 = codecs.lookup(self.options.encoding).name in ("utf-8", "utf-8-sig")
         self.has_multiline_cells = False
         self.n_lines_to_cut = 0  # From the start, in the copy that DuckDB is then given.
         self.origin.line_of = self.line_of
@@ -74,7 +90,6 @@ class TextFile(TableFile):
         return InputError(
             f"It is not {self.options.encoding} text.",
             Remedy.ENCODING,
-            "Save a workbook as CSV, and unpack zip, bz2 or xz first.",
         )
 
     def query(self, sql: str, **parameters: Any) -> Iterator[tuple[Any, float]]:
@@ -104,7 +119,7 @@ class TextFile(TableFile):
                     pass
 
     def _run(self, sql: str, parameters: dict[str, Any]) -> Iterator[tuple[Any, float]]:
-        connection = self.resources.enter_context(duckdb.connect(config=_DUCKDB))
+        connection = self.resources.enter_context(duckdb.connect(config=DUCKDB))
         connection.execute("SET enable_progress_bar_print = false; SET enable_progress_bar = true")
         size = max(min(CHUNK_ROWS, _CHUNK_VALUES // len(self.header)), 1)
         for batch in connection.sql(sql, params=parameters).to_arrow_reader(size):
@@ -126,9 +141,7 @@ class TextFile(TableFile):
             with self.text() as text, open(path, "w", encoding="utf-8") as copy:
                 copy.writelines(islice(text, self.n_lines_to_cut, None))
             compression = None
-        # DuckDB takes every path as a pattern.
-        pattern = re.sub(r"([*?[])", r"[\1]", str(path))
-        return {"path": pattern, "compression": compression or "uncompressed"}
+        return {"path": as_pattern(path), "compression": compression or "uncompressed"}
 
     def needs_rewriting(self) -> bool:
         return not self.is_utf8 or self.n_lines_to_cut > 0

@@ -1,20 +1,19 @@
 import csv
 import io
 import json
-import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+from support.command import flat, run
 from support.compare import assert_same
 from support.published import FOLDER, SOURCES, assert_published, name_of, needs_data
 
 import skigen_stream as ss
 from skigen_stream.errors import Remedy
 
-testing, commands = map(pytest.importorskip, ("typer.testing", "skigen_stream.cli.commands"))
 messages = pytest.importorskip("skigen_stream.cli.messages")
 
 SAMPLE = Path(__file__).parents[2] / "examples" / "predictions.csv"
@@ -25,18 +24,6 @@ BINARY = "--task binary --true malignant --score score"
 def in_a_folder_with_the_sample(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("rows.csv").write_bytes(SAMPLE.read_bytes())
-
-
-def run(line, *more, status=0):
-    result = testing.CliRunner().invoke(
-        commands.app, [*shlex.split(line), *map(str, more)], catch_exceptions=False
-    )
-    assert result.exit_code == status, result.output
-    return result
-
-
-def flat(line, *more):
-    return json.loads(run(line, *more, "--format", "json").stdout)
 
 
 def test_json_is_compute_flat_and_the_cut_is_announced():

@@ -1,6 +1,8 @@
 import pytest
 from support import clusters
 
+import skigen_stream as ss
+
 sql = pytest.importorskip("pyspark.sql")
 accumulate = pytest.importorskip("skigen_stream.integrations.spark").accumulate
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -29,3 +31,14 @@ def test_a_frame_with_empty_and_one_class_partitions(to_spark):
 
 def test_bad_input(to_spark):
     clusters.assert_bad_input_surfaces(accumulate, to_spark)
+
+
+def test_a_classifiers_own_column_of_probabilities(to_spark, tmp_path):
+    from pyspark.ml.linalg import Vectors
+
+    rows = [(1, Vectors.dense(0.25, 0.75)), (0, Vectors.sparse(2, [0], [1.0]))]
+    frame = to_spark(clusters.frame()).sparkSession.createDataFrame(rows, ["y", "probability"])
+    frame.write.parquet(str(tmp_path / "out"))
+    names = {"y_true": "y", "y_score": "probability"}
+    assert accumulate(ss.BrierScore(), frame, **names).compute() == 1 / 32
+    assert ss.evaluate(ss.BrierScore(), tmp_path / "out", **names).compute() == 1 / 32

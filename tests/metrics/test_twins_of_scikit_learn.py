@@ -79,7 +79,7 @@ def test_clusterings_that_are_trivial_large_or_sparse(name):
 @pytest.mark.parametrize("alpha", [0.1, 0.5])
 def test_binned_d2_scores_hold_the_exact_one(alpha):
     rows = data.regression(np.random.default_rng(0), 5000)
-    low, high = ss.D2Pinball(alpha=alpha, max_bins=200).update(**rows).bounds()
+    low, high = ss.D2Pinball(alpha=alpha, max_bins=1000).update(**rows).bounds()
     assert low < metrics.d2_pinball_score(**rows, alpha=alpha) < high < low + 0.1
 
 

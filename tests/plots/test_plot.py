@@ -72,3 +72,18 @@ def test_groups_and_steps_with_their_intervals():
 def test_nothing_to_draw_is_an_error(metric):
     with pytest.raises(ss.InputError):
         ss.plot(metric)
+
+
+def test_dollar_signs_on_the_callers_own_axes():
+    from matplotlib.figure import Figure
+
+    odd = "$a^$"
+    for metric in (
+        ss.Grouped(ss.Mean(name=odd)).update([1], groups=[odd]),
+        ss.Grouped(ss.Windowed(ss.Mean(name=odd), 2)).update([1], groups=[odd]),
+        ss.Comparison(ss.Mean(name=odd), [odd, "b"]).update({odd: [1, 2], "b": [2, 4]}),
+        ss.ConfusionMatrix().update([odd, "b"], [odd, "b"]),
+    ):
+        ax = ss.plot(metric, (figure := Figure()).add_subplot())
+        figure.draw_without_rendering()
+        assert odd in ax.get_title() or odd in [own.get_text() for own in ax.get_yticklabels()]

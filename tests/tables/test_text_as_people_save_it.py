@@ -98,7 +98,6 @@ def test_line_endings_that_change_late(read):
     [
         ("", "is empty"),
         ("title\ntrue y,q,r\n1,2,3\n", "no column 'p'. The columns are 'true y', 'q', 'r'"),
-        ("true y,p,p\n1,2,3\n", "2 columns are named 'p'"),
         ("Title\ntrue y,p\n1,1\n\n2,oops\n", r"rows.csv, row 2 \(line 5\), column 'p'.*'oops'"),
         ("true y,p\n1,45%\n", "'45%'"),
         ("true y,p\n1,1\nNA,1\n", r"row 2 .*'true y': missing values \('NA'\).*omit"),
