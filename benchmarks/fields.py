@@ -74,12 +74,16 @@ def retrieval() -> tuple[list[list[str]], str]:
     relevance, score = lists()
     peers = {
         "ranx": in_ranx(relevance, score),
-        "scikit-learn, NDCG alone, ignoring ties": lambda: sk.ndcg_score(
-            relevance, score, k=10, ignore_ties=True
-        ),
+        "scikit-learn, NDCG alone": lambda: sk.ndcg_score(relevance, score, k=10),
     }
     ours = streaming(AT_10, {"y_true": relevance, "y_pred": score}, 1024)
     as_lists = beside("NDCG, MAP and MRR at 10: 100,000 lists of 100", ours, peers, 2)
+    untied = {
+        "scikit-learn, NDCG alone, `ignore_ties=True`": lambda: sk.ndcg_score(
+            relevance, score, k=10, ignore_ties=True
+        )
+    }
+    shortcut = beside("the same, beside a peer that does less", ours, untied)
     setup = "from benchmarks.fields import *; rows = long_rows()\n"
     own = in_new_process(
         f"{setup}streaming(AT_10, {{k: v[:BATCH] for k, v in rows.items()}}, BATCH)()",
@@ -90,6 +94,7 @@ def retrieval() -> tuple[list[list[str]], str]:
     memory = memory.format(own["added"], theirs["added"])
     return [
         as_lists,
+        shortcut,
         line("the same as 10M shuffled rows", own["seconds"], "torchmetrics", theirs["seconds"]),
     ], memory
 

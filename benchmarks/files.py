@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -35,6 +36,21 @@ def write(path: Path, draw: Callable[[int], dict[str, Any]], millions: int) -> N
             writer.write_table(pa.table(draw(part)))
 
 
+def join(folder: Path) -> dict[str, Any]:
+    rng = np.random.default_rng(0)
+    for name in ("gold", "model"):
+        ids = rng.permutation(5 * 10**7).reshape(50, -1)
+        write(
+            folder / f"{name}.parquet",
+            lambda at, ids=ids: {"id": ids[at], "y": rng.random(10**6)},
+            50,
+        )
+    return in_new_process(
+        f"import os, skigen_stream as ss; os.chdir({str(folder)!r})",
+        'ss.evaluate(ss.R2Score(), "model.parquet", truth="gold.parquet", on="id").compute()',
+    )
+
+
 def measure() -> str:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
@@ -61,8 +77,11 @@ def measure() -> str:
             },
             3,
         ).values()
+        joined = join(Path(folder))
     return table(["rows", "ours: `binary_metrics`", "pandas with scikit-learn", "lead"], rows) + (
         f"\n\n{ERRORS} over 100M rows take {own:.2f} s: "
         f"**{own / by_hand:.1f}x** the {by_hand:.2f} s "
-        "of the same sums in streaming Polars."
+        "of the same sums in streaming Polars. "
+        f"A keyed join of two files of 50M rows takes {joined['seconds']:.0f} s and "
+        f"{joined['peak']:,.0f} MB."
     )

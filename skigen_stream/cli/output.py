@@ -9,8 +9,8 @@ import shutil
 import sys
 from typing import Any
 
-from rich.box import Box
 from rich.console import Console
+from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
@@ -18,10 +18,6 @@ from ..results.text import printable
 from .findings import Findings
 from .messages import say
 from .verdicts import Cells
-
-_RULED = Box(
-    "    \n    \n -  \n" + "    \n" * 5, ascii=True
-)  # A rule under the header, and no more.
 
 
 class Format(enum.StrEnum):
@@ -63,13 +59,12 @@ def _csv_cell(value: Any) -> Any:
 
 
 def _aligned(cells: Cells) -> str:
-    table = Table(box=_RULED, show_edge=False, pad_edge=False, padding=0)
+    table = Table(box=None, pad_edge=False)
     for at, name in enumerate(cells[0]):
-        if at:
-            table.add_column(width=0)  # An empty column, which widens the gap but not the rule.
         table.add_column(Text(name), justify="right" if at else "left", no_wrap=True)
+    table.add_row(*[Rule(characters="-")] * len(cells[0]))
     for row in cells[1:]:
-        table.add_row(*[own for cell in row for own in ("", Text(cell))][1:])
+        table.add_row(*map(Text, row))
     console = Console(file=io.StringIO(), width=10**6, color_system=None)
     with console.capture() as captured:
         console.print(table)

@@ -42,8 +42,9 @@ class ParquetFile(TableFile):
             pre_buffer=False,
         )
         size = min(max(_CHUNK_VALUES // self._values_per_row(names), 1), CHUNK_ROWS)
+        use_threads = pa.cpu_count() > 2  # Two cores are busy already: one reads, and one adds.
         for group in range(file.num_row_groups):
-            for batch in file.iter_batches(size, [group], names):
+            for batch in file.iter_batches(size, [group], names, use_threads):
                 done += batch.num_rows
                 yield [batch[name] for name in names], done / total
 
