@@ -3,8 +3,10 @@
 import base64
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, BinaryIO, Self, TypeVar
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, Protocol, Self, TypeVar, cast
 
 import attrs
 
@@ -14,9 +16,12 @@ from .intake.tracing import COMPILER, LOADED, outside_the_graph, untraced
 from .kernels.arrays import ArrayLike
 from .results.evaluation import Result, evaluate_all, warn_of
 from .results.summary import WHOLE, Scope
+from .results.table import to_table
+from .results.text import MAX_SHOWN, html_summary
 from .results.values import flatten
 from .saving import archive, description, migrations, storage
 from .saving.files import reading, replacing
+from .saving.help import list_settings, note_descriptions
 from .saving.locations import FilePath
 from .saving.settings import with_settings
 from .slots.axes import Axes
@@ -24,14 +29,35 @@ from .state.placement import Placement
 from .state.state import State
 
 A = TypeVar("A", bound="Accumulator")
+R_co = TypeVar("R_co", covariant=True)
+
+_QUICK_BYTES = 2**24  # Up to this size, a state is evaluated just to be shown.
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class _Gives(Protocol[R_co]):
+    @property
+    def _result(self) -> R_co: ...
+    @property
+    def _intake(self) -> Intake | View: ...
+    @property
+    def _value_of(self) -> Callable[..., Any]: ...
 
 
 @with_settings
 class Accumulator:
     """Anything that is updated with batches, merged, and computed. Threads may share one."""
 
+    _summary_text = __doc__
+    _result: ClassVar[Any]  # Its type is that of `compute()`.
+    _is_by_step: ClassVar[bool] = False  # In tables.
+
     def __init_subclass__(cls) -> None:
         description.register(cls)
+        note_descriptions(cls)
+        list_settings(cls)
 
     def __attrs_post_init__(self) -> None:
         self._check_settings()
@@ -82,7 +108,7 @@ class Accumulator:
 
     @untraced
     def update_and_compute(
-        self,
+        self: _Gives[R_co],
         y_true: ArrayLike,
         y_pred: ArrayLike = None,
         *,
@@ -94,7 +120,7 @@ class Accumulator:
         units: ArrayLike = None,
         per: ArrayLike = None,
         scale: ArrayLike = None,
-    ) -> Any:
+    ) -> R_co:
         """Add a batch, and return the value of that batch alone."""
         arguments: tuple[ArrayLike, ...] = y_true, y_pred
         if not y_score is sample_weight is mask is groups is step is units is per is scale is None:
@@ -110,7 +136,7 @@ class Accumulator:
                 per,
                 scale,
             )
-        return self._value_of(evaluate_all(self._intake.update_apart(arguments)), flat=False)
+        return cast(R_co, self._value_of(evaluate_all(self._intake.update_apart(arguments)), False))
 
     @untraced
     def merge(self, other: "Accumulator") -> Self:
@@ -122,9 +148,9 @@ class Accumulator:
         return self
 
     @untraced
-    def compute(self) -> Any:
+    def compute(self: _Gives[R_co]) -> R_co:
         """The value of all rows so far. It changes nothing."""
-        return self._value_of(self._intake.read(evaluate_all), flat=False)
+        return cast(R_co, self._value_of(self._intake.read(evaluate_all), False))
 
     @untraced
     def compute_flat(self, prefix: str = "", sep: str = "/") -> dict[str, float]:
@@ -135,6 +161,32 @@ class Accumulator:
         prefix += sep if prefix[-1:].isalnum() else ""
         flat = flatten(self._value_of(self._intake.read(evaluate_all), flat=True), None, sep, {})
         return {prefix + key: value for key, value in flat.items()}
+
+    def to_columns(self) -> dict[str, list[Any]]:
+        """Ready for a data frame: any step and group keys, "rows", and each flat value.
+
+        A curve or a confusion matrix on its own gives its points or its cells instead.
+        """
+        return self._plain()._columns(None)
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """`to_columns()` as a data frame."""
+        import pandas as pd
+
+        return pd.DataFrame(self.to_columns())
+
+    def _columns(self, limit: int | None) -> dict[str, list[Any]]:
+        return to_table(self, self._is_by_step, limit).to_columns()
+
+    def _repr_html_(self) -> str | None:
+        n_bytes, columns = self._intake.read(State.nbytes), {}
+        if self.n_samples and n_bytes < _QUICK_BYTES:
+            with warnings.catch_warnings(action="ignore"), suppress(InputError):
+                columns = self._plain()._columns(MAX_SHOWN + 1)
+        note = "" if n_bytes < _QUICK_BYTES else ". It is large: call to_pandas() to see it"
+        return html_summary(
+            f"{Accumulator.__repr__(self._plain()):.300}: {self.n_samples:,} rows{note}", columns
+        )
 
     @property
     @untraced

@@ -1,9 +1,23 @@
 """The parts from which to write a metric of your own. docs/custom-metrics.md shows how."""
 
+from .composition.laws import check_laws
 from .metrics.labels.base import ClassRatio
 from .metrics.regression.base import RegressionMetric
+from .saving.settings import setting, with_settings
 from .statistics.counts import Outcomes
 from .statistics.moments import Moments
+from .statistics.own import OwnStatistic
 from .statistics.sums import Errors, MeanOf
 
-__all__ = ["ClassRatio", "Errors", "MeanOf", "Moments", "Outcomes", "RegressionMetric"]
+__all__ = [
+    "ClassRatio",
+    "Errors",
+    "MeanOf",
+    "Moments",
+    "Outcomes",
+    "OwnStatistic",
+    "RegressionMetric",
+    "check_laws",
+    "setting",
+    "with_settings",
+]

@@ -5,6 +5,7 @@ functional.pyi, which tools/write_stubs.py keeps in step.
 """
 
 import inspect
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -20,7 +21,16 @@ from .metrics.ranking import areas, multilabel
 from .metrics.regression import d2_scores, deviances, errors, forecasts, median, shares
 from .metrics.report import ClassificationReport
 from .saving.description import with_shared_settings
+from .saving.help import with_settings_of
 
+_DATA = """\
+sample_weight: a weight for each row, or each element.
+mask: True keeps a row or an element, and False drops it.
+per: each row's query, where a row is not a whole list.
+samplewise: give a matrix for each sample, and not for each label.
+target_names: what to call the classes, in order.
+output_dict: give a dict, and not text.
+"""
 _LABELS, _SCORES = ("y_true", "y_pred"), ("y_true", "y_score")
 _PROBABILITIES, _CLUSTERS = ("y_true", "y_proba"), ("labels_true", "labels_pred")
 
@@ -68,9 +78,10 @@ def _one_call(
         return run(kind, bound.arguments)
 
     function.__name__ = function.__qualname__ = name
-    function.__doc__ = f"`{kind.__name__}` of one batch."
+    summary = re.split(r"\n\n(?=Args:|Examples:)", kind.__doc__ or "")[0]
+    function.__doc__ = f"`{kind.__name__}` of one batch.\n\n{summary}\n\n{_DATA}"
     vars(function).update(__signature__=signature, _kind=kind)
-    return function
+    return with_settings_of(kind)(function)
 
 
 def _by_label_or_sample(kind: type, given: dict[str, Any]) -> Any:

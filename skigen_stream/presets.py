@@ -19,6 +19,7 @@ from .metrics.labels.base import Average, ZeroDivision
 from .metrics.labels.ratios import F1Score, JaccardScore, Precision, Recall, Specificity
 from .metrics.probabilities import BrierScore, LogLoss
 from .metrics.ranking.areas import AveragePrecision, RocAuc
+from .metrics.regression.base import Multioutput
 from .metrics.regression.errors import MeanAbsoluteError, MeanSquaredError, RootMeanSquaredError
 from .metrics.regression.shares import ExplainedVariance, R2Score
 from .metrics.retrieval import (
@@ -30,12 +31,14 @@ from .metrics.retrieval import (
     RecallAtK,
 )
 from .saving.description import with_shared_settings
+from .saving.help import with_settings_of
 from .statistics.histogram import MaxBins
 
 
+@with_settings_of(MeanSquaredError)
 def regression_metrics(
     *,
-    multioutput: str | Sequence[float] = "uniform_average",
+    multioutput: Multioutput = "uniform_average",
     flatten: bool = False,
     ignore_index: Ignored = None,
     nan_policy: Literal["raise", "omit"] = "raise",
@@ -50,6 +53,7 @@ def regression_metrics(
     return MetricSet([with_shared_settings(kind, shared) for kind in kinds])
 
 
+@with_settings_of(F1Score, RocAuc)
 def binary_metrics(
     *,
     threshold: float | None = None,
@@ -68,8 +72,8 @@ def binary_metrics(
     ROC AUC, average precision, log loss and the Brier score.
 
     Predicted labels: no setting, and `update(y_true, labels)`. The score metrics are left out.
-    Scores: `threshold=0.5`, and `update(y_true, scores)`. For logits add `from_logits=True`.
-    Both: no setting, and `update(y_true, labels, y_score=scores)`.
+    With scores: `threshold=0.5`, and `update(y_true, scores)`. For logits add `from_logits=True`.
+    With both: no setting, and `update(y_true, labels, y_score=scores)`.
 
     >>> binary_metrics(threshold=0.5).update([0, 1, 1], [0.2, 0.4, 0.9]).compute()["roc_auc"]
     1.0
@@ -88,6 +92,7 @@ def binary_metrics(
     return MetricSet([with_shared_settings(kind, shared) for kind in (*of_labels, *of_scores)])
 
 
+@with_settings_of(F1Score, RocAuc)
 def multiclass_metrics(
     *,
     average: Average = "macro",
@@ -107,7 +112,7 @@ def multiclass_metrics(
     Predicted labels: no setting, and `update(y_true, labels)`. The score metrics are left out.
     Class scores: `update(y_true, scores)`, with `from_logits=True` unless they are probabilities,
     and `labels` unless column i is class i.
-    Both: `update(y_true, labels, y_score=scores)`.
+    With both: `update(y_true, labels, y_score=scores)`.
 
     The AUC keeps a histogram a class. For a vocabulary of many thousands, build your own set.
 
@@ -119,6 +124,7 @@ def multiclass_metrics(
     return MetricSet([with_shared_settings(kind, shared) for kind in (*of_labels, LogLoss, RocAuc)])
 
 
+@with_settings_of(F1Score, RocAuc)
 def multilabel_metrics(
     *,
     threshold: float | None = None,
@@ -142,6 +148,7 @@ def multilabel_metrics(
     return MetricSet([with_shared_settings(kind, shared) for kind in kinds])
 
 
+@with_settings_of(Ndcg)
 def retrieval_metrics(
     k: int = 10,
     *,

@@ -7,13 +7,13 @@ import numpy as np
 from rich.cells import cell_len
 
 from ..accumulator import Accumulator
-from ..composition.columns import Table, to_table
 from ..composition.comparison import Comparison
 from ..composition.grouped import Grouped
 from ..composition.unwrap import plain_metrics
 from ..composition.windowed import Windowed
 from ..metrics.base import Bounded, Metric
 from ..metrics.labels.matrices import ConfusionMatrix
+from ..results.table import Table, to_table
 from ..results.text import interval_text, number_text, printable
 from ..values import Difference
 from .verdicts import Cells, Verdict, cells_of

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, ClassVar
 
 from ..accumulator import Accumulator
 from ..inference.paired import NO_DIFFERENCE, with_difference
@@ -33,6 +33,7 @@ class Comparison(Accumulator):
     `update` takes the predictions as a dict by model. Where rows come in clusters, such as users,
     pass their ids as `units`.
 
+    metric: what to compare the models by. Only its settings are used.
     models: their names. The first is the baseline.
     level: the interval's. It excludes 0 exactly when `p_value < 1 - level`.
     seed: picks which rows or units share a fold.
@@ -45,6 +46,8 @@ class Comparison(Accumulator):
     >>> f"{new:.3f}", new.p_value < 0.05
     ('0.150 [0.047, 0.253]', True)
     """
+
+    _result: ClassVar[dict[str, Any]]
 
     metric: Accumulator = setting(check=member, kw_only=False)
     models: Sequence[str] = setting(check=_names, kw_only=False)

@@ -3,20 +3,20 @@
 import math
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from ..errors import InputError
 from ..inputs.keys import normalised
 from ..kernels.arrays import Bools
 from ..results.evaluation import Result, evaluate_all, is_by_group, warn_of
 from ..results.summary import ALL, WHOLE, Readout, Scope, sorted_keys
+from ..results.table import group_names
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes
 from ..state.channel import Channel
 from ..state.placement import Placement
 from ..values import Disparity
-from .columns import group_names, to_table
 from .members import Wrapper
 
 
@@ -33,6 +33,8 @@ class Grouped(Wrapper):
     >>> Grouped(Accuracy()).update([1, 1, 0], [1, 0, 0], groups=["de", "de", "fr"]).compute()
     {'de': 0.5, 'fr': 1.0}
     """
+
+    _result: ClassVar[dict[Any, Any]]
 
     max_groups: int = setting(default=200_000, check=checks.whole_number(1, 2**28))
     column: str | None = setting(
@@ -87,10 +89,6 @@ class Grouped(Wrapper):
         coarser = self._blank()
         coarser._intake.merge(self._intake, None, columns)
         return coarser
-
-    def to_columns(self) -> dict[str, list[Any]]:
-        """The keys, "rows", and a column for each flat value, ready for pandas or Polars."""
-        return to_table(self, by_step=False).to_columns()
 
     def _place(self, axes: Axes) -> list[Placement]:
         return self._place_with(axes, max_groups=self.max_groups)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, KeysView, Mapping
 from itertools import islice
-from typing import Any
+from typing import Any, ClassVar
 
 from ..accumulator import Accumulator
 from ..errors import InputError
@@ -37,10 +37,14 @@ def members_of(given: Any) -> dict[str, Accumulator]:
 class MetricSet(Accumulator):
     """Metrics that are updated together, and share their reading and statistics where they can.
 
+    metrics: a list, or a dict whose keys name the results.
+
     >>> from skigen_stream import MeanAbsoluteError, R2Score
     >>> MetricSet([MeanAbsoluteError(), R2Score()]).update([1, 2, 3, 4], [1, 2, 3, 5]).compute()
     {'mean_absolute_error': 0.25, 'r2_score': 0.8}
     """
+
+    _result: ClassVar[dict[str, Any]]
 
     _metrics: Mapping[str, Accumulator] | Iterable[Accumulator] = setting(
         check=members_of, kw_only=False, alias="metrics"

@@ -22,6 +22,8 @@ class MultiTask(MetricSet):
 
     A head that is absent from a batch sits it out. `groups`, `step` and `units` are never split.
 
+    metrics: a dict with the metric, or set, of each head.
+
     >>> from skigen_stream import Accuracy, MeanAbsoluteError
     >>> heads = MultiTask({"kind": Accuracy(), "age": MeanAbsoluteError()})
     >>> heads.update({"kind": [1, 0], "age": [30]}, {"kind": [1, 1], "age": [33]}).compute()

@@ -9,7 +9,6 @@ from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes
 from ..state.placement import Placement
-from .columns import to_table
 from .members import Wrapper
 
 
@@ -20,12 +19,16 @@ class Windowed(Wrapper):
     `step` is a whole number, or one for each row. Without it, updates are steps 0, 1, 2...
     Steps without rows count towards `size`, and merges align by step.
 
+    size: how many steps the window holds.
+
     >>> from skigen_stream import MeanAbsoluteError
     >>> Windowed(MeanAbsoluteError(), 2).update([0, 0, 0], [9, 1, 2], step=[1, 2, 3]).compute()
     1.5
     """
 
     size: int = setting(check=checks.whole_number(1), kw_only=False)
+
+    _is_by_step = True
 
     def by_step(self) -> dict[int, Any]:
         """`{step: value}` for each step of the window that has rows."""
@@ -34,10 +37,6 @@ class Windowed(Wrapper):
         values = self._arrange(iter(results), {step: [ALL] for step in steps}, False, False)
         warn_of(results)
         return dict(zip(steps, values, strict=True))
-
-    def to_columns(self) -> dict[str, list[Any]]:
-        """The step, any group keys, "rows", and a column for each flat value."""
-        return to_table(self, by_step=True).to_columns()
 
     def _place(self, axes: Axes) -> list[Placement]:
         return self._place_with(axes, window=self.size)

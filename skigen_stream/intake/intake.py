@@ -9,6 +9,7 @@ from typing import Any, NoReturn, TypeVar
 from ..errors import InputError, MergeError
 from ..inputs.batch import Batch
 from ..inputs.convert import element_count
+from ..kernels.arrays import keep_freed_memory
 from ..state.state import State
 from ..statistics.undo import NO_UNDO, Undo
 from . import device
@@ -141,6 +142,8 @@ class Intake:
 
     def _add(self, batch: Batch) -> None:
         n_samples = element_count(batch.y_true, "y_true")
+        if n_samples > MAX_BATCH_ROWS or self._last_form is not None:
+            keep_freed_memory()
         if (n_blocks := count_blocks(self.state, batch, n_samples)) > 1:
             state = with_blocks_added(self.state, batch, n_blocks)
             self._undo.keep_attribute(self, "state")

@@ -1,5 +1,6 @@
 """Names for the kinds of array that pass between the layers."""
 
+import functools
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,3 +17,11 @@ ArrayLike: TypeAlias = Any
 # Kernels take an empty array for an absent one, so that each needs only one compiled signature.
 NO_FLOATS: Floats = np.empty(0)
 NO_INTS: Ints = np.empty(0, np.int64)
+
+
+@functools.cache
+def keep_freed_memory() -> None:
+    """glibc hands freed blocks back to the system until it has seen a larger one freed, and each
+    temporary array then pays for its pages again: up to six times the cost of the work itself.
+    """
+    np.empty(2**24, np.uint8)

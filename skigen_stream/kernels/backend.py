@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -62,6 +63,8 @@ class Backend:
             raise ValueError(f"{VARIABLE} is {name!r}. Set it to numpy or numba, or unset it.")
         if name == "numba" and not _numba_imports():
             raise ImportError(f"{VARIABLE}=numba needs Numba. Install skigen-stream[fast].")
+        if name == "numba" and sys.modules["numba"].config.DISABLE_JIT:
+            name = "numpy"  # Uncompiled, the twins would be slow, and some would not run at all.
         self.name = name
         for kernel in self.kernels:
             kernel.run = kernel.choose_and_run

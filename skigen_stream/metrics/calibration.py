@@ -1,6 +1,6 @@
 """Whether predicted probabilities come true as often as they say."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from ..inputs.rows import Schema
 from ..inputs.score_readers import ConfidenceReader, StatedConfidenceReader
 from ..kernels.arrays import Floats
 from ..results.summary import Summary
+from ..results.table import curve_columns
 from ..results.values import Values
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
@@ -56,8 +57,13 @@ class CalibrationCurve(CalibrationMetric):
     CalibrationPoints(prob_true=array([0.5, 1. ]), prob_pred=array([0.25, 0.75]))
     """
 
+    _result: ClassVar[CalibrationPoints]
+
     higher_is_better = None
     _has_interval = False
+
+    def _columns(self, limit: int | None) -> dict[str, list[Any]]:
+        return curve_columns(self.compute())
 
     def _evaluate(self, summary: Summary) -> Values:
         (bins,) = summary.statistics
@@ -76,11 +82,13 @@ class CalibrationCurve(CalibrationMetric):
 class ExpectedCalibrationError(CalibrationMetric):
     """How far the calibration curve is from the diagonal, each bin weighted by its rows.
 
-    `norm` takes the mean gap ("l1"), the root mean squared gap ("l2") or the largest ("max").
+    norm: the mean gap ("l1"), the root mean squared gap ("l2") or the largest ("max").
 
     >>> ExpectedCalibrationError().update([0, 1], [0.75, 0.75]).compute()
     0.25
     """
+
+    _result: ClassVar[float]
 
     n_bins: int = setting(default=15, check=_check_n_bins)
     norm: Literal["l1", "l2", "max"] = setting(default="l1", check=checks.one_of("l1", "l2", "max"))
@@ -104,6 +112,8 @@ class CalibrationRatio(ScoreMetric):
     >>> CalibrationRatio().update([0, 1], [0.5, 0.75]).compute()
     1.25
     """
+
+    _result: ClassVar[float]
 
     needs = (MeanOf(by_output=False), MeanOf(target, by_output=False))
     higher_is_better = None

@@ -71,6 +71,8 @@ class _Table:
 class ClusteringMetric(Metric):
     """A weight counts a row that many times."""
 
+    _result: ClassVar[float]
+
     needs = (Contingency(),)
     _limits = (0.0, 1.0)
     _counts_samples: ClassVar[bool] = False  # So that the scale of the weights matters.
@@ -142,6 +144,8 @@ class PairConfusionMatrix(ClusteringMetric):
     >>> PairConfusionMatrix().update([0, 0, 1], [0, 0, 0]).compute().tolist()
     [[0, 4], [0, 2]]
     """
+
+    _result: ClassVar[Array]  # type: ignore[assignment]
 
     higher_is_better = None
     _has_interval, _counts_samples = False, True
@@ -286,6 +290,8 @@ class HomogeneityCompletenessVMeasure(VMeasure):
     >>> HomogeneityCompletenessVMeasure().update([0, 0, 1, 1], [0, 1, 2, 3]).compute()[:2]
     (1.0, 0.5)
     """
+
+    _result: ClassVar[HomogeneityCompletenessV]  # type: ignore[assignment]
 
     _has_interval = False
 

@@ -1,12 +1,13 @@
 """Curves over the thresholds. Every point is exact, at the lowest score of its bin."""
 
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from ..inputs.column import object_array
 from ..kernels.arrays import Bools, Floats
 from ..results.summary import Summary
+from ..results.table import curve_columns
 from ..results.values import Note, Values
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
@@ -54,6 +55,9 @@ class _Curve(RankingMetric):
     def _is_defined(self, bins: Bins) -> bool:
         return bool(bins.positive.any() and bins.negative.any())
 
+    def _columns(self, limit: int | None) -> dict[str, list[Any]]:
+        return curve_columns(self.compute())
+
     def _evaluate(self, summary: Summary) -> Values:
         schema, (histogram,) = summary.schema, summary.statistics
         shown = [at for at, name in enumerate(schema.classes) if self._is_class(name, schema)]
@@ -80,10 +84,14 @@ class _Curve(RankingMetric):
 class RocCurve(_Curve):
     """`(fpr, tpr, thresholds)`, from the highest threshold down.
 
+    drop_intermediate: leave out points that do not change the curve's shape.
+
     >>> fpr, tpr, thresholds = RocCurve().update([0, 1], [0.2, 0.7]).compute()
     >>> fpr.tolist(), tpr.tolist(), thresholds.tolist()
     ([0.0, 0.0, 1.0], [0.0, 1.0, 1.0], [inf, 0.7, 0.2])
     """
+
+    _result: ClassVar[RocPoints | Any]
 
     drop_intermediate: bool = setting(default=True, check=checks.flag)
 
@@ -98,10 +106,14 @@ class RocCurve(_Curve):
 class PrecisionRecallCurve(_Curve):
     """`(precision, recall, thresholds)`, from the lowest threshold up, closing at precision 1.
 
+    drop_intermediate: leave out points inside a run of equal recall.
+
     >>> precision, recall, thresholds = PrecisionRecallCurve().update([0, 1], [0.2, 0.7]).compute()
     >>> precision.tolist(), recall.tolist(), thresholds.tolist()
     ([0.5, 1.0, 1.0], [1.0, 1.0, 0.0], [0.2, 0.7])
     """
+
+    _result: ClassVar[PrecisionRecallPoints | Any]
 
     drop_intermediate: bool = setting(default=False, check=checks.flag)
 
@@ -154,6 +166,8 @@ class DetCurve(_Curve):
     ([0.5, 0.5, 0.0], [0.0, 0.5, 0.5], [0.2, 0.3, 0.4])
     """
 
+    _result: ClassVar[DetPoints | Any]
+
     drop_intermediate: bool = setting(default=False, check=checks.flag)
 
     def _curve(self, bins: Bins) -> DetPoints:
@@ -177,6 +191,8 @@ class ConfusionMatrixAtThresholds(_Curve):
     >>> ConfusionMatrixAtThresholds().update([0, 1], [0.2, 0.7]).compute().fps.tolist()
     [0.0, 1.0]
     """
+
+    _result: ClassVar[CountsAtThresholds | Any]
 
     def _curve(self, bins: Bins) -> CountsAtThresholds:
         fp, tp = bins.negative[::-1].cumsum(), bins.positive[::-1].cumsum()

@@ -86,12 +86,12 @@ class ItemMetric(Metric):
                 fields[:, 0, _FILLED_IN] += note.where & (counts == present).all(axis=1)
         if values.names is None:
             return fields
-        columns = self._columns(items.schema, values.names)
+        columns = self._positions(items.schema, values.names)
         by_column = np.zeros((len(fields), max(columns) + 1, len(_FIELDS)))
         by_column[:, columns] = fields
         return by_column
 
-    def _columns(self, schema: Schema, names: list[Any]) -> list[int]:
+    def _positions(self, schema: Schema, names: list[Any]) -> list[int]:
         known = schema.classes if schema.n_classes else self._value_names(schema) or []
         positions = {name: at for at, name in enumerate(known)}
         return [positions[name] for name in names]
@@ -105,7 +105,7 @@ class ItemMetric(Metric):
 
     def _evaluate(self, summary: Summary) -> Values:
         (finished,), names = summary.statistics, self._value_names(summary.schema)
-        columns = 0 if names is None else self._columns(summary.schema, names)
+        columns = 0 if names is None else self._positions(summary.schema, names)
         weight, total, slack, n_items, n_left_out = (
             finished.field(at)[:, columns] for at in _FIELDS[:-1]
         )

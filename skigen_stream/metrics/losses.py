@@ -1,7 +1,7 @@
 """Means of numbers that you already have, or that your own function gives."""
 
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -40,6 +40,8 @@ class _MeanOfLosses(Metric):
     value_range: `(lowest, highest)`, such as `(0, 1)` for pass or fail. Values outside it are
         refused, and intervals stay inside it.
     """
+
+    _result: ClassVar[float]
 
     _is_gain: bool = setting(default=False, check=checks.flag, alias="higher_is_better")
     value_range: tuple[float, float] | None = setting(
@@ -109,9 +111,11 @@ def _function(value: Any) -> Any:
 class MeanLoss(_MeanOfLosses):
     """The weighted mean of `fn(y_true, y_pred)`, which gives a loss for each sample.
 
-    `fn` is given NumPy arrays of the kept samples. Numbers are float64, but for an integer truth
-    beside class scores. Saved state holds only the function's name, so a loaded MeanLoss computes
-    and merges but cannot update.
+    Saved state holds only the function's name, so a loaded MeanLoss computes and merges but
+    cannot update.
+
+    fn: is given NumPy arrays of the kept samples. Numbers are float64, but for an integer truth
+        beside class scores.
 
     >>> MeanLoss(lambda y, p: abs(y - p) ** 3).update([0, 0], [1, 2]).compute()
     4.5
@@ -132,6 +136,8 @@ class PerplexityOfLosses(Metric):
     >>> round(PerplexityOfLosses().update(np.log([2, 16]), sample_weight=[2, 1]).compute(), 9)
     4.0
     """
+
+    _result: ClassVar[float]
 
     needs = _MeanOfLosses.needs
     higher_is_better = False
@@ -155,6 +161,8 @@ class PassAtK(Metric):
     >>> PassAtK(2).update([[1, 0, 0, 0]]).compute()
     0.5
     """
+
+    _result: ClassVar[float]
 
     k: int = setting(check=checks.whole_number(1), kw_only=False)
 

@@ -1,7 +1,7 @@
 """The threshold that best meets a goal, and what it achieves."""
 
 import math
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -34,6 +34,8 @@ class OperatingPoint(NamedTuple):
 
 class _OperatingPointMetric(RankingMetric, Bounded):
     """It takes the highest of equally good thresholds: with `from_logits`, a probability."""
+
+    _result: ClassVar[OperatingPoint]
 
     _has_interval = False
     _undefined_when = "there are no positives"
@@ -101,6 +103,8 @@ class _OperatingPointMetric(RankingMetric, Bounded):
 class RecallAtPrecision(_OperatingPointMetric):
     """The highest recall with at least `min_precision`; 0, predicting nothing, if none has it.
 
+    min_precision: the least that is acceptable, from 0 to 1.
+
     >>> RecallAtPrecision(0.9).update([0, 1, 0, 1], [0.1, 0.2, 0.3, 0.4]).compute()
     OperatingPoint(value=0.5, threshold=0.4)
     """
@@ -118,6 +122,8 @@ class RecallAtPrecision(_OperatingPointMetric):
 class PrecisionAtRecall(_OperatingPointMetric):
     """The highest precision with at least `min_recall`.
 
+    min_recall: the least that is acceptable, from 0 to 1.
+
     >>> PrecisionAtRecall(1.0).update([1, 0, 0, 1], [0.1, 0.2, 0.3, 0.4]).compute()
     OperatingPoint(value=0.5, threshold=0.1)
     """
@@ -134,6 +140,11 @@ class PrecisionAtRecall(_OperatingPointMetric):
 @with_settings
 class BestThreshold(_OperatingPointMetric):
     """The threshold with the best F-beta, Youden's J (recall + specificity - 1), or mean cost.
+
+    criterion: "f_beta", "youden" or "cost".
+    beta: for "f_beta", how many times as much recall counts as precision.
+    false_positive_cost: for "cost", that of a false alarm.
+    false_negative_cost: for "cost", that of a miss.
 
     >>> BestThreshold().update([0, 1, 0, 1], [0.1, 0.2, 0.3, 0.4]).compute()
     OperatingPoint(value=0.8, threshold=0.2)

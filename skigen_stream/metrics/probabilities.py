@@ -30,6 +30,8 @@ from .score_base import ScoreMetric
 class _ProperScore(ScoreMetric):
     """soft_labels: the truth is a probability for each score, such as a click rate."""
 
+    _result: ClassVar[float]
+
     soft_labels: bool = setting(default=False, check=checks.flag)
 
     needs = (MeanOf(by_output=False),)
@@ -46,9 +48,11 @@ class _ProperScore(ScoreMetric):
 
 @with_settings
 class LogLoss(_ProperScore):
-    """The mean of `-log(probability of the truth)`; with `normalize=False`, the sum.
+    """The mean of `-log(probability of the truth)`.
 
     Probabilities are clipped at float64's epsilon. Logits are never clipped.
+
+    normalize: give the mean; if False, the sum.
 
     >>> round(LogLoss().update([1, 0], [0.5, 0.5]).compute(), 4)
     0.6931
@@ -73,6 +77,8 @@ class Perplexity(ScoreMetric):
     4.0
     """
 
+    _result: ClassVar[float]
+
     needs = LogLoss.needs
     higher_is_better = False
     _reads = SurpriseReader
@@ -86,7 +92,9 @@ class Perplexity(ScoreMetric):
 
 @with_settings
 class BrierScore(_ProperScore):
-    """The mean squared distance from the probabilities to the truth; halved for two classes.
+    """The mean squared distance from the probabilities to the truth.
+
+    scale_by_half: halve it, so that it is at most 1; "auto" does so for two classes.
 
     >>> BrierScore().update([1, 0], [0.5, 0.0]).compute()
     0.125
@@ -112,9 +120,14 @@ def _in_top(truth: Ints, rank: Ints, k: int) -> Array:
 class TopKAccuracy(ScoreMetric):
     """The share of samples whose true class is among the `k` best scored.
 
+    k: how many of the best-scored classes count.
+    normalize: give the share; if False, the total.
+
     >>> TopKAccuracy(k=2).update([0, 2], [[0.3, 0.6, 0.1], [0.5, 0.4, 0.1]]).compute()
     0.5
     """
+
+    _result: ClassVar[float]
 
     k: int = setting(default=2, check=checks.whole_number(1), kw_only=False)
     normalize: bool = setting(default=True, check=checks.flag)
@@ -137,6 +150,8 @@ class HingeLoss(ScoreMetric):
     0.75
     """
 
+    _result: ClassVar[float]
+
     needs = LogLoss.needs
     higher_is_better = False
     _reads, _limits = MarginReader, (0.0, math.inf)
@@ -148,6 +163,8 @@ class HingeLoss(ScoreMetric):
 
 class _BesideTheBaseRates(ScoreMetric):
     """Compares a loss with that of predicting each class's share for every sample."""
+
+    _result: ClassVar[float]
 
     needs = (MeanOf(by_output=False), TruthCounts())
     _limits = (-math.inf, 1.0)

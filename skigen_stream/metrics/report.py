@@ -1,7 +1,7 @@
 """The classification report."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from ..inputs.column import object_array
 from ..inputs.vocabulary import Label
 from ..results.summary import Summary
-from ..results.text import html_table, printable
+from ..results.text import MAX_SHOWN, html_table, printable
 from ..results.values import Note, Values
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
@@ -61,17 +61,25 @@ class Report(dict[Label, Row]):
         return "\n".join([*lines[: len(self) + 1], "", *lines[len(self) + 1 :]]).rstrip()
 
     def _repr_html_(self) -> str:
-        return html_table(self._cells())
+        cells, n_hidden = self._cells(), len(self) - MAX_SHOWN
+        if n_hidden > 0:
+            cells[MAX_SHOWN + 1 : len(self) + 1] = [[f"{n_hidden:,} more", *["…"] * len(_COLUMNS)]]
+        return html_table(cells)
 
 
 @with_settings
 class ClassificationReport(LabelMetric):
     """Precision, recall, F1, specificity and support for each class. It prints as a table.
 
+    zero_division: a ratio's value where it is 0 / 0; "warn" gives 0 and a warning.
+    digits: the decimals that are printed.
+
     >>> report = ClassificationReport().update(["a", "b", "b"], ["a", "a", "b"]).compute()
     >>> report["b"]["recall"], report.averages["macro avg"]["precision"]
     (0.5, 0.75)
     """
+
+    _result: ClassVar[Report]
 
     zero_division: ZeroDivision = setting(default="warn", check=checks.zero_division)
     digits: int = setting(default=2, check=checks.whole_number(0, 17))
@@ -84,7 +92,14 @@ class ClassificationReport(LabelMetric):
         return repr(self.compute()) if self.n_samples else repr(self)
 
     def _repr_html_(self) -> str | None:
-        return self.compute()._repr_html_() if self.n_samples else None
+        return self.compute()._repr_html_() if self.n_samples else super()._repr_html_()
+
+    def _columns(self, limit: int | None) -> dict[str, list[Any]]:
+        rows = self.compute().to_dict() if self.n_samples else {}
+        return {
+            "class": [*rows],
+            **{name: [own[name] for own in rows.values()] for name in _COLUMNS},
+        }
 
     def _evaluate(self, summary: Summary) -> Values:
         classes = self._classes(summary.statistics[0])

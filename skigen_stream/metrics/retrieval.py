@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -31,6 +31,8 @@ class RetrievalMetric(ItemMetric):
     k: only this many of the best scored items count. None takes them all.
     empty: what a query with no relevant item counts: "zero", "skip" or "raise".
     """
+
+    _result: ClassVar[float]
 
     k: int | None = setting(
         default=None, check=checks.allowing(checks.whole_number(1), None), kw_only=False

@@ -17,8 +17,11 @@ def plot(
 ) -> "Axes":
     """Draw a curve, a confusion matrix, values by group or by step, or a comparison's differences.
 
-    Any ranking metric can be drawn as each `kind`; "scores" is their distribution by class.
-    Without `ax`, a set or wrapper gets a panel for each picture, and the first is returned.
+    Args:
+        metric: an accumulator with rows in it.
+        ax: where to draw. Without, a set or wrapper gets a panel for each picture, and the first
+            is returned.
+        kind: any ranking metric can be drawn as each; "scores" is their distribution by class.
     """
     with needing_extra("plot"):
         from .panels import draw

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from ..composition.columns import Table
 from ..composition.comparison import Comparison
 from ..kernels.arrays import Floats
+from ..results.table import Table
 from .style import Panel, finish, name_rows, short
 
 _MAX_ROWS = 60

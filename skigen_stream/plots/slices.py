@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from ..accumulator import Accumulator
-from ..composition.columns import to_table
 from ..kernels.arrays import Floats
+from ..results.table import to_table
 from .forest import draw_dots
 from .style import MAX_NAMED, Panel, finish, legend, short
 

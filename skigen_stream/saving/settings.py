@@ -3,13 +3,14 @@
 import math
 import numbers
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias, TypeVar, dataclass_transform
+from typing import Any, TypeAlias, TypeVar, cast, dataclass_transform
 
 import attrs
 import numpy as np
 
 from ..errors import InputError
 from ..inputs.vocabulary import Label
+from .help import list_settings
 
 T = TypeVar("T")
 
@@ -19,16 +20,25 @@ Check: TypeAlias = Callable[[Any], Any]
 
 def setting(
     *,
-    check: Check,
+    check: Check | None = None,
     default: Any = attrs.NOTHING,
     kw_only: bool = True,
     alias: str | None = None,
     may_differ: bool = False,
 ) -> Any:
-    """`may_differ` between two accumulators that are merged."""
+    """Declares a setting of a class that is decorated `with_settings`.
+
+    Args:
+        check: returns the value as it is to be kept, or raises. Saved state holds numbers,
+            strings, bools, None, and tuples of them; by default, any of those will do.
+        default: without one, the setting must be given.
+        kw_only: False lets it be given by position too.
+        alias: the keyword, if it is not the attribute's name.
+        may_differ: between two accumulators that are merged.
+    """
 
     def convert(value: Any, field: "attrs.Attribute[Any]") -> Any:
-        return checked(field.alias or field.name, value, check)
+        return checked(field.alias or field.name, value, check or _plain)
 
     converter = attrs.Converter(convert, takes_field=True)
     return attrs.field(
@@ -45,7 +55,11 @@ def setting(
 )
 def with_settings(cls: type[T]) -> type[T]:
     """Make annotated attributes settings: read-only, saved, and compared in merges."""
-    return attrs.frozen(cls, eq=False, repr=False, slots=False, match_args=False)
+    made: Any = attrs.frozen(cls, eq=False, repr=False, slots=False, match_args=False)
+    # attrs would show what the converters take, which is anything.
+    made.__init__.__annotations__ |= {own.alias: own.type for own in attrs.fields(made)}
+    list_settings(made)
+    return cast(type[T], made)
 
 
 def checked(name: str, value: Any, check: Check) -> Any:
@@ -62,6 +76,13 @@ class _WrongSettingError(Exception):
 def require(condition: object, wanted: str) -> None:
     if not condition:
         raise _WrongSettingError(wanted)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | tuple | np.ndarray):
+        return tuple(map(_plain, items(value)))
+    require(isinstance(value, int | float | str | None), "a number, string, bool, None or list")
+    return value
 
 
 def flag(value: Any) -> bool:

@@ -84,6 +84,9 @@ class State:
     def n_samples(self) -> int:
         return max(own.n_samples() for own in self.channels if not own.reader.counts_omitted)
 
+    def nbytes(self) -> int:
+        return sum(channel.nbytes for channel in self.channels)
+
     def uses(self, argument: str) -> bool:
         return argument not in _WHO_USES or any(own.uses(argument) for own in self.channels)
 
@@ -129,7 +132,7 @@ class State:
     def warn_if_large(self) -> None:
         if self._has_warned_of_size:
             return
-        if (size := sum(channel.nbytes for channel in self.channels)) > LARGE_STATE_BYTES:
+        if (size := self.nbytes()) > LARGE_STATE_BYTES:
             self._has_warned_of_size = True
             warn(
                 f"This accumulator now holds {size / 1e9:.1f} GB. Use fewer groups or a shorter "

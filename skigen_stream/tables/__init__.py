@@ -35,17 +35,33 @@ def evaluate(
 ) -> A:
     """A new accumulator with the settings of `metric` and the rows of `source`.
 
-    `source` is a path, URI, glob or folder, or a list of them; a pandas, Polars or Arrow table or
-    stream, or a dict of columns; or an iterable of such batches. The keywords up to `scale` name
-    its columns. A list of names, or a column of lists, gives class scores or several outputs.
-    A dict of those gives each model of a `Comparison` its own, or each head of a `MultiTask`.
+    The keywords from `y_true` to `scale` name columns. A list of names, or a column of lists, gives
+    class scores or several outputs. A dict of those gives each model of a `Comparison` its own,
+    or each head of a `MultiTask`. The keywords from `encoding` on are for files.
 
-    `truth` is a second source, with the columns of `y_true`. Its rows are paired with those of
-    `source` by position, or by the key columns `on`. Then a lone column needs no name.
-
-    The last seven are for files. `text_labels` keeps labels such as 1 and 1.0 as text.
-    `quoting` says how a quoted cell holds a quotation mark, or that no cell is quoted.
-    `header=False` numbers the columns from 0, and `header=True` accepts a header of numbers.
+    Args:
+        metric: only its settings are used.
+        source: a path, URI, glob or folder, or a list of them; a pandas, Polars or Arrow table or
+            stream, or a dict of columns; or an iterable of such batches.
+        y_true: the truth.
+        y_pred: the predictions.
+        y_score: scores, for the metrics that read them.
+        sample_weight: each row's weight.
+        groups: each row's group, for `Grouped`.
+        step: each row's step, for `Windowed`.
+        units: each row's cluster, for an interval or a comparison.
+        per: each row's query, user or series.
+        scale: each series' scale, for scaled errors.
+        truth: a second source, with the columns of `y_true`. Then a lone column needs no name.
+        on: the key columns that pair its rows with those of `source`. Without, position does.
+        progress: show a bar.
+        encoding: that of a text file.
+        delimiter: the character between cells; None finds it.
+        decimal: the decimal mark; None finds it.
+        text_labels: keep labels such as 1 and 1.0 as text.
+        quoting: how a quoted cell holds a quotation mark, or that no cell is quoted.
+        header: False numbers the columns from 0, and True accepts a header of numbers.
+        sheet: the name of a workbook's sheet.
 
     >>> from skigen_stream import MeanAbsoluteError
     >>> evaluate(MeanAbsoluteError(), {"y": [1, 2], "p": [1, 5]}, y_true="y", y_pred="p").compute()

@@ -2,7 +2,7 @@
 
 import math
 from itertools import islice, pairwise
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -23,11 +23,13 @@ from .base import LabelMetric
 class Accuracy(LabelMetric):
     """The share of samples that are right; for multilabel data, right in every label.
 
-    With `normalize=False`, their number.
+    normalize: give the share; if False, the total.
 
     >>> Accuracy().update(["cat", "dog"], ["cat", "cat"]).compute()
     0.5
     """
+
+    _result: ClassVar[float]
 
     normalize: bool = setting(default=True, check=checks.flag)
 
@@ -58,6 +60,8 @@ class HammingLoss(LabelMetric):
     0.25
     """
 
+    _result: ClassVar[float]
+
     needs = (ClassCounts(),)
     higher_is_better = False
 
@@ -72,6 +76,8 @@ class HammingLoss(LabelMetric):
 class _OneLabelMetric(LabelMetric):
     """For samples that have exactly one label."""
 
+    _result: ClassVar[float]
+
     def _check_schema(self, schema: Schema) -> None:
         super()._check_schema(schema)
         self._refuse_multilabel(schema)
@@ -79,7 +85,9 @@ class _OneLabelMetric(LabelMetric):
 
 @with_settings
 class BalancedAccuracy(_OneLabelMetric):
-    """The mean recall of the classes that occur. `adjusted` rescales it so that chance is 0.
+    """The mean recall of the classes that occur.
+
+    adjusted: rescale it so that chance is 0.
 
     >>> BalancedAccuracy().update([0, 0, 0, 1], [0, 0, 0, 0]).compute()
     0.5
@@ -130,7 +138,10 @@ class MatthewsCorrcoef(_OneLabelMetric):
 
 @with_settings
 class CohenKappa(_OneLabelMetric):
-    """Agreement beyond chance. `weights` makes classes that are far apart in order count more.
+    """Agreement beyond chance.
+
+    weights: "linear" or "quadratic" makes classes that are far apart in order count more.
+    replace_undefined_by: the value where chance alone would agree on every row.
 
     >>> CohenKappa().update([0, 0, 1, 1], [0, 0, 1, 0]).compute()
     0.5

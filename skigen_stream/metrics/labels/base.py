@@ -99,6 +99,8 @@ class ClassRatio(LabelMetric):
     zero_division: the value where it is undefined; NaN leaves such classes out of the average.
     """
 
+    _result: ClassVar[float | Floats]
+
     average: Average = setting(default="binary", check=check_average)
     average_over: Sequence[Label] | None = setting(default=None, check=optional_labels)
     zero_division: ZeroDivision = setting(default="warn", check=checks.zero_division)

@@ -1,6 +1,6 @@
 """Confusion matrices."""
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -22,13 +22,16 @@ _SUMMED_AXES = {"true": (-1,), "pred": (-2,), "all": (-2, -1)}
 class ConfusionMatrix(LabelMetric):
     """Rows are true classes and columns predicted ones; `classes` names both.
 
-    Multilabel data gives `[[TN, FP], [FN, TP]]` for each label. `normalize` divides by the sum
-    of each row ("true"), each column ("pred") or everything ("all").
+    Multilabel data gives `[[TN, FP], [FN, TP]]` for each label.
+
+    normalize: divide by the sum of each row ("true"), each column ("pred") or everything ("all").
 
     >>> ConfusionMatrix().update(["a", "b", "b"], ["a", "a", "b"]).compute()
     array([[1, 0],
            [1, 1]])
     """
+
+    _result: ClassVar[Array]
 
     normalize: Literal["true", "pred", "all"] | None = setting(
         default=None, check=checks.one_of(None, "true", "pred", "all")
@@ -45,6 +48,17 @@ class ConfusionMatrix(LabelMetric):
         if summary is None:
             return list(self.labels or ())
         return self._arranged(summary.statistics[0].totals[0], summary.schema)[0]
+
+    def _columns(self, limit: int | None) -> dict[str, list[Any]]:
+        matrix, classes = self.compute(), self.classes
+        if matrix.ndim == 3:
+            cells = zip(("tn", "fp", "fn", "tp"), matrix.reshape(-1, 4).T.tolist(), strict=True)
+            return {"label": classes, **dict(cells)}
+        by_prediction = zip(classes[:limit], matrix[:limit, :limit].T.tolist(), strict=False)
+        return {
+            "true": classes[:limit],
+            **{f"predicted {name}": own for name, own in by_prediction},
+        }
 
     def _evaluate(self, summary: Summary) -> Values:
         totals = summary.statistics[0].totals
@@ -77,6 +91,8 @@ class MultilabelConfusionMatrix(LabelMetric):
     >>> MultilabelConfusionMatrix().update(["a", "b"], ["a", "a"]).compute().tolist()
     [[[0, 1], [0, 1]], [[1, 0], [1, 0]]]
     """
+
+    _result: ClassVar[Array]
 
     needs = (ClassCounts(),)
     higher_is_better = None

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
@@ -109,6 +109,8 @@ class ClassLikelihoodRatios(LabelMetric):
     LikelihoodRatios(positive=4.0, negative=0.0)
     """
 
+    _result: ClassVar[LikelihoodRatios]
+
     replace_undefined_by: float | Mapping[str, float] | tuple[float, ...] = setting(
         default=math.nan, check=_replacements
     )
@@ -152,6 +154,8 @@ class PrecisionRecallFscoreSupport(ClassRatio):
     >>> PrecisionRecallFscoreSupport(average="binary").update([1, 1], [1, 0]).compute()[:2]
     (1.0, 0.5)
     """
+
+    _result: ClassVar[PrecisionRecallFscore]  # type: ignore[assignment]
 
     average: Average = setting(default=None, check=check_average)
     beta: float = setting(default=1.0, check=check_beta)

@@ -81,7 +81,9 @@ class F1Score(ClassRatio):
 
 @with_settings
 class FBetaScore(ClassRatio):
-    """The harmonic mean of precision and recall, with recall counting `beta` times as much.
+    """The harmonic mean of precision and recall.
+
+    beta: how many times as much recall counts as precision.
 
     >>> FBetaScore(beta=2).update([1, 1, 1], [1, 1, 0]).compute() == 5 / 7
     True

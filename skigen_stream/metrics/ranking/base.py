@@ -79,6 +79,8 @@ class AreaMetric(RankingMetric, Bounded):
     zero_division: the value where it is undefined; NaN leaves such classes out of the average.
     """
 
+    _result: ClassVar[float | Floats]
+
     average: Average = setting(
         default="macro", check=checks.one_of("micro", "macro", "weighted", "samples", None)
     )

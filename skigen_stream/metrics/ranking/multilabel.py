@@ -20,6 +20,8 @@ from ..score_base import ScoreMetric
 class _LabelRanking(ScoreMetric):
     """A label's rank counts all those that tie with it, as in scikit-learn."""
 
+    _result: ClassVar[float]
+
     _reads = RankingReader
     _when_undefined: ClassVar[float] = 0.0
 

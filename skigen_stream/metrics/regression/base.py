@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 
@@ -30,6 +30,8 @@ def _output_weights(value: Any) -> tuple[float, ...]:
     return weights
 
 
+Multioutput: TypeAlias = Literal["uniform_average", "raw_values"] | Sequence[float]
+
 check_multioutput = checks.allowing(_output_weights, "uniform_average", "raw_values")
 
 
@@ -40,7 +42,9 @@ class RegressionMetric(Metric):
     multioutput: "uniform_average", "raw_values", or a weight for each output.
     """
 
-    multioutput: str | Sequence[float] = setting(default="uniform_average", check=check_multioutput)
+    _result: ClassVar[float | Floats]
+
+    multioutput: Multioutput = setting(default="uniform_average", check=check_multioutput)
 
     @property
     def higher_is_better(self) -> bool | None:
@@ -91,16 +95,14 @@ class ErrorMetric(RegressionMetric):
 class ExplainedShare(RegressionMetric):
     """One minus a share of the truth's variance. The truth's `Moments` come first in `needs`.
 
-    multioutput: may also be "variance_weighted".
+    multioutput: "uniform_average", "raw_values", "variance_weighted", or a weight an output.
     force_finite: for a constant truth, give 1 if the predictions are perfect and else 0.
     """
 
-    multioutput: Literal["uniform_average", "raw_values", "variance_weighted"] | Sequence[float] = (
-        setting(
-            default="uniform_average",
-            check=checks.allowing(check_multioutput, "variance_weighted"),
-        )
-    )
+    multioutput: Multioutput | Literal["variance_weighted"] = setting(
+        default="uniform_average",
+        check=checks.allowing(check_multioutput, "variance_weighted"),
+    )  # type: ignore[assignment]
     force_finite: bool = setting(default=True, check=checks.flag)
 
     _limits = (-math.inf, 1.0)

@@ -1,6 +1,6 @@
 """The size of the errors."""
 
-from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from ...statistics.sums import Errors, MeanOf
 from .base import (
     ErrorMetric,
     MeanOfTerm,
+    Multioutput,
     check_multioutput,
 )
 
@@ -62,13 +63,13 @@ class MeanAbsoluteError(ErrorMetric):
 class MaxError(ErrorMetric):
     """The largest `|y_true - y_pred|`. Weights only drop the rows where they are 0.
 
-    With several outputs it is the largest of all, unless `multioutput` says otherwise.
+    multioutput: "max" for the largest of all, "uniform_average", "raw_values", or weights.
 
     >>> MaxError().update([1, 2], [2, -1]).compute()
     3.0
     """
 
-    multioutput: str | Sequence[float] = setting(
+    multioutput: Multioutput | Literal["max"] = setting(  # type: ignore[assignment]
         default="max", check=checks.allowing(check_multioutput, "max")
     )
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -94,6 +94,8 @@ class IntervalCoverage(Metric):
     >>> IntervalCoverage().update([1, 5], [[0, 1], [2, 4]]).compute()
     0.5
     """
+
+    _result: ClassVar[float]
 
     needs = (MeanOf(by_output=False),)
     higher_is_better = None  # It should be near the level that the intervals claim.

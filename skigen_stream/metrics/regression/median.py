@@ -20,6 +20,8 @@ _TIE = 1e-12
 class MedianAbsoluteError(ErrorMetric, Bounded):
     """The median of `|y_true - y_pred|`: exact up to `max_bins` distinct errors, then bounded.
 
+    max_bins: how many distinct errors to keep before neighbours merge; None keeps them all.
+
     >>> MedianAbsoluteError().update([0, 0, 0], [1, 2, 90]).compute()
     2.0
     """

@@ -32,6 +32,8 @@ class R2Score(ExplainedShare):
 class AdjustedR2Score(R2Score):
     """`1 - (1 - R2) (n - 1) / (n - n_features - 1)`, where n counts rows, not weight.
 
+    n_features: how many predictors the model has, without its intercept.
+
     >>> round(AdjustedR2Score(1).update([1, 2, 3, 4], [1, 2, 3, 5]).compute(), 12)
     0.7
     """

@@ -6,11 +6,10 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ..accumulator import Accumulator
 from ..kernels.arrays import Floats
-from ..results.evaluation import Result, evaluate_all, warn_of
-from ..results.summary import ALL, sorted_keys
-from ..results.values import flatten
+from .evaluation import Result, evaluate_all, warn_of
+from .summary import ALL, sorted_keys
+from .values import flatten
 
 
 @attrs.frozen
@@ -50,12 +49,13 @@ class Table:
         return series
 
 
-def to_table(accumulator: Accumulator, by_step: bool) -> Table:
+def to_table(accumulator: Any, by_step: bool, limit: int | None = None) -> Table:
+    """With a `limit`, that many steps and groups at the most."""
     results = accumulator._intake.read(lambda state: evaluate_all(state, by_step))
     by_group = all(own.axes.max_groups is not None for own in accumulator._placements)
     scope = {
-        step: sorted_keys(*(r.sites.get(step, ()) for r in results)) if by_group else [ALL]
-        for step in sorted({step for result in results for step in result.sites})
+        step: sorted_keys(*(r.sites.get(step, ()) for r in results))[:limit] if by_group else [ALL]
+        for step in sorted({step for result in results for step in result.sites})[:limit]
     }
     trees = accumulator._arrange(iter(results), scope, True, False)
     warn_of(results)
@@ -74,7 +74,7 @@ def to_table(accumulator: Accumulator, by_step: bool) -> Table:
     )
 
 
-def group_names(accumulator: Accumulator) -> tuple[str, ...]:
+def group_names(accumulator: Any) -> tuple[str, ...]:
     """The names of the group columns; empty for a single, unnamed one."""
     courses = accumulator._intake.read(lambda s: [c.index.course for c in s.channels if c.index])
     return next(filter(None, (course.group_names for course in courses)), ())
@@ -89,3 +89,17 @@ def _row_counts(results: list[Result], places: list[tuple[Any, Any]]) -> list[in
             own = sites.values() if group is ALL else [sites[group]] if group in sites else []
             most[at] = max(most[at], sum(counts[site] for site in own))
     return most
+
+
+def curve_columns(curves: Any) -> dict[str, list[Any]]:
+    """From a named tuple of arrays, or a dict of those by class. Short arrays end in NaN."""
+    columns: dict[str, list[Any]] = {}
+    for name, curve in curves.items() if isinstance(curves, dict) else [(None, curves)]:
+        size = max(map(len, curve))
+        parts = {} if name is None else {"class": [name] * size}
+        parts |= {
+            k: own.tolist() + [math.nan] * (size - len(own)) for k, own in curve._asdict().items()
+        }
+        for key, own in parts.items():
+            columns.setdefault(key, []).extend(own)
+    return columns
