@@ -34,6 +34,7 @@ def forms(work: str) -> dict[str, dict[str, Any]]:
         names = np.array([f"class {number}" for number in range(10)])
         found["string labels, pandas"] = each(lambda a: pd.array(names[a], "string[pyarrow]"))
         found["string labels, NumPy"] = each(lambda a: names[a])
+        found["string labels, objects"] = each(lambda a: names.astype(object)[a])
     return found
 
 

@@ -44,7 +44,7 @@ def measure() -> str:
                 name,
                 f"{len(state) / 1e3:,.1f}",
                 f"{traffic / 1e6:,.0f}",
-                f"{seconds * N_PARTITIONS:.0f}",
+                f"{seconds * N_PARTITIONS:.1f}",
             ]
         )
     return table(

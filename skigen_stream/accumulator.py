@@ -142,8 +142,10 @@ class Accumulator:
     def merge(self, other: "Accumulator") -> Self:
         """Add the rows of another accumulator with the same settings, which stays as it is."""
         theirs = other._plain() if isinstance(other, Accumulator) else other
-        if difference := description.difference(self._plain(), theirs, merging=True):
-            raise MergeError(f"Cannot merge: {difference}. Build both with the same settings.")
+        if not isinstance(theirs, Accumulator) or theirs._empty not in self._empty.fitting:
+            if difference := description.difference(self._plain(), theirs, merging=True):
+                raise MergeError(f"Cannot merge: {difference}. Build both with the same settings.")
+            self._empty.fitting.add(theirs._empty)
         self._intake.merge(other._intake)
         return self
 
@@ -357,9 +359,10 @@ def blank_copy(accumulator: A) -> A:
 
 def _read(file: BinaryIO, unsaved: Sequence[Any] = ()) -> Accumulator:
     opened = archive.Archive(file)
-    functions = (function for _, function in unsaved if function is not None)
+    functions = [function for _, function in unsaved if function is not None]
     saved = {key: opened.header[key] for key in ("class", "settings")}
-    accumulator: Accumulator = description.build(saved, functions)
+    built = description.build(saved, iter(functions)) if functions else description.template(saved)
+    accumulator: Accumulator = built._blank()
     restore = migrations.restore_version_1 if opened.version == 1 else storage.restore
     restore(accumulator._intake.owner.state, opened.header["channels"], opened.array)
     opened.finish()

@@ -4,20 +4,26 @@ Each takes one batch, and its class's settings as keywords. Editors read their s
 functional.pyi, which tools/write_stubs.py keeps in step.
 """
 
+import functools
 import inspect
+import operator
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import attrs
 import numpy as np
 
 from .composition.grouped import Grouped
+from .description import UnstatedLabel
 from .errors import InputError
+from .inputs.batch import Batch
 from .inputs.convert import shape_of
 from .kernels.arrays import ArrayLike
 from .metrics import clustering, curves, probabilities, retrieval
 from .metrics.labels import agreement, matrices, rates, ratios
 from .metrics.ranking import areas, multilabel
+from .metrics.ranking.at_once import exact_roc_auc
 from .metrics.regression import d2_scores, deviances, errors, forecasts, median, shares
 from .metrics.report import ClassificationReport
 from .saving.description import with_shared_settings
@@ -34,11 +40,28 @@ output_dict: give a dict, and not text.
 _LABELS, _SCORES = ("y_true", "y_pred"), ("y_true", "y_score")
 _PROBABILITIES, _CLUSTERS = ("y_true", "y_proba"), ("labels_true", "labels_pred")
 
+# Checking settings takes longer than scoring a small batch.
+_SIMPLE_TYPES = {type(None), bool, int, float, str, UnstatedLabel}
+_remembered = functools.lru_cache(maxsize=128, typed=True)(operator.call)
+
+
+def _template(kind: type, given: dict[str, Any]) -> Any:
+    """One that others may share, so it is not to be updated."""
+    settings = {own.alias: given[own.alias] for own in attrs.fields(kind) if own.alias in given}
+    is_simple = {*map(type, settings.values())} <= _SIMPLE_TYPES
+    return (_remembered if is_simple else operator.call)(kind, **settings)
+
 
 def _at_once(kind: type, given: dict[str, Any]) -> Any:
     truth, pred = list(given.values())[:2]
     more = {name: given.get(name) for name in ("sample_weight", "mask", "per")}
-    return with_shared_settings(kind, given).update(truth, pred, **more).compute()
+    return _template(kind, given)._blank().update(truth, pred, **more).compute()
+
+
+def _by_sorting(kind: type, given: dict[str, Any]) -> Any:
+    data = {name: given[name] for name in ("y_true", "sample_weight", "mask")}
+    area = exact_roc_auc(_template(kind, given), Batch(y_pred=given["y_score"], **data))
+    return _at_once(kind, given) if area is None else area
 
 
 def _one_call(
@@ -71,11 +94,10 @@ def _one_call(
         if key not in ("name", "optional")
     ]
     signature = inspect.Signature([*first, *rest])
+    defaults = {key: own.default for key, own in signature.parameters.items()}
 
     def function(*arguments: Any, **keywords: Any) -> Any:
-        bound = signature.bind(*arguments, **keywords)
-        bound.apply_defaults()
-        return run(kind, bound.arguments)
+        return run(kind, defaults | signature.bind(*arguments, **keywords).arguments)
 
     function.__name__ = function.__qualname__ = name
     summary = re.split(r"\n\n(?=Args:|Examples:)", kind.__doc__ or "")[0]
@@ -151,7 +173,7 @@ _FUNCTIONS: dict[str, Any] = {
     "hinge_loss": (probabilities.HingeLoss, ("y_true", "pred_decision")),
     "top_k_accuracy_score": (probabilities.TopKAccuracy, _SCORES),
     "average_precision_score": (areas.AveragePrecision, _SCORES),
-    "roc_auc_score": (areas.RocAuc, _SCORES),
+    "roc_auc_score": (areas.RocAuc, _SCORES, _by_sorting),
     "confusion_matrix_at_thresholds": (curves.ConfusionMatrixAtThresholds, _SCORES),
     "det_curve": (curves.DetCurve, (*_SCORES, "pos_label", "sample_weight", "drop_intermediate")),
     "precision_recall_curve": (curves.PrecisionRecallCurve, _SCORES),

@@ -117,7 +117,8 @@ def _from_sequence(data: ArrayLike) -> Column:
             data = [_tensor_values(item) if library_of(item) == "torch" else item for item in data]
         if np.ma.MaskedArray in kinds:
             return _from_numpy(np.ma.stack(data))
-    array = np.asarray(data)
+    is_text = isinstance(data, list | tuple) and bool(data) and type(data[0]) is str
+    array = np.asarray(data, object if is_text else None)
     # NumPy would turn the 1 and the NaN of [1, "a", nan] into text, and round [2**63 + 1, 5].
     is_altered = array.dtype.kind in "US" or (
         array.dtype == np.float64
@@ -143,15 +144,24 @@ def _from_numpy(data: Array) -> Column:
         raise TypeError(f"its type is {array.dtype}")
     if array.dtype == object and array.size and isinstance(array.flat[0], list | np.ndarray):
         return _from_sequence(array.tolist())
-    if array.dtype.kind == "U" and array.size > 4096 and 0 < array.itemsize <= 256:
+    if array.size > 4096 and is_short_text(array.dtype):
         return _from_fixed_width_text(array)
     items = array.astype(str) if array.dtype.kind == "S" else array
     return from_objects(items.ravel().tolist(), array.shape)
 
 
+def is_short_text(dtype: np.dtype[Any]) -> bool:
+    return dtype.kind == "U" and 0 < dtype.itemsize <= 256
+
+
+def in_whole_words(text: np.dtype[Any]) -> np.dtype[Any]:
+    """Text that is padded to be seen as int64."""
+    return np.dtype(f"U{-(-text.itemsize // 8) * 2}")
+
+
 def _from_fixed_width_text(array: Array) -> Column:
     """Each string is a row of integers, which can be numbered without making Python objects."""
-    text = np.ascontiguousarray(array, f"U{-(-array.itemsize // 8) * 2}")
+    text = np.ascontiguousarray(array, in_whole_words(array.dtype))
     words = text.reshape(-1, 1).view(np.int64)
     table = KeyTable(words.shape[1])
     table.number(words[:: len(words) // 256].copy())  # So that few rows are left to sort.

@@ -57,6 +57,8 @@ class Vocabulary:
             by_code = np.fromiter(map(self._positions.get, names, repeat(-1)), np.int64, len(names))
             codes = by_code[values]
             return codes, bool(codes.min() >= 0)
+        if not self.size:
+            return np.full(len(values), -1), not len(values)
         if self.is_range and all_below.run(values, self.size):
             return values, True
         codes, n_unknown = self._table.find(values[:, None])
@@ -172,7 +174,8 @@ def read_labels(selection: Selection, argument: str, if_fractional: str = "") ->
 
 def unknown_labels(labels: Column, codes: Ints, selection: Selection, argument: str) -> Array:
     """The distinct labels whose code is -1: integers, or strings as objects."""
-    values = distinct_rows(labels.values[codes < 0].astype(np.int64)[:, None])[:, 0]
+    unknown = labels.values if codes.max() < 0 else labels.values[codes < 0]
+    values = distinct_rows(unknown.astype(np.int64, copy=False)[:, None])[:, 0]
     if labels.names is None:
         return values
     names = list(dict.fromkeys(labels.names[code] for code in values.tolist()))

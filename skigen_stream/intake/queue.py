@@ -11,11 +11,12 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from ..inputs.batch import ARGUMENTS, Batch, EachUpdate
-from ..inputs.convert import plain_array, shape_of
+from ..inputs.convert import in_whole_words, is_short_text, plain_array, shape_of
 from ..inputs.ranges import Range
 from ..inputs.sources import arrays_in
 from ..kernels.arrays import Array
 from ..kernels.checks import COPIED_TYPES, copy_floats, copy_ints
+from ..kernels.key_table import KeyTable
 
 MAX_ROWS = 2**15
 MAX_VALUES = 2**17
@@ -41,7 +42,9 @@ class Queue:
         self._lanes: list[tuple[Any, ...]] = []  # Plain tuples, which unpack quickest.
         for given in arrays_in({name: getattr(batch, name) for name in ARGUMENTS}):
             dtype, row = _form(given)
-            self._buffers.append(buffer := np.empty((self.n_rows, *row), _WIDE[dtype.kind]))
+            self._buffers.append(
+                buffer := np.empty((self.n_rows, *row), _WIDE.get(dtype.kind, dtype))
+            )
             safe = {own: 0 for array, own in ranges if array is given}
             self._lanes.append((dtype, row, buffer.reshape(-1), *_copier(dtype, row, safe)))
 
@@ -55,8 +58,8 @@ class Queue:
         for dtype, row, buffer, copier, lowest, highest, exempt in self._lanes:
             given, at = arguments[at], at + 1
             if type(given) is not _ARRAY or given.dtype is not dtype or not given.ndim:
-                given = None if given is None else plain_array(given, MAX_BATCH_ROWS)
-                if given is None or given.dtype != dtype:
+                given = _as_lane_of(dtype, given)
+                if given is None:
                     return False
             if not size:
                 size = len(given)
@@ -106,6 +109,38 @@ class Queue:
         return batch
 
 
+def _is_short_text(given: Any) -> bool:
+    return type(given) is _ARRAY and given.ndim > 0 and is_short_text(given.dtype)
+
+
+def _as_lane_of(dtype: np.dtype[Any], given: Any) -> Any:
+    """None unless it can be held without loss, and read as that lane is."""
+    if dtype.kind == "U":
+        return given if _is_short_text(given) and given.itemsize <= dtype.itemsize else None
+    array = None if given is None else plain_array(given, MAX_BATCH_ROWS)
+    return array if array is not None and array.dtype == dtype else None
+
+
+class _TextCopier:
+    """For fixed-width text. It tests a word once, and from then on knows it by its bytes."""
+
+    def __init__(self, dtype: np.dtype[Any], ranges: Iterable[Range]) -> None:
+        self._ranges, self._safe = list(ranges), KeyTable(dtype.itemsize // 8)
+
+    def run(self, values: Array, target: Array, start: int, *bounds: Any) -> bool:
+        copy = target[start : start + len(values)]
+        copy[...] = values
+        if not self._ranges:
+            return True
+        words = copy.view(np.int64).reshape(len(copy), -1)
+        ids, n_unknown = self._safe.find(words)
+        if n_unknown:
+            if not all(own.passes_tests(copy[ids < 0].astype(object)) for own in self._ranges):
+                return False
+            self._safe.number(words)
+        return True
+
+
 class _Copier(NamedTuple):
     """Stands in for a copying kernel, where there is none for the type or more to be tested."""
 
@@ -123,7 +158,8 @@ class _Copier(NamedTuple):
 
 def _copier(dtype: Any, row: tuple[int, ...], ranges: Iterable[Range]) -> tuple[Any, ...]:
     """What copies values of this type and checks them, and the bounds that it is to be given."""
-    kind = dtype.kind
+    if (kind := dtype.kind) == "U":
+        return _TextCopier(dtype, ranges), 0, 0, 0
     bounds: list[Any] = []
     tests: list[Any] = []
     for own in ranges:
@@ -163,6 +199,8 @@ def _form(given: Any) -> Any:
     if type(given) is dict:
         forms = {name: _form(own) for name, own in given.items()}
         return forms if all(type(own) is tuple for own in forms.values()) else None
+    if _is_short_text(given) and len(given) <= MAX_BATCH_ROWS:
+        return in_whole_words(given.dtype), given.shape[1:]
     array = plain_array(given, MAX_BATCH_ROWS)
     if array is None or array.dtype == np.uint64 or array.itemsize > 8:
         return None

@@ -67,8 +67,12 @@ class KeyTable:
 
 def distinct_rows(keys: Ints) -> Ints:
     """The distinct rows, sorted. `np.unique` is many times slower at this."""
-    if keys.size == len(keys) > 0 and int(keys.max()) - int(lowest := keys.min()) < 4 * len(keys):
-        return np.flatnonzero(np.bincount(keys[:, 0] - lowest))[:, None] + lowest  # type: ignore[no-any-return]
+    if keys.size == len(keys) > 0:
+        lowest, highest = int(keys.min()), int(keys.max())
+        if highest - lowest <= 1:
+            return np.array(sorted({lowest, highest}), np.int64)[:, None]
+        if highest - lowest < 4 * len(keys):
+            return np.flatnonzero(np.bincount(keys[:, 0] - lowest))[:, None] + lowest
     ordered = np.sort(keys, axis=0) if keys.shape[1] == 1 else keys[np.lexsort(keys.T[::-1])]
     return ordered[run_starts(*ordered.T)[:-1]]
 

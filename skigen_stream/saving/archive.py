@@ -1,5 +1,7 @@
 """A JSON header and named arrays as an uncompressed `.npz`. Knows no accumulator."""
 
+import functools
+import io
 import json
 import math
 import os
@@ -15,6 +17,7 @@ FORMAT = "skigen_stream"
 FORMAT_VERSION = 2
 MAX_HEADER_BYTES = 2**28
 _DTYPES = ("<f8", "<i8", "|u1")
+_MAGIC = np.lib.format.magic(1, 0)
 
 
 def write(file: BinaryIO, header: dict[str, Any], arrays: dict[str, Array]) -> None:
@@ -30,6 +33,11 @@ def write(file: BinaryIO, header: dict[str, Any], arrays: dict[str, Array]) -> N
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                 stored = np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
                 np.lib.format.write_array(member, stored, version=(1, 0), allow_pickle=False)
+
+
+@functools.lru_cache(maxsize=256)  # Parsing one takes longer than reading a small array.
+def _described(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    return np.lib.format.read_array_header_1_0(io.BytesIO(header))
 
 
 class Archive:
@@ -66,22 +74,20 @@ class Archive:
     def array(self, name: str, dtype: type, shape: tuple[int | None, ...]) -> Array:
         """Read an array that must have this type and shape; None stands for any length."""
         self._unread.remove(f"{name}.npy")
-        info = self._zip.getinfo(f"{name}.npy")
-        with self._zip.open(info) as member:
-            require_intact(
-                np.lib.format.read_magic(member) == (1, 0), f"{name} has an unknown layout"
-            )
-            found, fortran, stored = np.lib.format.read_array_header_1_0(member)
-            require_intact(
-                stored.str in _DTYPES
-                and stored.type is dtype
-                and not fortran
-                and len(found) == len(shape)
-                and all(want in (None, got) for want, got in zip(shape, found, strict=True))
-                and math.prod(found) * stored.itemsize == info.file_size - member.tell(),
-                f"{name} has the wrong type or shape",
-            )
-            return np.frombuffer(member.read(), stored).reshape(found).astype(dtype)
+        data = self._zip.read(f"{name}.npy")
+        require_intact(data.startswith(_MAGIC), f"{name} has an unknown layout")
+        start = len(_MAGIC) + 2 + int.from_bytes(data[len(_MAGIC) : len(_MAGIC) + 2], "little")
+        found, fortran, stored = _described(data[len(_MAGIC) : start])
+        require_intact(
+            stored.str in _DTYPES
+            and stored.type is dtype
+            and not fortran
+            and len(found) == len(shape)
+            and all(want in (None, got) for want, got in zip(shape, found, strict=True))
+            and math.prod(found) * stored.itemsize == len(data) - start,
+            f"{name} has the wrong type or shape",
+        )
+        return np.frombuffer(data, stored, offset=start).reshape(found).astype(dtype)
 
     def finish(self) -> None:
         require_intact(not self._unread, "it holds arrays that belong to nothing")

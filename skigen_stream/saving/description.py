@@ -1,5 +1,7 @@
 """An accumulator's class and settings as plain data, for saving and for comparing."""
 
+import functools
+import json
 import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -10,6 +12,7 @@ from ..description import MissingFunction, UnstatedLabel
 from ..errors import StateError
 
 _KNOWN: dict[str, type] = {}
+_REMEMBERED_TEXT = 2**16
 
 
 def class_name(cls: type) -> str:
@@ -19,7 +22,9 @@ def class_name(cls: type) -> str:
 
 def register(cls: type) -> None:
     """Loading builds only registered classes, and never imports a module that a file names."""
-    _KNOWN[class_name(cls)] = cls
+    if _KNOWN.get(class_name(cls)) is not cls:
+        _KNOWN[class_name(cls)] = cls
+        _built_from.cache_clear()
 
 
 def fields_of(accumulator: Any) -> Any:
@@ -66,6 +71,17 @@ def build(saved: Any, functions: Iterator[Any]) -> Any:
         )
     settings = {name: build(own, functions) for name, own in saved["settings"].items()}
     return _KNOWN[saved["class"]](**settings)
+
+
+def template(saved: Any) -> Any:
+    """As `build` with no functions at hand, but others may share it: it is not to be updated."""
+    text = json.dumps(saved)
+    return (_built_from if len(text) < _REMEMBERED_TEXT else _built_from.__wrapped__)(text)
+
+
+@functools.lru_cache(maxsize=32)  # An engine loads thousands of states of the same settings.
+def _built_from(text: str) -> Any:
+    return build(json.loads(text), iter(()))
 
 
 def function_name(function: Any) -> str:

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 
 from ..errors import InputError, warn
 from ..inputs.batch import Batch
+from ..inputs.cached import cached
 from ..inputs.ranges import Range
 from ..kernels.arrays import Bools
 from ..kernels.backend import backend
@@ -35,6 +37,11 @@ class State:
         self.placements, self.channels = placements, channels
         self.is_keyed = any(own.index is not None and own.index.is_keyed for own in channels)
         self._has_warned_of_size = all(channel.index is None for channel in channels)
+
+    @cached
+    def fitting(self) -> "WeakSet[State]":
+        """For an accumulator's empty state: those of others whose settings were found to match."""
+        return WeakSet()
 
     @classmethod
     def planned(cls, placements: Sequence[Placement]) -> "State":

@@ -1,0 +1,37 @@
+"""The exact AUC of scores that are all at hand, which needs no histogram."""
+
+import math
+
+import numpy as np
+
+from ...inputs.batch import Batch
+from ...inputs.convert import shape_of
+from ...kernels.arrays import keep_freed_memory
+from ...kernels.pairs import doubled_pairs_in_order
+from .areas import RocAuc
+
+MAX_SORTED = 2**24  # Sorting copies the scores, so more of them are streamed.
+
+
+def exact_roc_auc(metric: RocAuc, batch: Batch) -> float | None:
+    """None unless it is the whole area of unweighted binary scores, with both classes present."""
+    is_plain = (metric.max_bins, metric.max_fpr, metric.average) == ("auto", None, "macro")
+    if not is_plain or batch.sample_weight is not None or batch.y_pred is None:
+        return None
+    shape = shape_of(batch.y_pred, "y_score")
+    if math.prod(shape[1:]) != 1 or math.prod(shape) > MAX_SORTED:
+        return None
+    keep_freed_memory()
+    (channel,) = metric._empty.channels
+    with np.errstate(all="ignore"):
+        rows = channel.reader.read(batch, None)
+    if rows is None or rows.pred.ndim != 1:
+        return None
+    channel.check_schema(rows.schema)
+    is_positive = rows.truth > 0
+    positives, negatives = rows.pred.compress(is_positive), rows.pred.compress(~is_positive)
+    if not (n_pairs := len(positives) * len(negatives)):
+        return None
+    positives.sort()
+    negatives.sort()
+    return doubled_pairs_in_order.run(positives, negatives) / (2 * n_pairs)
