@@ -1,9 +1,5 @@
 """Wide scores, huge updates, long streams and start-up."""
 
-import compileall
-import subprocess
-import sys
-from pathlib import Path
 from typing import Any
 from unittest import mock
 
@@ -60,12 +56,6 @@ def one_job(work: str) -> list[str]:
     return [work, f"{ratios[0]:.1f}x", peaks, f"{scratch:.0f}", f"{ratios[1]:.1f}x"]
 
 
-def import_milliseconds() -> float:
-    compileall.compile_dir(Path(ss.__file__).parent, quiet=1)  # As installing does.
-    code = "import numpy, time; t = time.time(); import skigen_stream; print(time.time() - t)"
-    return 1e3 * min(float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(9))
-
-
 def measure() -> str:
     head = [
         "work",
@@ -80,5 +70,4 @@ def measure() -> str:
         f"{wide['seconds']:.1f} s and {wide['added']:.0f} MB beyond the input."
         f"\n- One-vs-rest AUC of 1,000 classes over 200,000 rows holds {held:.0f} MB, "
         f"with a peak of {peak:.0f} MB."
-        f"\n- `import skigen_stream` adds {import_milliseconds():.0f} ms to NumPy's import."
     )

@@ -175,7 +175,8 @@ def led_by(words: str, error: InputError) -> InputError:
 def warn(*sentences: Sentence, category: type[Notice] = Notice) -> None:
     """Warn from the line of the user's code that called into the library."""
     frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("skigen_stream."):
+    ours = "skigen_stream.", "torch._dynamo."  # The second wraps our verbs, once it is loaded.
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(ours):
         frame, level = frame.f_back, level + 1
     warnings.warn(category(*sentences), stacklevel=level)
 

@@ -51,6 +51,7 @@ INTERNAL = {
     "sentences",
     "of_part",
     "digest",
+    "slot_weights",
     "may_refuse",
     "fold_bytes",
     "keeps_scores",

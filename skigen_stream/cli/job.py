@@ -1,10 +1,7 @@
 """From the options of `evaluate` to an accumulator and the columns that feed it."""
 
-import importlib
 import inspect
-import re
-from collections.abc import Collection
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import Any
 
 import attrs
@@ -19,13 +16,11 @@ from ..composition.metric_set import MetricSet
 from ..errors import InputError, Remedy
 from ..inputs.convert import to_column
 from ..inputs.score_readers import MarginReader, RankReader
-from ..metrics.base import Metric
 from ..metrics.calibration import CalibrationCurve, CalibrationMetric, ExpectedCalibrationError
 from ..metrics.class_base import ClassMetric
 from ..metrics.clustering import ClusteringMetric
 from ..metrics.labels.base import LabelMetric
 from ..metrics.labels.matrices import ConfusionMatrix
-from ..metrics.losses import MeanLoss
 from ..metrics.ranking.base import RankingMetric
 from ..metrics.retrieval import RetrievalMetric
 from ..metrics.score_base import ScoreMetric
@@ -35,15 +30,14 @@ from ..tables.doubts import is_its_own_truth
 from ..tables.parsing import key_of
 from ..tables.sources import Sources, chunks_of
 from .messages import say
+from .metric_option import metric_classes, own_settings, with_k_as_a_setting
 from .options import Inputs, Task
 
-_ITEM = re.compile(r"(?:\[[^]]*]|[^,])+")
 _SEVERAL_MODELS = (
     "There are several predictions for one truth. To set models side by side, use "
     "`skigen-stream compare` with the same options."
 )
 _OF_ONE_ARRAY = {"mean", "perplexity_of_losses", "pass_at_k"}
-_WORDS = {"none": None, "null": None, "true": True, "false": False}
 
 
 def _listed(given: list[str] | None) -> list[str]:
@@ -85,6 +79,10 @@ class Job(Inputs):
         return cls(sources=sources, models=models, **given)
 
     def __attrs_post_init__(self) -> None:
+        self._check_flags_of_task()
+        self._check_columns()
+
+    def _check_flags_of_task(self) -> None:
         of_classes = {
             "--score": self.score,
             "--labels": self.labels,
@@ -102,6 +100,8 @@ class Job(Inputs):
         for flag, value in not_for.get(self.task, {}).items():
             if value:
                 raise InputError(f"{flag} does not apply to --task {self.task}. Leave it out.")
+
+    def _check_columns(self) -> None:
         stems = {text.partition(":")[0] for text in self.metric}
         if not self.pred and not self.score and not (stems and stems <= _OF_ONE_ARRAY):
             raise InputError(Remedy.NAME_PREDICTIONS)
@@ -158,6 +158,10 @@ class Job(Inputs):
             members["expected_calibration_error"] = with_shared_settings(
                 ExpectedCalibrationError, shared
             )
+        if self._cuts_at_half and (
+            with_pictures or any(isinstance(own, LabelMetric) for own in members.values())
+        ):
+            say("note", "Scores of 0.5 or more count as positive. Pass --threshold to change that.")
         if self.per and self.task is not Task.retrieval:
             members, with_pictures = {key: Averaged(own) for key, own in members.items()}, False
         if self.models:
@@ -180,6 +184,11 @@ class Job(Inputs):
         return (
             Grouped(metric, column=self.by[0] if len(self.by) == 1 else None) if self.by else metric
         )
+
+    @property
+    def _cuts_at_half(self) -> bool:
+        is_uncut = self.threshold is None and not self.pred and not self.raw_scores
+        return is_uncut and self.task in (Task.binary, Task.multilabel)
 
     @property
     def _has_labels(self) -> bool:
@@ -214,8 +223,7 @@ class Job(Inputs):
         if self.task is Task.multiclass:
             return shared | {"average": "macro", "multi_class": "ovr"}
         shared |= {"average": "macro"} if self.task is Task.multilabel else {}
-        if self.threshold is None and not self.pred and not self.raw_scores:
-            say("note", "Scores of 0.5 or more count as positive. Pass --threshold to change that.")
+        if self._cuts_at_half:
             return shared | {"threshold": 0.5}
         return shared | {"threshold": self.threshold}
 
@@ -259,16 +267,16 @@ class Job(Inputs):
         return {key: m for key, m in members.items() if self._has_inputs_for(type(m), has_scores)}
 
     def _chosen(self, shared: dict[str, Any], has_scores: bool) -> dict[str, Any]:
-        kinds = {name: kind for name, kind in _metric_classes().items() if self._suits(kind)}
+        kinds = {name: kind for name, kind in metric_classes().items() if self._suits(kind)}
         members: dict[str, Any] = {}
-        texts = [_with_k_as_a_setting(text, kinds) for text in dict.fromkeys(self.metric)]
+        texts = [with_k_as_a_setting(text, kinds) for text in dict.fromkeys(self.metric)]
         stems = [text.partition(":")[0] for text in texts]
         for text, stem in zip(texts, stems, strict=True):
             if stem not in kinds:
                 raise InputError(
                     f"--task {self.task} has no metric {stem!r}. It has {', '.join(sorted(kinds))}."
                 )
-            own = _own_settings(text, kinds[stem])
+            own = own_settings(text, kinds[stem])
             if not self._has_inputs_for(kinds[stem], has_scores) and "threshold" not in own:
                 if not issubclass(kinds[stem], ScoreMetric):
                     raise InputError(f"{stem} needs labels. Pass --threshold, or --pred.")
@@ -289,43 +297,3 @@ class Job(Inputs):
             return self.task is Task.retrieval
         is_of_classes = issubclass(kind, ClassMetric | ClusteringMetric)
         return self.task is not Task.retrieval and is_of_classes != (self.task is Task.regression)
-
-
-def _with_k_as_a_setting(text: str, kinds: Collection[str]) -> str:
-    """So that a metric can be asked for by the name that it reports, such as ndcg_at_10."""
-    if not (found := re.fullmatch(r"(\w+)_at_(\d+)(?::(.*))?", text)):
-        return text
-    stem = f"{found[1]}_at_k" if f"{found[1]}_at_k" in kinds else found[1]
-    return f"{stem}:k={found[2]},{found[3] or ''}"
-
-
-def _metric_classes() -> dict[str, type]:
-    skigen_stream: Any = importlib.import_module("skigen_stream")
-    exported = (getattr(skigen_stream, name) for name in skigen_stream.__all__)
-    metrics = [kind for kind in exported if isinstance(kind, type) and issubclass(kind, Metric)]
-    return {kind._default_name(): kind for kind in metrics if kind is not MeanLoss}
-
-
-def _own_settings(text: str, kind: type) -> dict[str, Any]:
-    """The settings in `name:key=value,key=value`."""
-    stem, _, listed = text.partition(":")
-    fields, settings = {field.alias: field for field in attrs.fields(kind)}, {}
-    for key, _, value in (item.partition("=") for item in _ITEM.findall(listed)):
-        if key not in fields:
-            raise InputError(f"{stem} has no setting {key!r}. It has {', '.join(fields)}.")
-        settings[key] = _setting(value.strip())
-    for key, field in fields.items():
-        if field.default is attrs.NOTHING and key not in settings:
-            raise InputError(f"{stem} needs a setting. Pass --metric {stem}:{key}=VALUE.")
-    return settings
-
-
-def _setting(text: str) -> Any:
-    if text.startswith("[") and text.endswith("]"):
-        return [_setting(item.strip()) for item in text[1:-1].split(",")]
-    if len(text) > 1 and text[0] == text[-1] == '"':
-        return text[1:-1]
-    for kind in (int, float):
-        with suppress(ValueError):
-            return kind(text)
-    return _WORDS.get(text.lower(), text)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, warn
 from ..inputs.ranges import Domain
 from ..inputs.reader import Reader
 from ..inputs.rows import Schema
@@ -21,6 +21,8 @@ from ..state.placement import Placement
 from ..statistics.base import Statistic
 from ..statistics.items import Items
 from .members import Container
+
+_ENOUGH_TO_TELL = 20  # Items of one row, from which their id is likely that of the rows.
 
 
 @with_settings
@@ -114,6 +116,15 @@ class _MeanOverItems(ItemMetric):
 
     def _unsaved(self) -> tuple[type | None, Any]:
         return self.metric._unsaved()
+
+    def _finished(self, summary: Summary) -> Summary:
+        sizes = summary.statistics[1].items().counts
+        if sizes.sum() >= _ENOUGH_TO_TELL and sizes.max() == 1:
+            warn(
+                "Every item has one row, so each is scored alone: RMSE becomes MAE, for instance. "
+                "Name as the item what several rows share, such as a user, or average no items."
+            )
+        return super()._finished(summary)
 
     def _of_items(self, items: Summary) -> Values:
         return self.metric._evaluate(items)

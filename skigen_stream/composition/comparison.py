@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from ..accumulator import Accumulator
 from ..inference.paired import NO_DIFFERENCE, with_difference
-from ..inputs.sources import Model
+from ..inputs.parts import Model
 from ..intake.intake import View
 from ..results.evaluation import Result
 from ..results.summary import Scope

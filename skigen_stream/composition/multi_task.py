@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..accumulator import Accumulator
-from ..inputs.sources import Head
+from ..inputs.parts import Head
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import attrs
 import numpy as np
 
+from ..errors import Notice
 from ..kernels.arrays import Array, Floats
 from ..metrics.base import Metric, any_in_slot
 from ..metrics.regression.median import MedianAbsoluteError
@@ -27,23 +28,43 @@ _SCALES: dict[str, tuple[Callable[[Floats], Floats], ...]] = {
 
 def with_interval(metric: Metric, level: float, summary: Summary) -> Values:
     """The metric's values, from a summary with a slot for each fold, and `UnitMarks` last."""
-    *statistics, marks = summary.statistics
-    folds, n_folds = (
-        metric._finished(attrs.evolve(summary, statistics=tuple(statistics))),
-        summary.folds.size,
-    )
-    if isinstance(metric, MedianAbsoluteError):
-        replicates, low, high = woodruff(metric, folds, n_folds, level)
-    else:
-        replicates = replicated(metric, folds, n_folds)
-        n_units = marks.n_units(replicates.occupied.sum(axis=1), summary.folds.bits)
-        low, high = _ends(metric, replicates, level, n_units)
+    folds, n_folds = without_marks(metric, summary), summary.folds.size
+    replicates, ends = replicates_of(metric, folds, n_folds, level)
+    if ends is None:
+        n_units = summary.statistics[-1].n_units(
+            replicates.occupied.sum(axis=1), summary.folds.bits
+        )
+        ends = _ends(metric, replicates, level, n_units)
+    low, high = ends
     values = replicates.values
     values.record = Interval
     values.parts = values.data, np.minimum(low, values.data), np.maximum(high, values.data)
     values.standard_error = replicates.standard_error()
     note_lacking(values, low)
+    note_bias(metric, values, replicates.bias(), values.standard_error)
     return values
+
+
+def without_marks(metric: Metric, summary: Summary) -> Summary:
+    return metric._finished(attrs.evolve(summary, statistics=summary.statistics[:-1]))
+
+
+def replicates_of(
+    metric: Metric, folds: Summary, n_folds: int, level: float
+) -> tuple[Replicates, tuple[Floats, Floats] | None]:
+    """And the interval's ends, where the metric has a method of its own."""
+    if not isinstance(metric, MedianAbsoluteError):
+        return replicated(metric, folds, n_folds), None
+    replicates, low, high = woodruff(metric, folds, n_folds, level)
+    return replicates, (low, high)
+
+
+def note_bias(metric: Metric, values: Values, bias: Floats, error: Floats) -> None:
+    if metric._is_biased:
+        text = "is biased by more than its standard error, so its interval misleads"
+        advice = "Use more rows, or a score that is adjusted for chance."
+        is_large = np.abs(bias) > np.maximum(error, 1e-9)
+        values.notes.append(Note(any_in_slot(is_large), text, Notice, (advice,)))
 
 
 def note_lacking(values: Values, low: Floats) -> None:

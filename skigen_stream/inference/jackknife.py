@@ -31,6 +31,11 @@ class Replicates(NamedTuple):
         data = np.where(counted, self.data if data is None else data, 0.0)
         return np.where(counted, data - (data.sum(axis=1) / self.n_folds)[:, None], 0.0)
 
+    def bias(self) -> Floats:
+        """The jackknife's estimate of it."""
+        mean = (self.data - self.deviations())[np.arange(len(self.data)), self.occupied.argmax(1)]
+        return np.asarray((self.n_folds - 1) * (mean - self.values.data))
+
     def standard_error(self, data: Floats | None = None) -> Floats:
         squares = (self.deviations(data) ** 2).sum(axis=1)
         return np.where(self.n_folds > 1, np.sqrt((1 - 1 / self.n_folds) * squares), np.nan)

@@ -2,40 +2,31 @@
 
 import math
 
-import attrs
 import numpy as np
 
+from ..errors import Notice
 from ..kernels.arrays import Array, Bools, Floats
-from ..metrics.base import Metric
-from ..metrics.regression.median import MedianAbsoluteError
+from ..metrics.base import Metric, any_in_slot
 from ..results.summary import Summary
-from ..results.values import Values
+from ..results.values import Note, Values
 from ..values import Difference
-from .intervals import note_lacking
-from .jackknife import Replicates, critical_values, per_site, replicated
-from .medians import woodruff
+from .intervals import note_bias, note_lacking, replicates_of, without_marks
+from .jackknife import Replicates, critical_values, per_site
 from .student import two_tails
 
 _ROUNDING = 1e-13
+_UNEQUAL = (
+    "rests on other items or weights for one model than for the other, so they are not paired"
+)
+_MAKE_EQUAL = "Give both the same sample_weight, and undefined items a value with zero_division."
 
 NO_DIFFERENCE = Difference(*[math.nan] * len(Difference._fields))
 
 
 def with_difference(metric: Metric, level: float, baseline: Summary, candidate: Summary) -> Values:
     """From two summaries whose slots hold the same units, and which have `UnitMarks` last."""
-    n_folds = candidate.folds.size
-    pair = [
-        metric._finished(attrs.evolve(own, statistics=own.statistics[:-1]))
-        for own in (baseline, candidate)
-    ]
-    old, new = _with_same_names(
-        *(
-            woodruff(metric, own, n_folds, level)[0]
-            if isinstance(metric, MedianAbsoluteError)
-            else replicated(metric, own, n_folds)
-            for own in pair
-        )
-    )
+    n_folds, pair = candidate.folds.size, [without_marks(metric, s) for s in (baseline, candidate)]
+    old, new = _with_same_names(*(replicates_of(metric, own, n_folds, level)[0] for own in pair))
     before, after = old.values.data, new.values.data
     n_differing = per_site(_differs(*pair).reshape(-1, n_folds).sum(axis=1), after)
     is_tied = np.abs(after - before) <= _ROUNDING * np.minimum(np.abs(before), np.abs(after))
@@ -52,9 +43,7 @@ def with_difference(metric: Metric, level: float, baseline: Summary, candidate: 
     if metric._is_exponential:
         low, high = (2 * np.sqrt(before * after) * np.sinh(end / 2) for end in (low, high))
 
-    tails = np.vectorize(two_tails, [float])(shift / spread, new.n_folds - 1)
-    # As in a sign test: m folds that differ could all favour one model by chance.
-    p_value = np.fmin(np.maximum(tails, 2.0 ** (1 - n_differing)), 1.0)
+    p_value = _p_value(shift / spread, new.n_folds - 1, n_differing)
     p_value = np.where(np.isnan(difference), np.nan, p_value)
     is_clear = p_value < 1 - level
     low, high = (
@@ -66,7 +55,24 @@ def with_difference(metric: Metric, level: float, baseline: Summary, candidate: 
     values = Values(difference, new.values.names, new.values.present, notes)
     values.record, values.parts = Difference, (before, after, difference, low, high, p_value, error)
     note_lacking(values, low)
+    note_bias(metric, values, new.bias() - old.bias(), error)
+    is_unequal = any_in_slot(_weighs_otherwise(*pair).reshape(-1, n_folds))
+    notes.append(Note(is_unequal, _UNEQUAL, Notice, (_MAKE_EQUAL,)))
     return values
+
+
+def _p_value(statistic: Floats, freedom: Array, n_differing: Array) -> Floats:
+    tails = np.vectorize(two_tails, [float])(statistic, freedom)
+    # As in a sign test: m folds that differ could all favour one model by chance.
+    return np.asarray(np.fmin(np.maximum(tails, 2.0 ** (1 - n_differing)), 1.0))
+
+
+def _weighs_otherwise(baseline: Summary, candidate: Summary) -> Bools:
+    """The slots in which the two values do not rest on the same weight."""
+    first, second = (own.statistics[0].slot_weights() for own in (baseline, candidate))
+    if first is None:
+        return np.zeros(len(candidate.counts), bool)
+    return np.asarray(~np.isclose(first, second, 1e-6, 0.0))  # One run may have had float32.
 
 
 def _differs(baseline: Summary, candidate: Summary) -> Bools:

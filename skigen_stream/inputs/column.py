@@ -55,7 +55,7 @@ class Column:
 
     def plain(self) -> Array | None:
         """The numbers, or the objects; None if there is more to it."""
-        if self.null is not None or self.masked is not None or self.headers is not None:
+        if self.null is not None or self.masked is not None:
             return None
         return self.values if self.names is None else self.objects()
 

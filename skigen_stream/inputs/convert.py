@@ -53,6 +53,13 @@ def plain_array(data: ArrayLike, max_rows: int) -> Array | None:
         return None
 
 
+def headers_of(data: ArrayLike) -> tuple[Any, ...]:
+    """Those of a table, without reading it."""
+    if not hasattr(type(data), "columns"):
+        return ()
+    return tuple(data.column_names if hasattr(type(data), "column_names") else data.columns)
+
+
 def library_of(data: ArrayLike) -> str:
     """The package that defines the container, or the class that it derives from."""
     return _library_of_class(cast(type, type(data)))

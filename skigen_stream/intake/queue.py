@@ -11,9 +11,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from ..inputs.batch import ARGUMENTS, Batch, EachUpdate
-from ..inputs.convert import in_whole_words, is_short_text, plain_array, shape_of
+from ..inputs.convert import headers_of, in_whole_words, is_short_text, plain_array, shape_of
+from ..inputs.parts import arrays_in
 from ..inputs.ranges import Range
-from ..inputs.sources import arrays_in
 from ..kernels.arrays import Array
 from ..kernels.checks import COPIED_TYPES, copy_floats, copy_ints
 from ..kernels.key_table import KeyTable
@@ -23,7 +23,7 @@ MAX_VALUES = 2**17
 # A batch that would fill more than an eighth of a queue is not small.
 MAX_BATCH_ROWS, MAX_BATCH_VALUES = MAX_ROWS // 8, MAX_VALUES // 8
 
-# For each argument: None, `int` for a single step, the type and the shape of a row, or a dict.
+# For each argument: None, `int` for a single step, a row's type, shape and headers, or a dict.
 Form: TypeAlias = tuple[Any, ...]
 
 _ARRAY = np.ndarray
@@ -41,12 +41,14 @@ class Queue:
         self._buffers: list[Array] = []
         self._lanes: list[tuple[Any, ...]] = []  # Plain tuples, which unpack quickest.
         for given in arrays_in({name: getattr(batch, name) for name in ARGUMENTS}):
-            dtype, row = _form(given)
+            dtype, row, headers = _form(given)
             self._buffers.append(
                 buffer := np.empty((self.n_rows, *row), _WIDE.get(dtype.kind, dtype))
             )
             safe = {own: 0 for array, own in ranges if array is given}
-            self._lanes.append((dtype, row, buffer.reshape(-1), *_copier(dtype, row, safe)))
+            self._lanes.append(
+                (dtype, row, headers, buffer.reshape(-1), *_copier(dtype, row, safe))
+            )
 
     def take(self, arguments: Sequence[Any]) -> bool:
         """Take the batch if it is of our form, is safe and has room. Say whether it was taken."""
@@ -55,10 +57,10 @@ class Queue:
         if not self._is_pair and not (arguments := self._flattened(arguments)):
             return False
         start, size, at = self.ends[-1], 0, 0
-        for dtype, row, buffer, copier, lowest, highest, exempt in self._lanes:
+        for dtype, row, headers, buffer, copier, lowest, highest, exempt in self._lanes:
             given, at = arguments[at], at + 1
             if type(given) is not _ARRAY or given.dtype is not dtype or not given.ndim:
-                given = _as_lane_of(dtype, given)
+                given = _as_lane_of(dtype, given) if headers_of(given) == headers else None
                 if given is None:
                     return False
             if not size:
@@ -200,11 +202,11 @@ def _form(given: Any) -> Any:
         forms = {name: _form(own) for name, own in given.items()}
         return forms if all(type(own) is tuple for own in forms.values()) else None
     if _is_short_text(given) and len(given) <= MAX_BATCH_ROWS:
-        return in_whole_words(given.dtype), given.shape[1:]
+        return in_whole_words(given.dtype), given.shape[1:], ()
     array = plain_array(given, MAX_BATCH_ROWS)
     if array is None or array.dtype == np.uint64 or array.itemsize > 8:
         return None
-    return array.dtype, array.shape[1:]
+    return array.dtype, array.shape[1:], headers_of(given)
 
 
 def _width(form: Any) -> int:

@@ -65,6 +65,7 @@ class Metric(Accumulator):
     # For intervals: where its errors are most nearly normal, and whether a few rows can sway it.
     _scale: ClassVar[Scale] = "linear"
     _has_heavy_tails: ClassVar[bool] = False
+    _is_biased: ClassVar[bool] = False  # On few rows, by more than its standard error.
     _is_exponential: ClassVar[bool] = False  # Of a mean, so that two are compared by their ratio.
 
     def __attrs_post_init__(self) -> None:

@@ -74,7 +74,7 @@ class ClusteringMetric(Metric):
     _result: ClassVar[float]
 
     needs = (Contingency(),)
-    _limits = (0.0, 1.0)
+    _limits, _is_biased = (0.0, 1.0), True
     _counts_samples: ClassVar[bool] = False  # So that the scale of the weights matters.
 
     def _of_table(self, table: _Table) -> Any:

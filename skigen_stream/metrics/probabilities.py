@@ -23,6 +23,7 @@ from ..saving.settings import setting, with_settings
 from ..statistics.base import Statistic
 from ..statistics.counts import TruthCounts, sum_of_others
 from ..statistics.sums import MeanOf
+from .class_base import UNSTATED
 from .score_base import ScoreMetric
 
 
@@ -41,6 +42,11 @@ class _ProperScore(ScoreMetric):
     def _check_settings(self) -> None:
         if self.soft_labels and self.one_hot:
             raise InputError("soft_labels takes one-hot rows too. Leave out one_hot.")
+        if self.soft_labels and self.pos_label not in (UNSTATED, None, 1):
+            raise InputError(
+                "With soft_labels, y_true is the probability of the class that is scored. Leave "
+                "out pos_label, and pass 1 - y_true if it is that of the other class."
+            )
 
     def _reader(self) -> Reader:
         return self._reader_of(self._reads_soft if self.soft_labels else self._reads)

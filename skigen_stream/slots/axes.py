@@ -3,7 +3,7 @@
 import attrs
 
 from ..errors import InputError
-from ..inputs.sources import Model, Source
+from ..inputs.parts import Model, Source
 
 
 @attrs.frozen

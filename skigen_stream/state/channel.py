@@ -9,10 +9,10 @@ import numpy as np
 from ..errors import InputError
 from ..inputs.batch import Batch
 from ..inputs.convert import shape_of
+from ..inputs.parts import Model, require_same_rows
 from ..inputs.ranges import Range
 from ..inputs.reader import require_layout
 from ..inputs.rows import Rows, Schema
-from ..inputs.sources import Model, require_same_rows
 from ..kernels.arrays import Array, Bools, Ints
 from ..kernels.counts import count_at
 from ..kernels.runs import Partition

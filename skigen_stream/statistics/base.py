@@ -168,6 +168,10 @@ class Statistic:
         """Some numbers a slot, which are all equal only where two statistics hold the same."""
         raise NotImplementedError
 
+    def slot_weights(self) -> Floats | None:
+        """The weight that each slot's value rests on, if it is kept. It is alike for any model."""
+        return None
+
     def fold_bytes(self, schema: Schema) -> int:
         """What one more fold is reckoned to cost."""
         return self.blank(schema, 1).nbytes

@@ -71,6 +71,10 @@ class Contingency(Statistic):
             if self._n_waiting > max(2 * len(self._cells.slots), _MIN_WAITING):
                 self.cells()
 
+    def slot_weights(self) -> Floats:
+        cells = self.cells()
+        return totals_by(cells.slots, cells.weights, self.n_slots)
+
     def digest(self) -> Floats:
         slots, truth, pred, weights = self.cells()
         marks = np.sin(truth % 2**31 + 0.5) * np.cos(pred % 2**31 + 0.5) + 2

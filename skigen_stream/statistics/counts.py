@@ -99,6 +99,9 @@ class Tally(Statistic):
             weights = sum_by_target(other.weights[used], sources, targets)[1]
             add_pairs(self._weights(undo), place, weights, undo)
 
+    def slot_weights(self) -> Floats:
+        return np.asarray(self.totals.reshape(self.n_slots, -1).sum(axis=1), np.float64)
+
     def digest(self) -> Floats:
         """Classes are weighted by their names, since two streams may not have met the same."""
         totals = self.totals * 1.0
@@ -178,6 +181,9 @@ class ClassCounts(Tally):
 
     kind = "class_counts"
     has_class_axis = checks_range = True
+
+    def slot_weights(self) -> Floats:
+        return np.asarray(self.outcomes().support.sum(axis=1), np.float64)
 
     def outcomes(self) -> Outcomes:
         totals = self.totals

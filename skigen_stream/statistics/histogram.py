@@ -116,6 +116,10 @@ class ScoreHistogram(Statistic):
     def slot_bytes(self) -> int:
         return 16 * self.width
 
+    def slot_weights(self) -> Floats:
+        totals = self.map(lambda bins: (bins.negative + bins.positive).sum(axis=-1), 1)
+        return np.asarray(np.nansum(totals[0], axis=1))
+
     def digest(self) -> Floats:
         def sums(bins: Bins) -> list[Floats]:
             places = np.cbrt(bins.low) + np.cbrt(bins.high)

@@ -82,6 +82,9 @@ class Moments(Statistic):
     def _flat(self) -> Floats:
         return self.cells.reshape(-1, len(EMPTY_CELL))
 
+    def slot_weights(self) -> Floats:
+        return np.asarray(self.weight.sum(axis=1))
+
     def digest(self) -> Floats:
         return np.hstack([self.weight, self.mean, self._pair(MEAN_Y), self.spread])
 

@@ -18,6 +18,8 @@ from .undo import NO_UNDO, Undo
 class Sums(Statistic):
     """Running sums in an array of (slot, *shape, field, value and rounding error)."""
 
+    _weight_at = 0
+
     def slot_shape(self) -> tuple[int, ...]:
         raise NotImplementedError
 
@@ -43,6 +45,9 @@ class Sums(Statistic):
     def merge(self, other: Self, sources: Ints, targets: Ints, undo: Undo = NO_UNDO) -> None:
         add_pairs(self.sums, *sum_by_target(other.sums, sources, targets), undo)
 
+    def slot_weights(self) -> Floats:
+        return np.asarray(self.field(self._weight_at).reshape(self.n_slots, -1).sum(axis=1))
+
     def digest(self) -> Floats:
         return np.asarray(self.sums.sum(axis=-1).reshape(self.n_slots, -1))
 
@@ -67,6 +72,7 @@ class Errors(Sums):
     """Totals of `y_true - y_pred`, each an array of (slot, output)."""
 
     kind = "errors"
+    _weight_at = 1
     checks_range = True
 
     @property
@@ -75,7 +81,7 @@ class Errors(Sums):
 
     @property
     def weight(self) -> Floats:
-        return self.field(1)
+        return self.field(self._weight_at)
 
     @property
     def absolute(self) -> Floats:

@@ -7,11 +7,11 @@ from contextlib import closing, contextmanager
 import pyarrow as pa
 
 from ..errors import InputError, led_by
-from .arrow_files import IpcFile, ParquetFile
 from .chunk import Chunk, Span
 from .columns import Name, TextOptions, Wanted
+from .formats.arrow import IpcFile, ParquetFile
+from .formats.base import TableFile
 from .source_file import SourceFile
-from .table_file import TableFile
 
 
 def file_chunks(
@@ -70,9 +70,9 @@ def _opened(path: SourceFile, wanted: Sequence[Name], options: TextOptions) -> T
     kind = path.format
     if kind in ("parquet", "ipc"):
         return ParquetFile(path) if kind == "parquet" else IpcFile(path)
-    from .csv_file import CsvFile
-    from .json_file import JsonFile
-    from .other_files import DeltaTable, NpyFile, Workbook
+    from .formats.delimited import CsvFile
+    from .formats.json_lines import JsonFile
+    from .formats.others import DeltaTable, NpyFile, Workbook
 
     if kind in ("npy", "delta"):
         return NpyFile(path) if kind == "npy" else DeltaTable(path)

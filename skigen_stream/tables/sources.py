@@ -1,5 +1,6 @@
 """The chunks of any source, or of two: one with the predictions and one with the truth."""
 
+from collections import Counter
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from itertools import chain, islice
@@ -9,10 +10,10 @@ import attrs
 import numpy as np
 
 from ..errors import InputError, Remedy, needing_extra
+from .by_position import by_position, warn_of_other_order
 from .chunk import Chunk
 from .columns import ColumnNames, Name, TextOptions, Wanted, folded
 from .frames import frame_chunks, header_of
-from .pairing import by_position
 from .paths import expand, is_paths, listed_if_paths
 
 _OF_EITHER = "sample_weight", "groups", "step", "units", "per", "scale"
@@ -102,12 +103,30 @@ class Sources:
             }
             renamed = (chunk.renamed(renames) for chunk in chain(head, truth))
             if not self.keys:
+                self._warn_of_unused_key([*of_truth, *rest, *served])
                 yield from by_position(renamed, predictions)
                 return
             with needing_extra("files"):
-                from .joining import by_key
+                from .by_key import by_key
             keys = [_OfTruth(key) for key in self.keys], self.keys
             yield from by_key(renamed, predictions, keys, names.distinct())
+
+    def _warn_of_unused_key(self, used: Sequence[Name]) -> None:
+        if not (is_paths(self.truth) and is_paths(self.predictions)):
+            return
+        from .files import header_of_file
+
+        files = self.truth[0], self.predictions[0]
+        first, second = (header_of_file(own, self.options) for own in files)
+        spare = Counter(map(folded, first)) + Counter(map(folded, second))
+        spare -= Counter([*map(folded, used)] * 2)
+        shared = [n for n in first if n in second and spare[folded(n)] == 2 and folded(n)]
+        if shared and "npy" not in (own.format for own in files):
+            heads: list[Chunk] = []
+            for own in files:
+                with closing(chunks_of([own], Wanted(shared), self.options)) as chunks:
+                    heads += islice(chunks, 1)
+            warn_of_other_order(heads)
 
 
 class _OfTruth(str):

@@ -36,6 +36,17 @@ def test_a_long_job_switches_to_numba_if_it_is_there(has_numba):
     assert done.stdout == ("numba 1.0\n" if has_numba else "numpy 1.0\n")
 
 
+def test_it_works_where_numba_is_told_not_to_compile():
+    pytest.importorskip("numba")
+    done = run(
+        "scores = np.arange(200_000.0)\n"
+        "print(ss.RocAuc().update(scores >= 2**16, scores).compute())",
+        SKIGEN_STREAM_BACKEND="numba",
+        NUMBA_DISABLE_JIT="1",
+    )
+    assert float(done.stdout) == pytest.approx(1)
+
+
 def test_a_backend_that_cannot_be_had_is_named():
     assert "Set it to numpy or numba" in run("ss.Accuracy()", SKIGEN_STREAM_BACKEND="gpu").stderr
     without = run("sys.modules['numba'] = None; ss.Accuracy()", SKIGEN_STREAM_BACKEND="numba")

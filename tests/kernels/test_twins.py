@@ -132,6 +132,7 @@ def count_inside(rng):
 
 ARGUMENTS = {
     "copy_ranges": copy_ranges,
+    "doubled_pairs_in_order": lambda rng: (np.sort(scores(rng)), np.sort(scores(rng)[:999])),
     "count_inside": count_inside,
     "all_within": lambda rng: (np.append(rng.random(N), rng.choice([0, np.nan, -3])), 2.0),
     "all_below": lambda rng: (np.append(rng.integers(0, 5, N), rng.choice([0, -1, 5])), 5),

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...inputs.batch import SCORED, Batch
 from ...inputs.convert import library_of
-from ...inputs.sources import arrays_in
+from ...inputs.parts import arrays_in
 from ...state.state import State
 
 if TYPE_CHECKING:

@@ -11,11 +11,11 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ..errors import InputError, Remedy, needing_extra, warn
-from .chunk import CHUNK_ROWS
-from .csv_file import MAX_LINES_ABOVE_HEADER, CsvFile
-from .source_file import SourceFile
-from .table_file import TableFile
+from ...errors import InputError, Remedy, needing_extra, warn
+from ..chunk import CHUNK_ROWS
+from ..source_file import SourceFile
+from .base import TableFile
+from .delimited import MAX_LINES_ABOVE_HEADER, CsvFile
 
 _CHUNK_VALUES = 2**21
 

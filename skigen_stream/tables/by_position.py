@@ -3,8 +3,23 @@
 from collections.abc import Generator, Iterable
 from itertools import chain
 
-from ..errors import InputError, Remedy
+from ..errors import InputError, Remedy, warn
 from .chunk import Chunk
+
+_ROWS_COMPARED = 1000
+
+
+def warn_of_other_order(heads: list[Chunk]) -> None:
+    """From the first rows of columns that both files have: one that looks like an id must agree."""
+    size = min(_ROWS_COMPARED, *(own.n_rows for own in heads)) if len(heads) == 2 else 0
+    for name in heads[0].columns if size else ():
+        first, second = (
+            [str(cell).strip() for cell in own.columns[name][:size].to_pylist()] for own in heads
+        )
+        if first != second and len(set(first)) == len(set(second)) == size:
+            text = f"Rows are paired by position, but the column {name!r} differs between the two."
+            return warn(text, Remedy.ON)
+    return None
 
 
 def by_position(

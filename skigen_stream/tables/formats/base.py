@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import Any, ClassVar
 
-from .chunk import Origin
-from .source_file import SourceFile
+from ..chunk import Origin
+from ..source_file import SourceFile
 
 
 class TableFile:

@@ -6,12 +6,12 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..errors import InputError
-from ..inputs.arrow_columns import is_spark_vector
-from ..kernels.backend import backend
-from .chunk import CHUNK_ROWS
-from .source_file import SourceFile
-from .table_file import TableFile
+from ...errors import InputError
+from ...inputs.arrow_columns import is_spark_vector
+from ...kernels.backend import backend
+from ..chunk import CHUNK_ROWS
+from ..source_file import SourceFile
+from .base import TableFile
 
 _CHUNK_VALUES = 2**20
 _LONG_JOB_ROWS = 2**23

@@ -10,9 +10,9 @@ from typing import Any, TextIO
 
 import pyarrow.compute as pc
 
-from ..errors import InputError, Remedy, warn
-from .columns import Name, folded, is_of_numbers
-from .text_file import MAX_LINE_BYTES, TextFile
+from ...errors import InputError, Remedy, warn
+from ..columns import Name, folded, is_of_numbers
+from .text import MAX_LINE_BYTES, TextFile
 
 MAX_LINES_ABOVE_HEADER = 100
 _BYTE_ORDER_MARK = "\ufeff"  # It comes with each header in files that were joined.

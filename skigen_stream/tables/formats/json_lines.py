@@ -9,9 +9,9 @@ from typing import Any, TextIO
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..errors import InputError
-from .columns import Name, folded
-from .text_file import TextFile
+from ...errors import InputError
+from ..columns import Name, folded
+from .text import TextFile
 
 
 class JsonFile(TextFile):

@@ -17,7 +17,7 @@ from ..inputs.convert import library_of
 from ..kernels.arrays import Ints
 from .chunk import CHUNK_ROWS, Chunk, Origin, Span
 from .columns import Name
-from .text_file import DUCKDB, as_pattern
+from .formats.text import DUCKDB, as_pattern
 
 _MEMORY = "400MB"
 _N_EXAMPLES = 3

@@ -13,11 +13,11 @@ from typing import Any, TextIO
 import duckdb
 import pyarrow as pa
 
-from ..errors import InputError, Remedy
-from .chunk import CHUNK_ROWS
-from .columns import Name, TextOptions
-from .source_file import COMPRESSIONS, SourceFile
-from .table_file import TableFile
+from ...errors import InputError, Remedy
+from ..chunk import CHUNK_ROWS
+from ..columns import Name, TextOptions
+from ..source_file import COMPRESSIONS, SourceFile
+from .base import TableFile
 
 MAX_LINE_BYTES = 2**21
 _MAX_ROWS_TO_RECOUNT = 5_000_000

@@ -1,0 +1,73 @@
+"""Uses that give a number which is not what was meant."""
+
+import numpy as np
+import pytest
+
+import skigen_stream as ss
+
+ROWS = np.arange(100)
+
+
+@pytest.mark.parametrize("kind", [ss.BrierScore, ss.LogLoss])
+def test_soft_labels_do_not_ignore_the_positive_label(kind):
+    with pytest.raises(ss.InputError, match="1 - y_true"):
+        kind(pos_label=0, soft_labels=True)
+    truth, scores = np.array([0, 0, 1]), [0.9, 0.8, 0.1]
+    wanted = kind(pos_label=0).update(truth, scores).compute()
+    assert kind(soft_labels=True).update(1 - truth, scores).compute() == pytest.approx(wanted)
+
+
+def test_models_that_are_averaged_over_other_items_are_not_called_paired():
+    models = {"a": [[1, 1]] * 20 + [[1, 0]] * 20, "b": [[0, 0]] * 20 + [[1, 0]] * 20}
+    leaving, filling = (
+        ss.Comparison(ss.Averaged(ss.Precision(zero_division=own)), ["a", "b"]).update(
+            [[1, 0]] * 40, models
+        )
+        for own in (np.nan, 0)
+    )
+    with pytest.warns(UserWarning) as caught:  # noqa: PT030
+        leaving.compute()
+    assert any("not paired" in str(own.message) for own in caught)
+    assert filling.compute()["b"].difference == -0.25
+
+
+@pytest.mark.parametrize(
+    "kind", [ss.Accuracy, ss.F1Score, ss.RocAuc, ss.MeanSquaredError, ss.R2Score, ss.LogLoss]
+)
+def test_states_with_other_weights_are_not_called_paired(kind):
+    def seen(weights):
+        metric = ss.ConfidenceInterval(kind())
+        return metric.update(ROWS % 2, ROWS % 3 % 2, units=ROWS, sample_weight=weights)
+
+    with pytest.warns(UserWarning, match="same sample_weight"):
+        ss.compare(seen(None), seen(1 + ROWS % 2))
+    assert ss.compare(seen(1 + ROWS % 2), seen(1 + ROWS % 2)).p_value == 1
+
+
+def test_a_bias_beyond_the_standard_error_is_told():
+    truth, pred = np.random.default_rng(0).integers(0, 20, (2, 1000))
+    with pytest.warns(UserWarning, match="is biased"):
+        ss.ConfidenceInterval(ss.MutualInfo()).update(truth, pred).compute()
+    with pytest.warns(UserWarning, match="is biased"):
+        ss.Comparison(ss.MutualInfo(), ["a", "b"]).update(
+            truth, {"a": pred % 2, "b": pred}
+        ).compute()
+    adjusted = ss.ConfidenceInterval(ss.AdjustedRand()).update(truth, pred).compute()
+    assert adjusted.low < 0 < adjusted.high
+
+
+def test_items_of_one_row_each_are_told():
+    with pytest.warns(UserWarning, match="Every item has one row"):
+        ss.Averaged(ss.RootMeanSquaredError()).update(ROWS * 0, ROWS, per=ROWS).compute()
+
+
+def test_files_in_another_order_are_told(tmp_path):
+    pytest.importorskip("duckdb")
+    (truth := tmp_path / "truth.csv").write_text("id,y\n1,10\n2,20\n")
+    (same := tmp_path / "same.csv").write_text("id,y\n1,11\n2,21\n")
+    (other := tmp_path / "other.csv").write_text("id,y\n2,21\n1,11\n")
+    metric, named = ss.MeanAbsoluteError(), {"truth": truth, "y_true": "y", "y_pred": "y"}
+    with pytest.warns(UserWarning, match="'id' differs"):
+        ss.evaluate(metric, other, **named)
+    assert ss.evaluate(metric, other, on="id", **named).compute() == 1
+    assert ss.evaluate(metric, same, **named).compute() == 1
