@@ -58,6 +58,7 @@ def with_settings(cls: type[T]) -> type[T]:
     made: Any = attrs.frozen(cls, eq=False, repr=False, slots=False, match_args=False)
     # attrs would show what the converters take, which is anything.
     made.__init__.__annotations__ |= {own.alias: own.type for own in attrs.fields(made)}
+    made.__init__.__doc__ = None
     list_settings(made)
     return cast(type[T], made)
 
