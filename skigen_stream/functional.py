@@ -96,8 +96,13 @@ def _one_call(
     signature = inspect.Signature([*first, *rest])
     defaults = {key: own.default for key, own in signature.parameters.items()}
 
+    @functools.cache
+    def check_call(n_arguments: int, *names: str) -> None:
+        signature.bind(*range(n_arguments), **dict.fromkeys(names))
+
     def function(*arguments: Any, **keywords: Any) -> Any:
-        return run(kind, defaults | signature.bind(*arguments, **keywords).arguments)
+        check_call(len(arguments), *keywords)
+        return run(kind, defaults | dict(zip(positional, arguments, strict=False)) | keywords)
 
     function.__name__ = function.__qualname__ = name
     summary = re.split(r"\n\n(?=Args:|Examples:)", kind.__doc__ or "")[0]

@@ -40,10 +40,10 @@ def test_python_examples(page):
 )
 def test_command_examples(page):
     testing, commands = map(pytest.importorskip, ("typer.testing", "skigen_stream.cli.commands"))
-    for session in (
+    for example in (
         "".join(blocks(page, "console")).replace("\\\n", "").split("$ skigen-stream ")[1:]
     ):
-        line, _, shown = session.partition("\n")
+        line, _, shown = example.partition("\n")
         result = testing.CliRunner().invoke(commands.app, shlex.split(line), catch_exceptions=False)
         assert result.exit_code == 0
         assert doctest.OutputChecker().check_output(shown, result.stdout, doctest.ELLIPSIS), (

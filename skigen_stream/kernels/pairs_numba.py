@@ -1,11 +1,12 @@
 """Numba twin of `pairs`."""
 
-from numba import uint64
+from numba import float32, uint64
 
 from .arrays import Floats
-from .jit import FLOATS, compiled, helper
+from .jit import FLOATS, compiled, helper, reads
 
 _STRIDE = 8
+_EITHER = [FLOATS, reads(float32)]
 
 
 @helper()
@@ -24,7 +25,7 @@ def _passed(ordered: Floats, at: int, limit: float, or_equal: bool) -> int:
     return at
 
 
-@compiled(FLOATS, FLOATS)
+@compiled(_EITHER, _EITHER)
 def doubled_pairs_in_order(positives: Floats, negatives: Floats) -> int:
     below = reached = total = 0
     for score in positives:

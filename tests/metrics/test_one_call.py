@@ -5,14 +5,16 @@ from sklearn.metrics import roc_auc_score
 import skigen_stream as ss
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
 @pytest.mark.parametrize("decimals", [0, 2, 15])
-def test_auc_is_exact_where_the_class_bins(decimals):
+def test_auc_is_exact_where_the_class_bins(backend, decimals, dtype):
     rng = np.random.default_rng(decimals)
     truth = rng.random(200_000) < 0.3
     scores, mask = (
         (rng.normal(size=len(truth)) + truth).round(decimals),
         rng.random(len(truth)) < 0.9,
     )
+    scores = scores.astype(dtype)
     wanted = roc_auc_score(truth[mask], scores[mask])
     assert ss.roc_auc_score(truth, scores, mask=mask) == pytest.approx(wanted, abs=1e-14)
     words = np.where(truth, "ill", "well")

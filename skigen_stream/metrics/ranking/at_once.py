@@ -28,8 +28,10 @@ def exact_roc_auc(metric: RocAuc, batch: Batch) -> float | None:
     if rows is None or rows.pred.ndim != 1:
         return None
     channel.check_schema(rows.schema)
-    is_positive = rows.truth > 0
-    positives, negatives = rows.pred.compress(is_positive), rows.pred.compress(~is_positive)
+    is_positive, scores = rows.truth > 0, rows.pred
+    if batch.column("y_pred").values.dtype == np.float32:  # As they came, they sort twice as fast.
+        scores = scores.astype(np.float32)
+    positives, negatives = scores.compress(is_positive), scores.compress(~is_positive)
     if not (n_pairs := len(positives) * len(negatives)):
         return None
     positives.sort()
