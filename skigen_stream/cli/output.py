@@ -9,6 +9,7 @@ import shutil
 import sys
 from typing import Any
 
+import attrs
 from rich.console import Console
 from rich.rule import Rule
 from rich.table import Table
@@ -47,7 +48,12 @@ def _write_csv(findings: Findings) -> None:
     if findings.slices is None:
         rows: list[Any] = [("metric", "value"), *findings.flat.items()]
     else:
-        columns = findings.slices.to_columns()
+        table = findings.slices
+        if findings.n_read is None and (own := getattr(findings.accumulator, "column", None)):
+            # Scripts read the keys of a saved state under this header, whatever their column was.
+            named = {"group" if name == own else name: keys for name, keys in table.groups.items()}
+            table = attrs.evolve(table, groups=named)
+        columns = table.to_columns()
         rows = [columns, *zip(*columns.values(), strict=True)]
     csv.writer(sys.stdout, lineterminator="\n").writerows(map(_csv_cell, row) for row in rows)
 

@@ -206,4 +206,5 @@ def test_keys_come_out_as_they_went_in_and_state_keeps_their_column():
     write("rows.csv", "y,p,place", *(f"1,1,{key}" for key in keys))
     run(f"evaluate rows.csv {ACCURACY} --true y --pred p --by place --save memory://a.state")
     shown = csv.DictReader(io.StringIO(run("show memory://a.state --format csv").stdout))
-    assert [row["place"] for row in shown] == keys
+    assert [row["group"] for row in shown] == keys
+    assert "\nplace " in run("show memory://a.state").stdout

@@ -119,12 +119,12 @@ def test_it_stays_shut_where_rows_need_units_or_groups():
 
 
 def test_queued_text_of_any_width_is_neither_cut_nor_let_through():
-    rng, words = np.random.default_rng(0), ["a", "bb", "bbb", "bbbbb", "bbbbbb"]
+    rng, words = np.random.default_rng(0), ["a", "bb", "bbbb", "bbbbb", "bbbbbb"]
     metric, seen = ss.F1Score(average=None, labels=words), []
     for n_words in [3, 3, 3, 3, 1, 5, 3, 5, 5, 5, 2]:
         seen.append(np.array(words[:n_words])[rng.integers(0, n_words, (2, 40))])
         metric.update(*seen[-1])
     assert metric._intake._queue.joined().y_true.dtype.kind == "U"
-    with pytest.raises(ss.InputError, match="bbbb"):
-        metric.update(np.array(["bbbb"]), np.array(["a"]))
+    with pytest.raises(ss.InputError, match="bbb"):
+        metric.update(np.array(["bbb"]), np.array(["a"]))
     assert_same(metric.compute(), f1_score(*np.hstack(seen), average=None))

@@ -39,12 +39,13 @@ def test_a_long_job_switches_to_numba_if_it_is_there(has_numba):
 def test_it_works_where_numba_is_told_not_to_compile():
     pytest.importorskip("numba")
     done = run(
-        "scores = np.arange(200_000.0)\n"
-        "print(ss.RocAuc().update(scores >= 2**16, scores).compute())",
+        "logits = np.zeros((64, 2048), np.float32)\n"
+        "print(ss.Perplexity(from_logits=True).update(np.arange(64), logits).compute())\n"
+        "assert ss.kernels.backend.backend.name == 'numpy'",
         SKIGEN_STREAM_BACKEND="numba",
         NUMBA_DISABLE_JIT="1",
     )
-    assert float(done.stdout) == pytest.approx(1)
+    assert (done.stderr, float(done.stdout)) == ("", pytest.approx(2048))
 
 
 def test_a_backend_that_cannot_be_had_is_named():
