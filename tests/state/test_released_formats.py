@@ -124,6 +124,7 @@ def unpickled(version, name):
 
 
 def results():
+    """Pickle these under the oldest NumPy that we declare, which cannot read later arrays."""
     return ss.MetricSet(WITH_RESULT_TYPES).update(**BINARY, units=N).compute()
 
 
