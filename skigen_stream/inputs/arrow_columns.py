@@ -40,7 +40,7 @@ def from_arrow(data: Any) -> Column:
 
 
 def is_spark_vector(kind: Any) -> bool:
-    return pa.types.is_struct(kind) and [field.name for field in kind] == _SPARK_VECTOR
+    return pa.types.is_struct(kind) and sorted(own.name for own in kind) == sorted(_SPARK_VECTOR)
 
 
 def _from_decimals(data: Any) -> Column:
@@ -67,7 +67,8 @@ def _from_lists(data: Any) -> Column:
 
 def _from_spark_vectors(data: Any) -> Column:
     """Each is dense (type 1), or sparse, with a size and indices."""
-    kinds, sizes, indices, values = data.flatten()
+    fields = data.flatten()
+    kinds, sizes, indices, values = (fields[data.type.get_field_index(n)] for n in _SPARK_VECTOR)
     lengths = values.value_lengths().fill_null(0).to_numpy()
     is_dense, is_null = kinds.fill_null(1).to_numpy() == 1, data.is_null().to_numpy(False)
     widths = np.unique(np.where(is_dense, lengths, sizes.fill_null(0).to_numpy())[~is_null])
