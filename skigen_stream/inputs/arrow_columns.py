@@ -76,7 +76,7 @@ def _from_spark_vectors(data: Any) -> Column:
         raise ValueError(f"its vectors have lengths {widths[:5].tolist()}")
     rows = np.arange(len(data)).repeat(lengths)
     columns = np.arange(len(rows)) - (lengths.cumsum() - lengths)[rows]
-    columns[~is_dense[rows]] = indices.filter(~is_dense).flatten().to_numpy(False)
+    columns[~is_dense[rows]] = indices.filter(pa.array(~is_dense)).flatten().to_numpy(False)
     table = np.zeros((len(data), widths.max(initial=1)))
     table[rows, columns], table[is_null] = values.flatten().to_numpy(False), np.nan
     return Column(table)
