@@ -11,14 +11,13 @@ from ..inputs.list_reader import ListReader
 from ..inputs.ranges import Domain
 from ..inputs.reader import Reader
 from ..kernels.arrays import Floats, Ints
-from ..kernels.runs import totals_by
 from ..results.summary import Summary
 from ..results.values import Values
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..statistics.base import Statistic
 from ..statistics.items import Items
-from ..statistics.rankings import Rankings, Ranks
+from ..statistics.rankings import Queries, Rankings, Ranks
 from .items import ItemMetric
 
 _MAX_EXPONENT = 400  # Beyond this, sums of gains could leave the range of float64.
@@ -45,7 +44,7 @@ class RetrievalMetric(ItemMetric):
     _warns_of_left_out = False
     _undefined_when = "no query has a relevant item"
 
-    def _of_queries(self, rankings: Rankings) -> Floats:
+    def _of_queries(self, queries: Queries) -> Floats:
         raise NotImplementedError
 
     def _own_name(self) -> str:
@@ -73,19 +72,12 @@ class RetrievalMetric(ItemMetric):
                 f'{count:,} of the queries have no relevant item, and empty is "raise". Add their '
                 'relevant items, or build the metric with empty="zero" or "skip".'
             )
-        return Values(
-            np.where(
-                is_empty, math.nan if self.empty == "skip" else 0.0, self._of_queries(rankings)
-            )
-        )
+        values = np.concatenate([self._of_queries(queries) for queries in rankings.queries()])
+        return Values(np.where(is_empty, math.nan if self.empty == "skip" else 0.0, values))
 
 
-def _by_query(rankings: Rankings, query: Ints, amounts: Floats) -> Floats:
-    return totals_by(query, amounts, rankings.n_slots)
-
-
-def _discounted_gain(rankings: Rankings, ranks: Ranks) -> Floats:
-    return _by_query(rankings, ranks.query, ranks.gain / np.log2(ranks.rank + 1))
+def _discounted_gain(queries: Queries, ranks: Ranks) -> Floats:
+    return queries.totals(ranks.query, ranks.gain / np.log2(ranks.rank + 1))
 
 
 @with_settings
@@ -113,9 +105,9 @@ class Ndcg(_GainMetric):
     0.6309
     """
 
-    def _of_queries(self, rankings: Rankings) -> Floats:
-        ideal = _discounted_gain(rankings, rankings.ideal_ranks())
-        return np.minimum(_discounted_gain(rankings, rankings.ranks()) / ideal, 1.0)
+    def _of_queries(self, queries: Queries) -> Floats:
+        ideal = _discounted_gain(queries, queries.ideal_ranks)
+        return np.minimum(_discounted_gain(queries, queries.ranks) / ideal, 1.0)
 
 
 @with_settings
@@ -134,8 +126,8 @@ class Dcg(_GainMetric):
 
     _limits = (0.0, math.inf)
 
-    def _of_queries(self, rankings: Rankings) -> Floats:
-        return _discounted_gain(rankings, rankings.ranks()) * math.log2(self.log_base)
+    def _of_queries(self, queries: Queries) -> Floats:
+        return _discounted_gain(queries, queries.ranks) * math.log2(self.log_base)
 
 
 class MeanAveragePrecision(RetrievalMetric):
@@ -145,16 +137,16 @@ class MeanAveragePrecision(RetrievalMetric):
     0.25
     """
 
-    def _of_queries(self, rankings: Rankings) -> Floats:
-        query, rank, place, n_tied, n_relevant, n_above, _ = rankings.ranks()
+    def _of_queries(self, queries: Queries) -> Floats:
+        query, rank, place, n_tied, n_relevant, n_above, _ = queries.ranks
         # Given that this rank holds a relevant item, the expected number down to it.
         hits = n_above + 1 + place * (n_relevant - 1) / np.maximum(n_tied - 1, 1)
-        return _by_query(rankings, query, n_relevant / n_tied * hits / rank) / rankings.n_relevant
+        return queries.totals(query, n_relevant / n_tied * hits / rank) / queries.n_relevant
 
 
-def _first_hits(rankings: Rankings) -> Iterator[tuple[Ints, Floats, Floats]]:
+def _first_hits(queries: Queries) -> Iterator[tuple[Ints, Floats, Floats]]:
     """Queries, ranks, and the chance that each rank holds its query's first relevant item."""
-    ranks = rankings.ranks()
+    ranks = queries.ranks
     at, place = np.flatnonzero((ranks.n_relevant_above == 0) & (ranks.place == 0)), 0
     no_hit_yet, places = np.ones(len(at)), np.append(ranks.place, 0)
     while len(at):
@@ -172,9 +164,9 @@ class MeanReciprocalRank(RetrievalMetric):
     0.5
     """
 
-    def _of_queries(self, rankings: Rankings) -> Floats:
-        values = np.zeros(rankings.n_slots)
-        for query, rank, chance in _first_hits(rankings):
+    def _of_queries(self, queries: Queries) -> Floats:
+        values = np.zeros(len(queries.n_relevant))
+        for query, rank, chance in _first_hits(queries):
             values[query] += chance / rank
         return values
 
@@ -184,9 +176,9 @@ class _AtK(RetrievalMetric):
     k: int = setting(check=checks.whole_number(1), kw_only=False)
 
 
-def _n_found(rankings: Rankings) -> Floats:
-    ranks = rankings.ranks()
-    return _by_query(rankings, ranks.query, ranks.n_tied_relevant / ranks.n_tied)
+def _n_found(queries: Queries) -> Floats:
+    ranks = queries.ranks
+    return queries.totals(ranks.query, ranks.n_tied_relevant / ranks.n_tied)
 
 
 class PrecisionAtK(_AtK):
@@ -196,8 +188,8 @@ class PrecisionAtK(_AtK):
     0.5
     """
 
-    def _of_queries(self, rankings: Rankings) -> Floats:
-        return _n_found(rankings) / self.k
+    def _of_queries(self, queries: Queries) -> Floats:
+        return _n_found(queries) / self.k
 
 
 class RecallAtK(_AtK):
@@ -207,8 +199,8 @@ class RecallAtK(_AtK):
     0.5
     """
 
-    def _of_queries(self, rankings: Rankings) -> Floats:
-        return _n_found(rankings) / rankings.n_relevant
+    def _of_queries(self, queries: Queries) -> Floats:
+        return _n_found(queries) / queries.n_relevant
 
 
 class HitRate(_AtK):
@@ -218,8 +210,8 @@ class HitRate(_AtK):
     0.5
     """
 
-    def _of_queries(self, rankings: Rankings) -> Floats:
-        values = np.zeros(rankings.n_slots)
-        for query, _, chance in _first_hits(rankings):
+    def _of_queries(self, queries: Queries) -> Floats:
+        values = np.zeros(len(queries.n_relevant))
+        for query, _, chance in _first_hits(queries):
             values[query] += chance
         return np.minimum(values, 1.0)

@@ -1,6 +1,7 @@
 """What a query needs to remember of its list."""
 
-from typing import Literal, NamedTuple, Self, cast
+from collections.abc import Iterator
+from typing import Literal, NamedTuple, Self
 
 import attrs
 import numpy as np
@@ -8,8 +9,9 @@ import numpy as np
 from ..errors import require_intact
 from ..inputs.rows import Schema
 from ..kernels.arrays import Array, Floats, Ints
+from ..kernels.runs import totals_by
 from .base import Block, ReadArray, Statistic
-from .top_store import TopStore
+from .top_store import Page, TopStore
 from .undo import NO_UNDO, Undo
 
 
@@ -25,6 +27,23 @@ class Ranks(NamedTuple):
     gain: Floats  # The mean of the tie.
 
 
+class Queries(NamedTuple):
+    """Consecutive queries, numbered from 0, as formulas see them."""
+
+    k: int
+    ranks: Ranks
+    gains: Page
+    n_relevant: Ints
+
+    @property
+    def ideal_ranks(self) -> Ranks:
+        gain, count = self.gains.entries.T
+        return _ranks(self.k, self.gains.starts, [count, count, gain * count])
+
+    def totals(self, query: Ints, amounts: Floats) -> Floats:
+        return totals_by(query, amounts, len(self.n_relevant))
+
+
 @attrs.define(slots=False, unsafe_hash=True)
 class Rankings(Statistic):
     """For each slot: its best `k` distinct scores, its `k` best gains, and its number relevant."""
@@ -35,24 +54,20 @@ class Rankings(Statistic):
     k: int | None
     gain: Literal["linear", "exponential"] = "linear"
 
-    _latest = cast(tuple[Floats, Ranks] | None, None)
-
-    def ranks(self) -> Ranks:
-        self._scores.settle()
-        entries = self._scores.entries
-        if self._latest is None or self._latest[0] is not entries:  # Several metrics will ask.
-            self._latest = entries, _ranks(self._scores, entries.T[1:])
-        return self._latest[1]
-
-    def ideal_ranks(self) -> Ranks:
-        self._gains.settle()
-        gain, count = self._gains.entries.T
-        return _ranks(self._gains, [count, count, gain * count])
+    def queries(self) -> Iterator[Queries]:
+        """Those of all slots in order, some at a time, since their ranks outweigh the state."""
+        first, k = 0, self._scores.k
+        for scores, gains in zip(self._scores.pages(), self._gains.pages(), strict=True):
+            end = first + len(scores.starts) - 1
+            if self._latest is None or self._latest[0] is not scores:  # Several metrics will ask.
+                self._latest = scores, _ranks(k, scores.starts, scores.entries.T[1:])
+            yield Queries(k, self._latest[1], gains, self.n_relevant[first:end])
+            first = end
 
     def allocate(self) -> None:
         self._scores = TopStore(self.n_slots, self.k, 4)
         self._gains = TopStore(self.n_slots, self.k, 2)
-        self._latest = None
+        self._latest: tuple[Page, Ranks] | None = None
         self.n_relevant: Ints = np.zeros(self.n_slots, np.int64)
 
     def rehoused(self, schema: Schema, n_slots: int, is_reordered: bool, undo: Undo) -> Self:
@@ -89,16 +104,16 @@ class Rankings(Statistic):
         self._gains.load(read, "gains", n_slots)
 
 
-def _ranks(store: TopStore, amounts: Array | list[Array]) -> Ranks:
+def _ranks(k: int, starts: Ints, amounts: Array | list[Array]) -> Ranks:
     (count, relevant, gain), ties = amounts, np.flatnonzero(amounts[1] > 0)
-    query = np.arange(len(store.starts) - 1).repeat(np.diff(np.searchsorted(ties, store.starts)))
+    query = np.arange(len(starts) - 1).repeat(np.diff(np.searchsorted(ties, starts)))
 
     def before(amounts: Floats) -> Floats:
-        reached, first = amounts.cumsum(), store.starts[query]
+        reached, first = amounts.cumsum(), starts[query]
         return np.asarray((reached[ties] - amounts[ties]) - (reached[first] - amounts[first]))
 
     above, relevant_above = before(count), before(relevant)
-    sizes = np.clip(store.k - above, 0, count[ties]).astype(np.int64)
+    sizes = np.clip(k - above, 0, count[ties]).astype(np.int64)
     tie = np.arange(len(ties)).repeat(sizes)
     place, rows = np.arange(len(tie), dtype=float) - (np.cumsum(sizes) - sizes)[tie], ties[tie]
     return Ranks(

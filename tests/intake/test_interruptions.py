@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
 import pytest
@@ -107,6 +107,24 @@ def test_ctrl_c_at_any_line_leaves_the_state_before_or_after(stream, verb, route
         except KeyboardInterrupt:
             got = outcome(ours)
             assert is_same(got, before) or is_same(got, after), line
+        if not ran:
+            break
+    assert line
+
+
+def test_ctrl_c_between_the_pages_of_ranked_lists_counts_no_row_twice(monkeypatch):
+    monkeypatch.setattr("skigen_stream.statistics.top_store._PAGE_LISTS", 2)
+    rng = np.random.default_rng(0)
+    early, late = (
+        {"y_true": rng.integers(0, 2, 30), "y_pred": rng.random(30), "per": np.arange(30) % n}
+        for n in (6, 9)
+    )
+    wanted = ss.Ndcg(4).update(**early).update(**late).compute()
+    for line in itertools.count(0, 3):
+        ours = ss.Ndcg(4).update(**early)
+        with suppress(KeyboardInterrupt), at_line(line, interrupt) as ran:
+            ours.compute()
+        assert_same(ours.update(**late).compute(), wanted)
         if not ran:
             break
     assert line

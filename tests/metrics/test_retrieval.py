@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -14,6 +16,7 @@ import skigen_stream as ss
 def test_long_rows_in_any_split_equal_trec_eval(backend, k, monkeypatch):
     pytrec_eval, rng = pytest.importorskip("pytrec_eval"), np.random.default_rng(0)
     monkeypatch.setattr("skigen_stream.statistics.top_store._MIN_WAITING", 100)
+    monkeypatch.setattr("skigen_stream.statistics.top_store._PAGE_LISTS", 7)
     query, relevance = rng.integers(0, 30, 6000), rng.choice([0] * 9 + [1, 3], 6000)
     relevance[query == 0] = 0
     scores = np.where(rng.random(6000) < 0.1, -np.inf, rng.permutation(6000) - 3000.0)
@@ -40,6 +43,30 @@ def test_long_rows_in_any_split_equal_trec_eval(backend, k, monkeypatch):
         {n: theirs[f"{own}_{k}"] for n, own in names.items()},
     )
     assert_same(data.streamed(ss.MeanReciprocalRank(), rows, rng).compute(), theirs["recip_rank"])
+
+
+def test_many_queries_take_little_more_memory_than_their_state(backend, monkeypatch):
+    monkeypatch.setattr("skigen_stream.statistics.top_store._MIN_WAITING", 1000)
+    monkeypatch.setattr("skigen_stream.statistics.top_store._PAGE_LISTS", 128)
+    rng = np.random.default_rng(0)
+    rows = rng.integers(0, 2, 200_000), rng.random(200_000), rng.permutation(200_000) // 50
+
+    def run(n_rows):
+        metric = ss.Ndcg(20)
+        for at in range(0, n_rows, 2000):
+            truth, scores, query = (own[at : at + 2000] for own in rows)
+            metric.update(truth, scores, per=query)
+        return metric, metric.compute()
+
+    run(20_000)  # Whatever is imported or compiled on first use.
+    tracemalloc.start()
+    metric, value = run(200_000)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 1.8 * len(saved := metric.to_bytes())
+    order = np.argsort(rows[2], kind="stable")
+    wanted = ndcg_score(*(own[order].reshape(-1, 50) for own in rows[:2]), k=20, ignore_ties=True)
+    assert_same([value, ss.from_bytes(saved).compute()], [wanted, wanted])
 
 
 def test_ties_get_the_mean_of_their_orders():
