@@ -12,6 +12,7 @@ from ..kernels.arrays import Array, ArrayLike
 from ..kernels.key_table import KeyTable
 from .class_scores import ReducedScores
 from .column import Column, from_codes, from_objects, side_by_side
+from .short_text import short_text
 
 _FLAT_TYPES = {"float64", "float32", "int64", "int32", "bool", "category", "str", "string"}
 
@@ -42,6 +43,8 @@ def plain_array(data: ArrayLike, max_rows: int) -> Array | None:
             return array if array.ndim else array.reshape(1)
         if type(data) is ReducedScores or not getattr(data, "is_cpu", True):
             return None
+        if (words := short_text(library_of(data), data, max_rows)) is not None:
+            return words
         is_long = is_sliceable(data) and length_of(data) > max_rows
         return None if is_long else to_column(data, "").plain()
     except (
@@ -202,7 +205,7 @@ def _from_pandas(data: Any) -> Column:
             [_from_pandas(column) for _, column in data.items()], list(data.columns)
         )
     if not hasattr(data, "dtype") or isinstance(data.dtype, np.dtype):
-        return _from_numpy(np.asarray(data))
+        return _from_numpy(np.asarray(getattr(data, "values", data)))  # The quicker way.
     if hasattr(data.dtype, "pyarrow_dtype"):
         return _from_arrow(getattr(data, "array", data).__arrow_array__())
     if data.dtype.kind in "fiub" and hasattr(data.dtype, "numpy_dtype"):

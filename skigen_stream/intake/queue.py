@@ -139,6 +139,8 @@ class _TextCopier:
         if n_unknown:
             if not all(own.passes_tests(copy[ids < 0].astype(object)) for own in self._ranges):
                 return False
+            if self._safe.size > MAX_ROWS:  # Ids, which would pile up for ever.
+                self._safe = KeyTable(words.shape[1])
             self._safe.number(words)
         return True
 

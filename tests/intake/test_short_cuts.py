@@ -1,6 +1,11 @@
 """The queue, and kernels that check as they add, change no result and let nothing bad through."""
 
+import tracemalloc
+
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from sklearn.metrics import f1_score
 from support import data, routes
@@ -128,3 +133,42 @@ def test_queued_text_of_any_width_is_neither_cut_nor_let_through():
     with pytest.raises(ss.InputError, match="bbb"):
         metric.update(np.array(["bbb"]), np.array(["a"]))
     assert_same(metric.compute(), f1_score(*np.hstack(seen), average=None))
+
+
+TEXT = {
+    "list": list,
+    "pandas": lambda own: pd.Series(own, dtype="string[pyarrow]"),
+    "pandas without Arrow": lambda own: pd.array(own, "string[python]"),
+    "category": lambda own: pd.Series(own, dtype="string").astype("category"),
+    "Arrow": pa.array,
+    "Arrow in chunks": lambda own: pa.chunked_array([own[:3], own[3:]], pa.large_string()),
+    "Polars": pl.Series,
+    "Polars' categories": lambda own: pl.Series(own, dtype=pl.Categorical),
+}
+
+
+@pytest.mark.parametrize("container", TEXT.values(), ids=TEXT)
+def test_short_columns_of_text_are_queued_without_being_numbered(container, monkeypatch):
+    words = ["a", "größer", "猫"]
+    batches = np.array(words)[np.random.default_rng(0).integers(0, 3, (6, 2, 40))].tolist()
+    metric = ss.F1Score(average=None, labels=words)
+    for number, batch in enumerate(batches):
+        with monkeypatch.context() as patch:
+            if number > 2:
+                patch.delattr("skigen_stream.inputs.convert.to_column")
+            metric.update(*map(container, batch))
+    for stranger, problem in ((None, "missing values .* at row 39"), ("b", "'b'")):
+        with pytest.raises(ss.InputError, match=problem):
+            metric.update(container(batch[0]), container([*batch[1][:-1], stranger]))
+    assert_same(metric.compute(), f1_score(*np.hstack(batches), average=None))
+
+
+def test_queued_ids_of_text_do_not_pile_up():
+    ones, ids = np.ones(2000), np.arange(10**6, 10**6 + 400_000).astype("U8").reshape(-1, 2000)
+    metric, held = ss.ConfidenceInterval(ss.MeanAbsoluteError()), []
+    tracemalloc.start()
+    for batch in ids:
+        metric.update(ones, ones, units=batch)
+        held.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert max(held[50:]) < max(held[:50]) + 10**6
