@@ -27,6 +27,10 @@ class Remedy(enum.Enum):
     NAME_PREDICTIONS = "y_pred", "Name the predictions' column with y_pred or y_score."
     HEADER = "header", "If that is so, pass header=True."
     NO_HEADER = "header", "If there is no header, pass header=False, which numbers columns from 0."
+    ONE_HEADER = (
+        "header",
+        "If just one file has a header, pass header=False, and name that file's column.",
+    )
     SHEET = "sheet", "To choose, pass sheet=."
     COMPARE = None, "If they are two models' scores, use Comparison."
     NOT_FROM_LOGITS = "from_logits", "For those, leave out from_logits."

@@ -116,9 +116,12 @@ def _read(job: Job, outputs: Outputs, not_worse: list[str]) -> Findings:
     _require_writable([outputs.save, outputs.report], list(map(str, paths)))
     # What is saved must not depend on --report, or shards would not merge.
     template = job.accumulator(not job.metric if outputs.save else bool(outputs.report))
+    comparison = Findings(template).comparison
     for gate in gates:
+        if comparison is not None:
+            gate.require_part(comparison.models)
         gate.require_metric(list(Findings(template).metrics))
-    if comparison := Findings(template).comparison:
+    if comparison is not None:
         for name in not_worse:
             Gate(name, 0, True).require_metric(list(Findings(comparison.metric).metrics))
     with progress_bar(sys.stderr.isatty()) as advance:

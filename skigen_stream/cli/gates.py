@@ -1,9 +1,11 @@
 """--fail-under, --fail-over and --fail-if-worse."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..errors import InputError
+from ..values import Difference
 from .findings import Findings
 
 
@@ -27,12 +29,23 @@ class Gate(NamedTuple):
         if not any(f"/{key}/" in f"/{self.name}/" for key in keys):
             raise self.unknown(keys)
 
+    def require_part(self, models: Sequence[str]) -> None:
+        """In a comparison, a metric's name alone could mean its value or its difference."""
+        is_of_model = any(f"/{model}/" in f"/{self.name}" for model in models[1:])
+        if not is_of_model or self.name.rpartition("/")[2] not in Difference._fields:
+            raise InputError(
+                f"The gate on {self.name!r} is unclear. Write MODEL/METRIC/PART, with a model of "
+                f"{list(models[1:])!r:.200} and a part of {list(Difference._fields)}."
+            )
+
     def miss(self, findings: Findings) -> str | None:
         """Why it is missed, if it is. A bare name means all groups together, and the estimate."""
+        if findings.comparison is not None:
+            self.require_part(findings.comparison.models)
         values = findings.flat | findings.overall
         keys = [
             key
-            for key in (self.name + part for part in ("", "/estimate", "/value", "/difference"))
+            for key in (self.name + part for part in ("", "/estimate", "/value"))
             if key in values
         ]
         if not keys:

@@ -1,7 +1,9 @@
 """From the options of `evaluate` to an accumulator and the columns that feed it."""
 
 import inspect
+import math
 from contextlib import closing
+from itertools import islice
 from typing import Any
 
 import attrs
@@ -25,11 +27,11 @@ from ..metrics.ranking.base import RankingMetric
 from ..metrics.retrieval import RetrievalMetric
 from ..metrics.score_base import ScoreMetric
 from ..saving.description import with_shared_settings
-from ..tables.columns import ColumnNames, Wanted
+from ..tables.columns import ColumnNames, Wanted, folded
 from ..tables.doubts import is_its_own_truth
 from ..tables.parsing import key_of
 from ..tables.sources import Sources, chunks_of
-from .messages import say
+from .messages import IN_FLAGS, say
 from .metric_option import metric_classes, own_settings, with_k_as_a_setting
 from .options import Inputs, Task
 
@@ -65,9 +67,8 @@ class Job(Inputs):
         given["true"] = inputs.true or sources.only_columns(sources.truth, Remedy.NAME_TRUTH)
         if inputs.truth_file and not models:
             only = sources.only_columns(sources.predictions, Remedy.NAME_PREDICTIONS)
-            given["score" if len(only) > 1 and inputs.task is not Task.regression else "pred"] = (
-                only
-            )
+            are_scores = len(only) > 1 or inputs.raw_scores or inputs.from_logits
+            given["score" if are_scores and inputs.task is not Task.regression else "pred"] = only
         if not compares:
             return cls(sources=sources, **given)
         if bool(inputs.pred) == bool(inputs.score) or not len(set(models)) == len(models) > 1:
@@ -111,15 +112,19 @@ class Job(Inputs):
             raise InputError("--confidence goes with one --pred of labels, and no --score.")
         if self.raw_scores and (self.from_logits or not self.score):
             raise InputError("--raw-scores describes --score, and rules out --from-logits.")
-        if len(self.sources.predictions) > 1 and is_its_own_truth(self.sources.named(self.columns)):
+        if len(self.sources.predictions) > 1 and self._is_its_own_truth():
             raise InputError(
                 "One column is both the truth and the prediction. Several files are read one after "
                 "another, not side by side.",
                 Remedy.TRUTH,
             )
-        n_scores = len(self.score) if self.task is Task.binary else 0
+        most_scores = {
+            Task.binary: 1 if self.raw_scores else 2,
+            Task.retrieval: 1 if self.per else 0,
+        }
+        is_too_many = len(self.score) > (most_scores.get(self.task) or math.inf)
         n_preds = 1 if stems & {"interval_coverage", "mean_pinball_loss"} else len(self.pred)
-        if len(self.true) == 1 and (n_preds > 1 or n_scores > 2):
+        if len(self.true) == 1 and (n_preds > 1 or is_too_many):
             raise InputError(_SEVERAL_MODELS)
         takes_several = self.task in (Task.regression, Task.multilabel)
         if not takes_several and max(len(self.true), len(self.pred)) > 1:
@@ -128,6 +133,14 @@ class Job(Inputs):
             )
         if self.pred and self.score and self.threshold is not None:
             raise InputError("--threshold makes labels from --score, so leave out --pred.")
+
+    def _is_its_own_truth(self) -> bool:
+        names = self.columns.distinct()
+        truth, predicted = ({*map(folded, own)} for own in (self.true, self.pred + self.score))
+        if self.sources.truth or truth.isdisjoint([*predicted, *map(folded, self.models)]):
+            return False
+        with closing(chunks_of(self.sources.predictions, Wanted(names), self.text)) as chunks:
+            return any(is_its_own_truth(self.columns, chunk) for chunk in islice(chunks, 1))
 
     @property
     def columns(self) -> ColumnNames:
@@ -162,6 +175,9 @@ class Job(Inputs):
             with_pictures or any(isinstance(own, LabelMetric) for own in members.values())
         ):
             say("note", "Scores of 0.5 or more count as positive. Pass --threshold to change that.")
+        if self.task is Task.binary and len(self.score) == 2 and self.from_logits:
+            two = "The two --score columns are read as the logits of the two classes."
+            say("note", f"{two} {IN_FLAGS[Remedy.COMPARE]}")
         if self.per and self.task is not Task.retrieval:
             members, with_pictures = {key: Averaged(own) for key, own in members.items()}, False
         if self.models:
@@ -235,7 +251,9 @@ class Job(Inputs):
         if not words and len(self.score) < 2 and self.pos_label is None:
             return {}
         is_text = self._truth_is_text()
-        if not words and len(self.score) > 1 and (is_text or all(map(str.isdigit, self.score))):
+        are_named = self.header is not False and self.sources.predictions[0].format != "npy"
+        are_classes = are_named and (is_text or all(map(str.isdigit, self.score)))
+        if not words and len(self.score) > 1 and are_classes:
             words = self.score
         stated = [*words, *([] if self.pos_label is None else [self.pos_label.strip()])]
         numbers = [int(word) if word.isdecimal() else key_of(word) for word in stated]

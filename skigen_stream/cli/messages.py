@@ -26,6 +26,7 @@ IN_FLAGS = {
     Remedy.NAME_PREDICTIONS: "Name the predictions: --pred for values or labels, or --score.",
     Remedy.HEADER: "If that is so, pass --header.",
     Remedy.NO_HEADER: "If there is no header, pass --no-header, which numbers the columns from 0.",
+    Remedy.ONE_HEADER: "If just one has a header, pass --no-header, and name that one's column.",
     Remedy.SHEET: "To choose, pass --sheet.",
     Remedy.COMPARE: "If they are two models' scores, use `skigen-stream compare`.",
     Remedy.NOT_FROM_LOGITS: "For those, leave out --from-logits.",

@@ -266,6 +266,6 @@ def read_indicators(selection: Selection, argument: str) -> Ints:
 def require_probabilities(selection: Selection, scores: Floats) -> None:
     if scores.min() < PROBABILITIES.lowest or scores.max() > PROBABILITIES.highest:
         outside, problem = ~PROBABILITIES.holds(scores), "probabilities outside [0, 1]"
-        selection.refuse(
-            outside, selection.form.argument, problem, scores, Remedy.FROM_LOGITS, Remedy.RAW_SCORES
-        )
+        other = Remedy.COMPARE if selection.form.n_classes == 2 else Remedy.RAW_SCORES
+        argument = selection.form.argument
+        selection.refuse(outside, argument, problem, scores, Remedy.FROM_LOGITS, other)

@@ -39,12 +39,13 @@ class ListReader(Reader):
                     twin.converted[name] = _padded(given, sizes, name, filler)
         truth, scores = twin.column("y_true"), twin.column(argument)
         is_list = len(scores.shape) == 2 and truth.shape != scores.shape
-        if (
-            is_list
-            and squeezed(truth.shape) == scores.shape[:1]
-            and (batch.per is None or scores.shape[1] > 1)
-        ):
-            self._spell_out_index(twin, truth, scores.shape[1])
+        if is_list and squeezed(truth.shape) == scores.shape[:1]:
+            if batch.per is None:
+                self._spell_out_index(twin, truth, scores.shape[1])
+            elif scores.shape[1] > 1:
+                shape = batch.shown(scores.shape)
+                one = f"{argument} has shape {shape}. With per, a row has one score."
+                raise InputError(one, Remedy.COMPARE)
         return twin
 
     def _spell_out_index(self, batch: Batch, truth: Column, n_items: int) -> None:

@@ -104,14 +104,31 @@ def _plain(column: Any) -> Any:
 
 def _key(chunk: Chunk, name: Name) -> Any:
     """Integers, or the text as it is written."""
-    key = _plain(chunk.columns[name])
-    if not pa.types.is_integer(key.type):
-        key = pc.utf8_trim_whitespace(key.cast(pa.string()))
-        key = pc.if_else(pc.equal(key, ""), pa.scalar(None, pa.string()), key)
+    try:
+        key = _plain(chunk.columns[name])
+        key = key if pa.types.is_integer(key.type) else _as_text(key)
+    except (pa.ArrowException, OverflowError) as error:
+        raise InputError(
+            f"{chunk.origin.name}, column {name!r} cannot be a key ({error!s:.200}). "
+            "Make it text, or integers of up to 64 bits."
+        ) from None
     if key.null_count:
         place = chunk.span.place(pc.index(key.is_null(), True).as_py())
         raise InputError(f"{place}, column {name!r}: the key is missing. Give every row one.")
     return key
+
+
+def _as_text(key: Any) -> Any:
+    """The same for equal values, whatever their type's precision."""
+    if getattr(key.type, "extension_name", None) == "arrow.uuid":
+        return pa.array([own and str(own) for own in key.to_pylist()], pa.string())
+    text = pc.utf8_trim_whitespace(key.cast(pa.string()))
+    if pa.types.is_timestamp(key.type):
+        text = pc.replace_substring_regex(text, r"(?:\.0+|(\.\d*[1-9])0+)($|[Z+-])", r"\1\2")
+    elif pa.types.is_floating(key.type):
+        whole = key.cast(pa.int64(), safe=False)
+        text = pc.if_else(pc.equal(whole.cast(key.type, False), key), whole.cast(pa.string()), text)
+    return pc.if_else(pc.equal(text, ""), pa.scalar(None, pa.string()), text)
 
 
 def by_key(

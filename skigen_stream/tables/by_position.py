@@ -44,5 +44,6 @@ def by_position(
         raise InputError(
             f"The truth has {n_truth:,} rows and the predictions have {n_predictions:,}, so they "
             "cannot be paired by position.",
+            *[Remedy.ONE_HEADER] * (abs(n_truth - n_predictions) == 1),
             Remedy.ON,
         )

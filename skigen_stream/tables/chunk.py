@@ -48,6 +48,7 @@ class Chunk:
     n_rows: int
     share_read: float | None = None  # Of its file, or of the whole source.
     other_spans: dict[Name, Span] = attrs.Factory(dict)  # For columns of a second source.
+    positions: Mapping[Name, int] = attrs.Factory(dict)  # In the header, if there is one source.
 
     @property
     def origin(self) -> Origin:
@@ -70,7 +71,7 @@ class Chunk:
             )
         texts = [new for new, old in old_names.items() if self.is_text(old)]
         columns = {new: self.columns[old] for new, old in old_names.items()}
-        return Chunk(self.span._replace(text_columns=texts), columns, self.n_rows)
+        return Chunk(self.span._replace(text_columns=texts), columns, self.n_rows, self.share_read)
 
     def beside(self, other: "Chunk") -> "Chunk":
         spans = dict.fromkeys(other.columns, other.span)

@@ -3,6 +3,7 @@
 import codecs
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -25,7 +26,7 @@ class Wanted(NamedTuple):
     optional: Sequence[Name] = ()
 
     def positions(self, present: Sequence[Any]) -> dict[Name, int]:
-        known = set(map(folded, present))
+        known = known_names(present)
         return find_columns(
             [*self.required, *(n for n in self.optional if folded(n) in known)], present
         )
@@ -99,6 +100,7 @@ class TextOptions:
     quoting: str = "double"
     header: bool | None = None
     sheet: str | None = None
+    is_paired_by_position: bool = False  # Then a row that goes unseen shifts all below it.
 
     def __attrs_post_init__(self) -> None:
         if self.quoting not in ("double", "backslash", "none"):
@@ -119,6 +121,12 @@ def folded(name: Any) -> str:
     """A header as it is compared: letter case, and spaces against underscores, do not count."""
     words = unicodedata.normalize("NFC", str(name)).replace("_", " ").casefold().split()
     return " ".join(words)
+
+
+def known_names(header: Sequence[Any]) -> set[str]:
+    """Folded, and with those by which repeated ones are known, such as name.1."""
+    counts = Counter(map(folded, header))
+    return {*counts, *(f"{name}.{at}" for name, count in counts.items() for at in range(1, count))}
 
 
 def is_number(cell: Any) -> bool:

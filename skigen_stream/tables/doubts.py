@@ -10,17 +10,24 @@ from ..errors import Remedy, warn
 from ..inputs.column_order import warn_of_order
 from ..inputs.convert import to_column
 from ..inputs.score_readers import ScoreReader
+from .chunk import Chunk
 from .columns import ColumnNames
 
 
-def is_its_own_truth(names: ColumnNames) -> bool:
-    truth = [own for argument, own in names.given() if argument == "y_true"]
-    return any(own in truth for argument, own in names.given() if argument in ("y_pred", "y_score"))
+def is_its_own_truth(names: ColumnNames, chunk: Chunk) -> bool:
+    """By position in the header, since y and Y may be one column, or two."""
+    given = [
+        (argument, [chunk.positions.get(n, n) for n in own]) for argument, own in names.given()
+    ]
+    truth = [own for argument, own in given if argument == "y_true"]
+    return any(own in truth for argument, own in given if argument in ("y_pred", "y_score"))
 
 
-def warn_of_doubts(metric: Accumulator, names: ColumnNames, arguments: Mapping[str, Any]) -> None:
+def warn_of_doubts(
+    metric: Accumulator, names: ColumnNames, chunk: Chunk, arguments: Mapping[str, Any]
+) -> None:
     """Once the first rows have been accepted."""
-    if is_its_own_truth(names):
+    if is_its_own_truth(names, chunk):
         warn("One column is both the truth and the prediction, so it is perfect.", Remedy.TRUTH)
     schemas = metric._intake.read(
         lambda state: [own.schema for own in state.channels if own.schema]

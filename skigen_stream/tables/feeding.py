@@ -54,7 +54,7 @@ def feed(
             if chunk.n_rows or counts_updates:
                 arguments = _feed_chunk(filled, chunk, names, parser, spelling)
                 if chunk.n_rows and not n_read:
-                    warn_of_doubts(filled, names, arguments)
+                    warn_of_doubts(filled, names, chunk, arguments)
             n_read += chunk.n_rows
             report(n_read, chunk.share_read)
     return filled, Tally(n_read, sum(origin.n_skipped for origin in origins))

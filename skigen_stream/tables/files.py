@@ -57,12 +57,15 @@ def _chunks(path: SourceFile, wanted: Wanted, options: TextOptions) -> Iterator[
             n_rows = len(arrays[0])
             columns = {name: arrays[positions.index(at)] for name, at in stored.items()}
             columns |= {name: pa.repeat(text, n_rows) for name, text in texts.items()}
-            yield Chunk(Span.of(file.origin, first_row, text_columns), columns, n_rows, share)
+            span = Span.of(file.origin, first_row, text_columns)
+            yield Chunk(span, columns, n_rows, share, positions=found)
             first_row += n_rows
 
 
-def header_of_file(path: SourceFile, options: TextOptions) -> list[str]:
-    with _naming(path), closing(_opened(path, [], options)) as file:
+def header_of_file(
+    path: SourceFile, options: TextOptions, wanted: Sequence[Name] = ()
+) -> list[str]:
+    with _naming(path), closing(_opened(path, wanted, options)) as file:
         return file.header
 
 

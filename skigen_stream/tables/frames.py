@@ -16,10 +16,10 @@ def frame_chunks(source: Any, wanted: Wanted, whole: bool) -> Iterator[Chunk]:
     source = _as_table(source)
     for number, table in enumerate(_tables(source, wanted)):
         origin = Origin("The table" if table is source else f"Batch {number + 1}")
-        header = _header(table)
+        positions = wanted.positions(header := _header(table))
         columns = {
             name: table.iloc[:, at] if hasattr(table, "iloc") else table[header[at]]
-            for name, at in wanted.positions(header).items()
+            for name, at in positions.items()
         }
         if not all(isinstance(own, Sized) and not isinstance(own, str) for own in columns.values()):
             raise InputError(f"{origin.name} has single values. Make a table of the records first.")
@@ -31,9 +31,8 @@ def frame_chunks(source: Any, wanted: Wanted, whole: bool) -> Iterator[Chunk]:
         for start in range(0, max(n_rows, whole), size):
             stop = min(start + size, n_rows)
             share = stop / max(n_rows, 1) if table is source else None
-            yield Chunk(
-                Span.of(origin, start), take_rows(columns, start, stop), stop - start, share
-            )
+            part = take_rows(columns, start, stop)
+            yield Chunk(Span.of(origin, start), part, stop - start, share, positions=positions)
 
 
 def header_of(source: Any) -> list[Any]:
@@ -43,9 +42,9 @@ def header_of(source: Any) -> list[Any]:
 
 
 def _as_table(source: Any) -> Any:
-    if not isinstance(source, np.ndarray) or source.ndim not in (1, 2):
-        return source
-    return dict(enumerate(source.T)) if source.ndim == 2 else {0: source}
+    if isinstance(source, np.ndarray) and source.ndim == 2:
+        return dict(enumerate(source.T))
+    return {0: source} if library_of(source) and len(getattr(source, "shape", ())) == 1 else source
 
 
 def _tables(source: Any, wanted: Wanted) -> Iterator[Any]:

@@ -100,7 +100,7 @@ class Parser:
     def _lists(self, argument: str, text: Any, column: int) -> Any:
         lists = _items(text)
         lengths = lists.value_lengths().fill_null(0).to_numpy()
-        numbers, unreadable = self._numerals.parse(lists.flatten())
+        numbers, unreadable = Numerals(".", None).parse(lists.flatten())  # Commas part the items.
         usual = np.bincount(lengths).argmax()
         odd = lengths != usual
         odd[np.repeat(np.arange(len(text)), lengths)[unreadable]] = True

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from itertools import chain, islice
-from typing import Any
+from typing import Any, Self
 
 import attrs
 import numpy as np
 
-from ..errors import InputError, Remedy, needing_extra
+from ..errors import InputError, Remedy, needing_extra, warn
 from .by_position import by_position, warn_of_other_order
 from .chunk import Chunk
 from .columns import ColumnNames, Name, TextOptions, Wanted, folded
@@ -72,75 +72,80 @@ class Sources:
         return names
 
     def named(self, names: ColumnNames) -> ColumnNames:
-        """With the truth's columns under names that those of the predictions cannot have."""
-        return names if self.truth is None else names._replace(y_true=_renamed(names.y_true))
+        """With two sources: under names that say which of them each column is to come from."""
+        if self.truth is None:
+            return names
+        of_either = {own: _marked(getattr(names, own), _OfEither) for own in _OF_EITHER}
+        return names._replace(y_true=_marked(names.y_true, _OfTruth), **of_either)
 
     def chunks(self, names: ColumnNames, whole: bool = False) -> Generator[Chunk, None, None]:
         """For `named` columns."""
         if self.truth is None:
             yield from chunks_of(self.predictions, Wanted(names.distinct()), self.options, whole)
             return
-        of_truth = [n.name for n in names.distinct() if isinstance(n, _OfTruth)]
-        of_either = [n for part in names.parts() if part.argument in _OF_EITHER for n in part.names]
+        options = attrs.evolve(self.options, is_paired_by_position=not self.keys)
+        keys: list[list[Name]] = [[_OfTruth(key) for key in self.keys], self.keys]
+        # From each column's name here to its name in its source.
+        written = {
+            n: n.name if isinstance(n, _Marked) else n
+            for n in (*names.distinct(), *keys[0], *keys[1])
+        }
+        of_truth = {n: own for n, own in written.items() if type(n) is _OfTruth}
+        of_either = {n: own for n, own in written.items() if type(n) is _OfEither}
         with ExitStack() as streams:
-            wanted = Wanted([*dict.fromkeys([*of_truth, *self.keys])], of_either)
-            truth = streams.enter_context(closing(chunks_of(self.truth, wanted, self.options)))
+
+            def opened(source: Any, required: Mapping[Name, Name], *optional: Name) -> Any:
+                wanted = Wanted([*dict.fromkeys(required.values())], optional)
+                return streams.enter_context(closing(chunks_of(source, wanted, options)))
+
+            truth = opened(self.truth, of_truth, *of_either.values())
             head = [*islice(truth, 1)]
-            # The truth's source serves what is not a prediction, as far as it has it.
-            served = {n for n in of_either if not head or n in head[0].columns}
-            predicted = {n for a, own in names.given() if a in ("y_pred", "y_score") for n in own}
-            rest = [
-                n
-                for n in names.distinct()
-                if n in predicted or not (n in served or isinstance(n, _OfTruth))
-            ]
-            wanted = Wanted([*dict.fromkeys([*rest, *self.keys])])
-            predictions = streams.enter_context(
-                closing(chunks_of(self.predictions, wanted, self.options))
-            )
-            renames = {_OfTruth(n): n for n in (*of_truth, *self.keys)} | {
-                n: n for n in served - predicted
+            of_truth |= {
+                n: own for n, own in of_either.items() if not head or own in head[0].columns
             }
-            renamed = (chunk.renamed(renames) for chunk in chain(head, truth))
+            rest = {n: own for n, own in written.items() if n not in of_truth}
+            truth = (chunk.renamed(of_truth) for chunk in chain(head, truth))
+            predictions = (chunk.renamed(rest) for chunk in opened(self.predictions, rest))
+            if is_paths(self.truth) and is_paths(self.predictions):
+                self._warn_of_pairing([*of_truth.values()], [*rest.values()])
             if not self.keys:
-                self._warn_of_unused_key([*of_truth, *rest, *served])
-                yield from by_position(renamed, predictions)
+                yield from by_position(truth, predictions)
                 return
             with needing_extra("files"):
                 from .by_key import by_key
-            keys = [_OfTruth(key) for key in self.keys], self.keys
-            yield from by_key(renamed, predictions, keys, names.distinct())
+            yield from by_key(truth, predictions, keys, names.distinct())
 
-    def _warn_of_unused_key(self, used: Sequence[Name]) -> None:
-        if not (is_paths(self.truth) and is_paths(self.predictions)):
-            return
+    def _warn_of_pairing(self, of_truth: Sequence[Name], of_predictions: Sequence[Name]) -> None:
         from .files import header_of_file
 
-        files = self.truth[0], self.predictions[0]
-        first, second = (header_of_file(own, self.options) for own in files)
-        spare = Counter(map(folded, first)) + Counter(map(folded, second))
-        spare -= Counter([*map(folded, used)] * 2)
-        shared = [n for n in first if n in second and spare[folded(n)] == 2 and folded(n)]
-        if shared and "npy" not in (own.format for own in files):
+        if self.truth == self.predictions and of_predictions[0] in of_truth:
+            warn("One column of one file is both the truth and the prediction, so it is perfect.")
+        sides = (self.truth[0], of_truth), (self.predictions[0], of_predictions)
+        if self.keys or any(file.format == "npy" for file, _ in sides):
+            return
+        first, second = (header_of_file(file, self.options, used) for file, used in sides)
+        spare = Counter(map(folded, first)) & Counter(map(folded, second))
+        used = {"", *map(folded, (*of_truth, *of_predictions))}
+        if shared := [n for n in first if spare[folded(n)] == 1 and folded(n) not in used]:
             heads: list[Chunk] = []
-            for own in files:
-                with closing(chunks_of([own], Wanted(shared), self.options)) as chunks:
+            for file, _ in sides:
+                with closing(chunks_of([file], Wanted(shared), self.options)) as chunks:
                     heads += islice(chunks, 1)
             warn_of_other_order(heads)
 
 
-class _OfTruth(str):
-    """A column of the truth's source. It reads as its name, but equals no other source's."""
+class _Marked(str):
+    """It reads as a column's name, but equals only one that has the same mark."""
 
     name: Name
 
-    def __new__(cls, name: Name) -> "_OfTruth":
+    def __new__(cls, name: Name) -> Self:
         own = super().__new__(cls, name)
         own.name = name
         return own
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _OfTruth) and self.name == other.name
+        return isinstance(other, type(self)) and self.name == other.name
 
     def __ne__(self, other: object) -> bool:
         return not self == other
@@ -149,7 +154,17 @@ class _OfTruth(str):
         return hash((self.name,))
 
 
-def _renamed(names: Any) -> Any:
+class _OfTruth(_Marked):
+    pass
+
+
+class _OfEither(_Marked):
+    """From the truth's source if that has it."""
+
+
+def _marked(names: Any, mark: type[_Marked]) -> Any:
     if isinstance(names, Mapping):
-        return {key: _renamed(own) for key, own in names.items()}
-    return list(map(_OfTruth, names)) if isinstance(names, list | tuple) else _OfTruth(names)
+        return {key: _marked(own, mark) for key, own in names.items()}
+    if isinstance(names, list | tuple):
+        return list(map(mark, names))
+    return mark(names) if isinstance(names, str | int) else names

@@ -208,3 +208,110 @@ def test_keys_come_out_as_they_went_in_and_state_keeps_their_column():
     shown = csv.DictReader(io.StringIO(run("show memory://a.state --format csv").stdout))
     assert [row["group"] for row in shown] == keys
     assert "\nplace " in run("show memory://a.state").stdout
+
+
+MAE = "--task regression --metric mean_absolute_error"
+
+
+def error_of(line):
+    return flat(f"evaluate {line} {MAE}")["mean_absolute_error"]
+
+
+@pytest.mark.parametrize(
+    ("header", "gap", "more"), [("y", '""', ""), ("y", "", ""), ("y,site", ",", ",a")]
+)
+def test_an_empty_row_never_shifts_rows_that_are_paired_by_position(header, gap, more):
+    write("gold.csv", header, *(own + more if own else gap for own in ["1", "", "3", "4", ""]))
+    write("model.csv", "p", "1", "3", "9", "")
+    job = "model.csv --truth-file gold.csv --true y"
+    assert "gold.csv: Line 3 is empty" in refusal(f"evaluate {job} {MAE}")
+    write("gold.csv", header, *(own + more for own in ["1", "NA", "3"]), gap)
+    assert error_of(f"{job} --nan-policy omit") == 3
+
+
+@pytest.mark.parametrize("value", [12.125, 12.25])
+def test_a_decimal_comma_leaves_typed_numbers_alone(value):
+    table = pd.DataFrame({"y": ["R$ 12,50", "R$ 1.000,00"], "p": [value, 1000]})
+    table.to_excel("rows.xlsx", index=False)
+    table.assign(listed=[[value], [1000]]).to_json("rows.jsonl", orient="records", lines=True)
+    for job in ("rows.xlsx --pred p", "rows.jsonl --pred p", "rows.jsonl --pred listed"):
+        assert error_of(f"{job} --true y --decimal ,") == (12.5 - value) / 2
+
+
+@pytest.mark.parametrize(("header", "flag"), [([], "--no-header"), (["y"], "")])
+def test_a_lone_column_with_decimal_commas(header, flag):
+    write("gold.csv", *header, "1,0", "2,0")
+    write("model.csv", *header, "1,5", "2,5")
+    assert error_of(f"model.csv --truth-file gold.csv --decimal , {flag}") == 0.5
+
+
+def test_one_column_is_its_own_truth_in_any_letter_case():
+    write("gold.csv", "y", *"1010")
+    write("model.csv", "Y", *"1101")
+    assert "--truth-file" in refusal(f"evaluate gold.csv model.csv {ACCURACY} --true y --pred Y")
+    assert "--truth-file" in run(f"evaluate gold.csv {ACCURACY} --true y --pred Y").stderr
+    assert "is perfect" in run(f"evaluate gold.csv --truth-file gold.csv {ACCURACY}").stderr
+    for name in ("gold.csv", "model.csv"):
+        write(name, "y,Y", "1,1", "1,0")
+    assert flat(f"evaluate gold.csv model.csv {ACCURACY} --true y --pred Y") == {"accuracy": 0.5}
+
+
+def test_groups_and_weights_come_from_the_truths_file_whatever_their_name():
+    write("gold.csv", "y,g,g", "1,a,b", "0,a,b", "1,a,c", "0,a,c")
+    write("model.csv", "y", *"1101")
+    job = f"evaluate model.csv --truth-file gold.csv {ACCURACY} --true y"
+    assert flat(job, "--by", "y") == {"0/accuracy": 0, "1/accuracy": 0.5}
+    assert flat(job, "--weight", "y") == {"accuracy": 0.5}
+    assert flat(job, "--by", "g.1") == {"b/accuracy": 0.5, "c/accuracy": 0}
+
+
+def test_ids_in_another_order_are_warned_of_in_any_letter_case():
+    write("gold.csv", "id,y", "a,1", "b,0")
+    write("model.csv", "ID,p", "b,0", "a,1")
+    job = f"evaluate model.csv --truth-file gold.csv {ACCURACY} --true y --pred p"
+    assert "--on" in run(job).stderr
+
+
+def test_two_models_scores_point_to_compare():
+    write("rows.csv", "q,y,old,new", "1,0,-2,-1", "1,1,3,1", "2,0,-3,-1", "2,1,2,1")
+    job = "evaluate rows.csv --true y --score old --score new --task"
+    for task in ("retrieval --per q", "binary", "binary --raw-scores"):
+        assert "skigen-stream compare" in refusal(f"{job} {task}")
+    assert "skigen-stream compare" in run(f"{job} binary --from-logits").stderr
+    with pytest.raises(ss.InputError, match="Comparison"):
+        ss.evaluate(ss.Ndcg(), "rows.csv", y_true="y", y_score=["old", "new"], per="q")
+
+
+def test_a_gate_on_a_comparison_says_which_part_it_means():
+    write("rows.csv", "y,old,new", "0,2,3", "0,2,3", "0,2,3")
+    job = f"compare rows.csv {MAE} --true y --pred old --pred new --fail-over"
+    for name in ("new/mean_absolute_error", "old/mean_absolute_error/candidate"):
+        assert "MODEL/METRIC/PART" in refusal(f"{job} {name}=2")
+    run(f"{job} new/mean_absolute_error/candidate=2", status=1)
+    run(f"{job} new/mean_absolute_error/difference=2")
+
+
+def test_the_numbers_of_columns_are_not_classes():
+    write("rows.csv", "1,0.1,0.8,0.1", "2,0.1,0.1,0.8")
+    np.save("rows.npy", np.loadtxt("rows.csv", delimiter=","))
+    job = "--task multiclass --metric accuracy --true 0 --score 1 --score 2 --score 3"
+    for source in ("rows.csv --no-header", "rows.npy"):
+        assert flat(f"evaluate {source} {job}") == {"accuracy": 1}
+
+
+def test_a_lone_column_of_words_says_what_it_took_for_the_header():
+    write("gold.txt", "paris", "london", "rome")
+    write("model.txt", "berlin", "london", "rome")
+    job = "evaluate model.txt --truth-file gold.txt --task multiclass --metric accuracy"
+    assert "starts with 'paris', which is read as the header" in run(job).stderr
+    assert (
+        run(job, "--header").stderr == run(job, "--true", "paris", "--pred", "berlin").stderr == ""
+    )
+
+
+def test_a_truth_with_a_header_beside_scores_without():
+    write("gold.csv", "y", *"0011")
+    write("model.txt", *"2659")
+    job = "evaluate model.txt --truth-file gold.csv --task binary --raw-scores --metric roc_auc"
+    assert "pass --no-header, and name" in refusal(job)
+    assert flat(job, "--no-header", "--true", "y") == {"roc_auc": 0.75}

@@ -1,3 +1,4 @@
+import uuid
 from decimal import Decimal
 
 import numpy as np
@@ -134,3 +135,37 @@ def test_uris(root):
         assert ss.load(f"{root}/a.state").compute() == {"a": 0.5, "b": 0.5}
     with pytest.raises(FileNotFoundError, match="none.csv"):
         accuracy(f"{root}/none.csv")
+
+
+IDS = [uuid.UUID(int=2**127 + 1), uuid.UUID(int=255)]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (pa.array([12345678901.0, 0.5]), ["12345678901", "0.5"]),
+        (pa.array([0, 1500], pa.timestamp("ms")), pa.array([0, 15 * 10**8], pa.timestamp("ns"))),
+        pytest.param(
+            hasattr(pa, "uuid") and pa.array([own.bytes for own in IDS], pa.uuid()),
+            list(map(str, IDS)),
+            marks=pytest.mark.skipif(not hasattr(pa, "uuid"), reason="PyArrow has no UUIDs"),
+        ),
+    ],
+)
+def test_equal_keys_of_other_types_match(first, second):
+    truth = {"id": first, "y": [0, 1]}
+    assert accuracy({"id": second[::-1], "p": [1, 0]}, truth=truth, on="id") == 1
+
+
+@pytest.mark.parametrize(
+    "key",
+    [[b"\xff", b"a"], [[1], [2]], pd.Series([1, "a"]), pl.Series([1, 2**100], dtype=pl.Int128)],
+)
+def test_what_cannot_be_a_key_is_named(key):
+    with pytest.raises(ss.InputError, match="'id' cannot be a key"):
+        accuracy({"id": key, "p": [1, 0]}, truth={"id": key, "y": [1, 0]}, on="id")
+
+
+@pytest.mark.parametrize("series", [pd.Series, pl.Series])
+def test_a_series_is_a_source_of_one_column(series):
+    assert ss.evaluate(ss.Accuracy(), series([1, 1]), truth=series([1, 0])).compute() == 0.5

@@ -3,7 +3,6 @@
 import csv
 import functools
 import math
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, tee
 from typing import Any, TextIO
@@ -11,10 +10,11 @@ from typing import Any, TextIO
 import pyarrow.compute as pc
 
 from ...errors import InputError, Remedy, warn
-from ..columns import Name, folded, is_of_numbers
+from ..columns import Name, folded, is_of_numbers, known_names
 from .text import MAX_LINE_BYTES, TextFile
 
 MAX_LINES_ABOVE_HEADER = 100
+_SAY_WHICH = Remedy.HEADER, Remedy.NO_HEADER
 _BYTE_ORDER_MARK = "\ufeff"  # It comes with each header in files that were joined.
 
 # For each kind of quoting: DuckDB's quote and escape, and the same for the csv module.
@@ -25,21 +25,18 @@ _QUOTING: dict[str, tuple[str, str, dict[str, Any]]] = {
 }
 
 
-def _names_of(cells: list[str]) -> set[str]:
-    """With those by which repeated ones are known, such as name.1."""
-    counts = Counter(map(folded, cells))
-    return {*counts, *(f"{name}.{at}" for name, count in counts.items() for at in range(1, count))}
-
-
 class CsvFile(TextFile):
     def read_header(self, lines: Iterator[str], wanted: Sequence[Name]) -> None:
         self.origin.is_na_null = functools.cache(self._writes_null_as_na)
         self._header_line, self._is_header_quoted, self._skips_repeats = 0, False, False
         lines, again = tee(lines)
-        if self.options.header is False:
+        # Beside a file without a header, one whose columns were named does have one.
+        if self.options.header is False and (not wanted or any(str(n).isdigit() for n in wanted)):
             self._number_columns(lines)
             return
         self._find_header(lines, wanted)
+        if len(self.header) == 1:
+            self.origin.delimiter = self._delimiters(self.origin.delimiter or ",")[-1]
         above = list(islice(again, max(self._header_line - 1, 0)))
         self.origin.n_skipped = len(above)
         is_numeric = is_of_numbers(self.header)
@@ -56,18 +53,24 @@ class CsvFile(TextFile):
             warn(
                 f"{self.origin.name}: line {self._header_line} holds only numbers,",
                 "and is read as the header.",
-                Remedy.HEADER,
-                Remedy.NO_HEADER,
+                *_SAY_WHICH,
             )
-        elif len(self.header) == 1 and not self.options.header:
-            below = (cells for cells, _ in self._records(islice(again, 1, 10_000), ","))
-            if self.header in below:
-                raise InputError(
-                    f"Its only column starts with {self.header[0]!r:.60}, which recurs below.",
-                    "It may be a label, or it may be the header.",
-                    Remedy.HEADER,
-                    Remedy.NO_HEADER,
-                )
+        elif len(self.header) == 1 and self.options.header is None:
+            self._doubt_lone_header(islice(again, 1, 10_000), is_named=bool(wanted))
+
+    def _doubt_lone_header(self, lines: Iterable[str], is_named: bool) -> None:
+        below = [cells for cells, _ in self._records(lines, ",")]
+        start, remedies = f"only column starts with {self.header[0]!r:.60}", _SAY_WHICH
+        if self.header in below:
+            doubt = "It may be a label, or it may be the header."
+            raise InputError(f"Its {start}, which recurs below.", doubt, *remedies)
+        if not is_named and below and not any(map(is_of_numbers, below)):
+            warn(f"{self.origin.name}: its {start}, which is read as the header.", *remedies)
+
+    def _delimiters(self, likely: str) -> str:
+        """For unquoted cells, which a comma cannot part if it is the decimal mark."""
+        is_mark = self.options.decimal == ","
+        return self.options.delimiter or (likely.replace(",", ";") if is_mark else likely)
 
     def _is_data(self, cells: list[str]) -> bool:
         is_full = all(cells) and (len(cells) > 1 or is_of_numbers(cells))
@@ -78,7 +81,8 @@ class CsvFile(TextFile):
             if "\0" in line:
                 raise self.not_text()
             # A comma comes last, as it may be a decimal mark.
-            for delimiter in self.options.delimiter or "\t;|,":
+            quoted = self.options.delimiter or "\t;|,"
+            for delimiter in quoted if '"' in line else self._delimiters(quoted):
                 cells, _ = next(self._records([line], delimiter))
                 if len(cells) > 1:
                     break
@@ -98,7 +102,7 @@ class CsvFile(TextFile):
                 raise self.not_text()
             for delimiter, rest in zip(delimiters, copies, strict=True):
                 cells, n_lines = next(self._records(islice(rest, 100), delimiter))
-                fit = len(names.intersection(_names_of(cells))), sum(map(bool, cells))
+                fit = len(names.intersection(known_names(cells))), sum(map(bool, cells))
                 if fit > best:
                     best, self.header, self._header_line = fit, cells, number + n_lines
                     self.origin.delimiter, self._is_header_quoted = delimiter, line.startswith('"')
@@ -124,6 +128,8 @@ class CsvFile(TextFile):
                 yield self._header_line + line
 
     def batches(self, positions: list[int]) -> Iterator[tuple[list[Any], float]]:
+        if self.options.is_paired_by_position:
+            self._refuse_empty_rows()
         # One spare column shows rows that are too long. A cell is NULL only if its row lacks it.
         cells, last = [f"c{at}" for at in range(len(self.header) + 1)], len(self.header) - 1
         first = cells[positions[0]]
@@ -165,6 +171,20 @@ class CsvFile(TextFile):
             yield arrays, share
         if self.has_multiline_cells:
             self._check_multiline_cells(n_rows)
+
+    def _refuse_empty_rows(self) -> None:
+        """Missing values are written so, and so is spacing. Below the last row they are spacing."""
+        delimiter, empty = self.origin.delimiter or ",", None
+        filler = f'{delimiter}" \n'
+        with self.text() as text:
+            for number, line in islice(enumerate(text, 1), self._header_line, None):
+                if not line.strip(filler):
+                    empty = empty or number * (len(self.header) == 1 or delimiter in line)
+                elif empty:
+                    raise InputError(
+                        f"Line {empty} is empty, and rows are paired by position. Write NA if a "
+                        "value is missing there, or else remove the empty lines."
+                    )
 
     def _ragged(self, row: int) -> InputError:
         of_r = " From R's write.table, pass row.names=FALSE." * (self._is_header_quoted and not row)

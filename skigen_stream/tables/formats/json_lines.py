@@ -38,8 +38,12 @@ class JsonFile(TextFile):
         return (number for number, line in enumerate(text, 1) if line.strip())
 
     def batches(self, positions: list[int]) -> Iterator[tuple[list[Any], float]]:
-        sql = """
-            SELECT json_extract_string(json, $keys) FROM read_json_objects($path,
+        cells = "json_extract_string(json, $keys)"
+        if self.options.decimal == ",":  # That is said of its strings. Its numbers must follow.
+            cells = f"""[CASE own[2] WHEN 'DOUBLE' THEN replace(own[1], '.', ',') ELSE own[1] END
+                FOR own IN list_zip({cells}, json_type(json, $keys))]"""
+        sql = f"""
+            SELECT {cells} FROM read_json_objects($path,
                 format = 'newline_delimited', compression = $compression, hive_partitioning = false)
         """
         pointers = ["/" + self.header[at].replace("~", "~0").replace("/", "~1") for at in positions]

@@ -69,6 +69,8 @@ class Workbook(CsvFile):
         sheet = _sheet(book, self.options.sheet, file)
         sheet.reset_dimensions()  # Some writers state them wrongly.
         rows = sheet.iter_rows(values_only=True)
+        if self.options.decimal == ",":  # That is said of its text. Its numbers must follow.
+            rows = ([_with_comma(cell) for cell in row] for row in rows)
         top = list(islice(rows, MAX_LINES_ABOVE_HEADER + 1))
         padding = ("",) * max(map(len, top), default=0)
         path = Path(self.resources.enter_context(tempfile.TemporaryDirectory()), "sheet.csv")
@@ -76,6 +78,10 @@ class Workbook(CsvFile):
             csv.writer(copy).writerows((*row, *padding)[: len(padding)] for row in chain(top, rows))
         self.options = attrs.evolve(self.options, encoding="utf-8", delimiter=",", quoting="double")
         return path
+
+
+def _with_comma(cell: Any) -> Any:
+    return repr(cell).replace(".", ",") if isinstance(cell, float) else cell
 
 
 def _sheet(book: Any, name: str | None, file: SourceFile) -> Any:
