@@ -1,6 +1,7 @@
 import importlib.util
 import os
 import sys
+import zlib
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
@@ -38,6 +39,18 @@ def pytest_addoption(parser):
     parser.addoption(
         "--no-skips", action="store_true", help="fail a test that is skipped for want of a package"
     )
+    parser.addoption("--quick", action="store_true", help="run a fixed fifth of each sweep")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--quick"):
+        left = {
+            item
+            for item in items
+            if item.get_closest_marker("sweep") and zlib.crc32(item.name.encode()) % 5
+        }
+        config.hook.pytest_deselected(items=list(left))
+        items[:] = [item for item in items if item not in left]
 
 
 def _forbid_skip(report, config):

@@ -18,6 +18,7 @@ from skigen_stream.statistics.counts import Tally
 from skigen_stream.statistics.histogram import ScoreHistogram
 from skigen_stream.statistics.units import UnitMarks
 
+pytestmark = pytest.mark.sweep
 seeds = strategies.integers(0, 2**32)
 every_case = pytest.mark.parametrize("case", ALL_CASES, ids=str)
 

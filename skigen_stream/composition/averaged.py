@@ -10,7 +10,7 @@ from ..inputs.ranges import Domain
 from ..inputs.reader import Reader
 from ..inputs.rows import Schema
 from ..kernels.arrays import Floats
-from ..metrics.base import Metric, bounds_of
+from ..metrics.base import Metric, Scale, bounds_of
 from ..metrics.items import ItemMetric, max_items_setting
 from ..results.summary import Summary
 from ..results.values import Values
@@ -57,8 +57,9 @@ class Averaged(Container):
         for alone, own in zip(self.metric._placements, self.metric._place_again(axes), strict=True):
             if alone.axes.has_slots:
                 raise InputError(
-                    "Averaged takes a metric or a set, and not one that is a mean over items "
-                    "already. Put Grouped, Windowed, ConfidenceInterval or Comparison around it."
+                    "Averaged takes a plain metric or a set of them. Grouped, Windowed, "
+                    "ConfidenceInterval and Comparison go around it, and a metric that is a mean "
+                    "over items already needs none."
                 )
             if own.evaluate is None:
                 placements.append(own)
@@ -93,6 +94,18 @@ class _MeanOverItems(ItemMetric):
     @property
     def _limits(self) -> tuple[float, float]:  # type: ignore[override]
         return (0.0, math.inf) if self.metric._is_sum else self.metric._limits
+
+    @property
+    def _is_share(self) -> bool:
+        return self.metric._is_share
+
+    @property
+    def _scale(self) -> Scale:  # type: ignore[override]
+        return self.metric._scale
+
+    @property
+    def _has_heavy_tails(self) -> bool:  # type: ignore[override]
+        return self.metric._has_heavy_tails
 
     @property
     def _item_needs(self) -> tuple[Statistic, ...]:

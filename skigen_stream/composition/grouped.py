@@ -69,6 +69,8 @@ class Grouped(Wrapper):
 
     def disparity(self) -> Any:
         """A `Disparity` between the groups for each value. Undefined ones are left out."""
+        if not any(own.metric._is_number for own in self._placements):
+            raise InputError("disparity() compares numbers, and this has none. Use compute().")
         results = self._intake.read(evaluate_all)
         (by_group,) = self._arrange(iter(results), WHOLE, True, True)
         warn_of(results)

@@ -5,7 +5,7 @@ from functools import partial
 import attrs
 import numpy as np
 
-from ..errors import InputError, Remedy
+from ..errors import InputError, Remedy, warn
 from ..kernels.arrays import Array, Bools, Floats, Ints
 from . import one_hot
 from .batch import Batch
@@ -72,6 +72,24 @@ class ClassReader(Reader):
             raise InputError(f"{argument} has shape {shown}. It needs a column a class.")
         n_classes = pred[axis] if pred[axis] > 1 else 0
         return Form(argument, pred[:axis] + pred[axis + 1 :], False, axis, n_classes)
+
+    def warn_of_misreading(self, selection: Selection, schema: Schema) -> None:
+        if schema.layout is Layout.MULTILABEL:
+            positions = tuple(range(schema.width))
+            if self.labels != positions and set(self.labels or ()) == set(positions):
+                warn(
+                    f"Column i is named labels[i], so the first is class {schema.classes[0]}. "
+                    "To pick or reorder columns, as labels does in scikit-learn, pass average_over."
+                )
+        elif (axis := self.class_axis) is not None and selection.form.class_axis is None:
+            truth = selection.batch.column("y_true")
+            has_axis = -len(truth.shape) <= axis < len(truth.shape) > 1 and truth.shape[axis] > 1
+            if has_axis and truth.names is None and _is_all_one_hot(axis, truth.values):
+                warn(
+                    "y_true is one-hot along class_axis, but each of its elements is scored as a "
+                    "yes or no. To score each sample's class, pass one_hot=True; if elements are "
+                    "meant, leave out class_axis."
+                )
 
     def samples_come_first(self, batch: Batch) -> bool:
         if self.class_axis is None:

@@ -81,8 +81,8 @@ def require_same_rows(batch: Batch, metric: Hashable, selection: Selection | Non
     )
     if not all(map(np.array_equal, kept, batch.converted.setdefault(metric, kept))):
         raise InputError(
-            "it drops other rows than the baseline does, so they cannot be paired. Drop them for "
-            "all models, with mask."
+            "it lacks or drops other rows than the baseline does, so they cannot be paired. Leave "
+            "them out for all models, as with mask."
         )
 
 

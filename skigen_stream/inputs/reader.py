@@ -48,10 +48,15 @@ class Reader:
         if not selection.n_samples:
             return None
         rows = self.rows(selection, schema)
+        if schema is None:
+            self.warn_of_misreading(selection, rows.schema)
         pred = batch.converted.get(selection.form.argument)
         if pred is not None and pred.headers and not batch.first_row:
             _warn_of_column_order(selection, pred.headers, rows.schema)
         return rows
+
+    def warn_of_misreading(self, selection: Selection, schema: Schema) -> None:
+        """For a stream's first rows: warn if they were likely meant to be read otherwise."""
 
     @property
     def settings(self) -> tuple[Any, ...]:

@@ -10,6 +10,7 @@ from ..accumulator import Accumulator
 from ..errors import InputError
 from ..metrics.base import Metric
 from ..metrics.class_base import ClassMetric
+from ..metrics.probabilities import HingeLoss
 from ..metrics.ranking.base import RankingMetric
 from ..metrics.score_base import ScoreMetric
 from ..saving.description import settings_of
@@ -21,8 +22,8 @@ __all__ = ["as_scorer"]
 def as_scorer(metric: Accumulator) -> Callable[..., Any]:
     """For `scoring=`. As there, higher is always better, so a loss is negated.
 
-    Metrics of scores, and those with a `threshold`, get `predict_proba`; with `from_logits`,
-    `decision_function`. A set gives a dict, in which the names of losses start with "neg_".
+    Metrics of scores, and those with a `threshold`, get `predict_proba`; with `from_logits`, and
+    for the hinge loss, `decision_function`. A set gives a dict, where losses start with "neg_".
     """
     return partial(_score, Numbers(metric))
 
@@ -47,7 +48,8 @@ def _score(
 def _method(metric: Any, estimator: Any) -> str:
     if not isinstance(metric, ScoreMetric) and getattr(metric, "threshold", None) is None:
         return "predict"
-    methods = ["decision_function"] if metric.from_logits else ["predict_proba"]
+    reads_margins = metric.from_logits or isinstance(metric, HingeLoss)
+    methods = ["decision_function"] if reads_margins else ["predict_proba"]
     methods += ["decision_function"] * isinstance(metric, RankingMetric)
     if method := next((own for own in methods if hasattr(estimator, own)), None):
         return method

@@ -117,3 +117,17 @@ def average_classes(values: Floats, support: Array, included: Bools, average: st
         return values[..., 0]
     weights = support if average == "weighted" else np.ones(values.shape)
     return averaged(values, weights, included & ~np.isnan(values))
+
+
+def deciding_share(shares: Floats, support: Array, included: Bools, average: str | None) -> Floats:
+    """The share of the rows that an average is as certain as, from the share behind each class.
+
+    A rare class counts as much as any in a macro average, and so makes it uncertain.
+    """
+    if average is None:
+        return shares
+    if average == "micro":
+        return np.asarray(np.minimum(np.nansum(shares * included, axis=-1), 1.0))
+    weights = np.where(included & (shares > 0), support if average == "weighted" else 1.0, 0.0)
+    weights /= weights.sum(axis=-1, keepdims=True)
+    return np.asarray(np.minimum(1 / np.nansum(weights**2 / shares, axis=-1), 1.0))

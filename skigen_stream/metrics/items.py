@@ -103,12 +103,19 @@ class ItemMetric(Metric):
         n_items = finished.field(_ITEMS).max(axis=1).astype(np.int64)
         return attrs.evolve(summary, counts=n_items, statistics=(finished,))
 
-    def _evaluate(self, summary: Summary) -> Values:
+    def _sums(self, summary: Summary) -> list[Floats]:
+        """The fields that each value has, in the shape of the values."""
         (finished,), names = summary.statistics, self._value_names(summary.schema)
         columns = 0 if names is None else self._positions(summary.schema, names)
-        weight, total, slack, n_items, n_left_out = (
-            finished.field(at)[:, columns] for at in _FIELDS[:-1]
-        )
+        return [finished.field(at)[:, columns] for at in _FIELDS[:-1]]
+
+    def _share_of_rows(self, summary: Summary) -> Floats:
+        *_, n_items, n_left_out = self._sums(summary)
+        return np.asarray(((n_items - n_left_out).T / summary.counts).T)
+
+    def _evaluate(self, summary: Summary) -> Values:
+        (finished,), names = summary.statistics, self._value_names(summary.schema)
+        weight, total, slack, n_items, n_left_out = self._sums(summary)
         mean, slack = total / weight, slack / weight
         values = Values(mean, names, None if names is None else n_items > 0)
         values.bounds = lambda: (mean - slack, mean + slack)

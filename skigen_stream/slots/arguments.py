@@ -76,7 +76,8 @@ def whole_items(selection: Selection, units: Array | None) -> Ints:
     """Each kept sample's index along the first axis."""
     size = math.prod(selection.shape[1:])
     if len(selection.shape) < 2:
-        raise InputError("Each row would be an item of its own.", Remedy.PER)
+        padded = "Lists of one entry need a second, which mask can drop."
+        raise InputError("Each row would be an item of its own.", Remedy.PER, padded)
     source = selection.source
     items = np.arange(selection.shape[0]).repeat(size) if source is None else source // size
     if units is not None and ((units[1:] != units[:-1]) & (items[1:] == items[:-1])).any():

@@ -116,14 +116,17 @@ class Channel:
         """Read the batch and add its rows. Say whether it had the rows that it could have had."""
         if not self.axes.sources:
             return self._add(batch, batch, undo, leave_range) or self.reader.counts_omitted
-        if (part := self.part_of(batch)) is None:
-            if self.index is not None:
-                self.index.place(batch, None, undo)  # Its window moves on all the same.
-            return True
+        part = self.part_of(batch)
         try:
-            return self._add(batch, part, undo, leave_range) or self.reader.counts_omitted
+            if part is not None:
+                return self._add(batch, part, undo, leave_range) or self.reader.counts_omitted
+            if self.axes.is_compared:
+                require_same_rows(batch, self._but_for_the_model(), None)
         except InputError as error:
             raise error.of_part(self.axes.sources) from None
+        if self.index is not None:
+            self.index.place(batch, None, undo)  # Its window moves on all the same.
+        return True
 
     def _add(self, whole: Batch, batch: Batch, undo: Undo, leave_range: bool) -> bool:
         undo.keep_attributes(self)

@@ -54,6 +54,12 @@ class Rankings(Statistic):
     k: int | None
     gain: Literal["linear", "exponential"] = "linear"
 
+    def allocate(self) -> None:
+        self._scores = TopStore(self.n_slots, self.k, 4)
+        self._gains = TopStore(self.n_slots, self.k, 2)
+        self._latest: tuple[Page, Ranks] | None = None
+        self.n_relevant: Ints = np.zeros(self.n_slots, np.int64)
+
     def queries(self) -> Iterator[Queries]:
         """Those of all slots in order, some at a time, since their ranks outweigh the state."""
         first, k = 0, self._scores.k
@@ -63,12 +69,6 @@ class Rankings(Statistic):
                 self._latest = scores, _ranks(k, scores.starts, scores.entries.T[1:])
             yield Queries(k, self._latest[1], gains, self.n_relevant[first:end])
             first = end
-
-    def allocate(self) -> None:
-        self._scores = TopStore(self.n_slots, self.k, 4)
-        self._gains = TopStore(self.n_slots, self.k, 2)
-        self._latest: tuple[Page, Ranks] | None = None
-        self.n_relevant: Ints = np.zeros(self.n_slots, np.int64)
 
     def rehoused(self, schema: Schema, n_slots: int, is_reordered: bool, undo: Undo) -> Self:
         larger = self.blank(schema, n_slots)

@@ -90,8 +90,8 @@ class Sources:
             n: n.name if isinstance(n, _Marked) else n
             for n in (*names.distinct(), *keys[0], *keys[1])
         }
-        of_truth = {n: own for n, own in written.items() if type(n) is _OfTruth}
-        of_either = {n: own for n, own in written.items() if type(n) is _OfEither}
+        of_truth: dict[Name, Name] = {n: own for n, own in written.items() if type(n) is _OfTruth}
+        of_either: dict[Name, Name] = {n: own for n, own in written.items() if type(n) is _OfEither}
         with ExitStack() as streams:
 
             def opened(source: Any, required: Mapping[Name, Name], *optional: Name) -> Any:

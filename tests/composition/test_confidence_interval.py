@@ -187,3 +187,40 @@ def test_a_mean_stays_in_its_stated_range():
         passes.update(1.0)
     with pytest.raises(ss.InputError, match="outside"):
         passes.update(1.5)
+
+
+RARE = np.array([0] * 500 + [1] * 3)
+AS_TWO_EQUAL_HALVES = 1 / (0.25 / 500 + 0.25 / 3)
+
+
+@pytest.mark.parametrize(
+    ("metric", "pred", "trials", "lowest"),
+    [
+        (ss.Recall(average="macro"), RARE, AS_TWO_EQUAL_HALVES, 0),
+        (ss.Recall(average="weighted"), RARE, 503, 0),
+        (ss.Recall(average="micro"), RARE, 503, 0),
+        (ss.Recall(average="micro", average_over=[1]), RARE, 3, 0),
+        (ss.BalancedAccuracy(), RARE, AS_TWO_EQUAL_HALVES, 0),
+        (ss.MatthewsCorrcoef(), RARE, AS_TWO_EQUAL_HALVES, -1),
+        (ss.CohenKappa(weights="linear"), RARE, AS_TWO_EQUAL_HALVES, -1),
+        (ss.RocAuc(multi_class="ovr", average_over=[1]), np.eye(3)[RARE], 3, 0),
+        (ss.RocAuc(multi_class="ovr", average="micro"), np.eye(3)[RARE], 503, 0),
+    ],
+)
+def test_a_perfect_average_is_only_as_certain_as_its_rare_class(metric, pred, trials, lowest):
+    share = trials / (trials + stats.t.ppf(0.975, 502) ** 2)
+    got = ss.ConfidenceInterval(metric).update(RARE, pred).compute()
+    assert tuple(got) == pytest.approx((1, lowest + (1 - lowest) * share, 1), rel=1e-6)
+
+
+def test_items_that_are_left_out_are_no_trials():
+    relevance = np.column_stack([RARE, 0 * RARE])
+    got = ss.ConfidenceInterval(ss.HitRate(1, empty="skip")).update(relevance, relevance).compute()
+    assert got.low == pytest.approx(3 / (3 + stats.t.ppf(0.975, 502) ** 2))
+
+
+def test_a_mean_over_items_has_its_metrics_scale():
+    errors = np.random.default_rng(0).lognormal(sigma=2, size=(30, 1)).repeat(2, axis=1)
+    of_items = ss.ConfidenceInterval(ss.Averaged(ss.MeanAbsoluteError())).update(errors, 0 * errors)
+    of_rows = ss.ConfidenceInterval(ss.MeanAbsoluteError()).update(errors[:, 0], np.zeros(30))
+    assert_same(of_items.compute(), of_rows.compute())

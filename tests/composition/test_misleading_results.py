@@ -71,3 +71,34 @@ def test_files_in_another_order_are_told(tmp_path):
         ss.evaluate(metric, other, **named)
     assert ss.evaluate(metric, other, on="id", **named).compute() == 1
     assert ss.evaluate(metric, same, **named).compute() == 1
+
+
+@pytest.mark.parametrize("lacking", ["old", "new"])
+def test_a_head_that_one_model_lacks_is_not_called_paired(lacking):
+    heads = ss.MultiTask({"kind": ss.Accuracy(), "age": ss.MeanAbsoluteError()})
+    comparison, both = ss.Comparison(heads, ["old", "new"]), {"kind": [1, 0], "age": [1, 1]}
+    with pytest.raises(ss.InputError, match="cannot be paired"):
+        comparison.update([1, 0], {"old": both, "new": both, lacking: {"kind": [1, 0]}})
+    assert comparison.n_samples == 0
+    assert comparison.update([1, 0], {"old": {"kind": [1, 0]}, "new": {"kind": [1, 1]}}).n_samples
+
+
+def test_a_one_hot_truth_that_is_scored_by_element_warns():
+    truth, pred = (np.eye(3, dtype=int)[own].T[None] for own in ([0, 1, 2, 0], [1, 2, 0, 1]))
+    with pytest.warns(UserWarning, match="one_hot=True"):
+        ss.Accuracy(class_axis=1, flatten=True).update(truth, pred)
+    assert ss.accuracy_score(truth, pred, class_axis=1, one_hot=True) == 0
+    assert ss.accuracy_score(truth.argmax(1), pred.argmax(1), class_axis=1, flatten=True) == 0
+
+
+def test_labels_that_would_reorder_columns_in_scikit_learn_warn():
+    truth, pred = [[1, 1, 1], [1, 1, 1]], [[0, 1, 1], [0, 0, 1]]
+    with pytest.warns(UserWarning, match="average_over"):
+        ss.recall_score(truth, pred, labels=[2, 0, 1], average=None)
+    assert list(ss.recall_score(truth, pred, average_over=[2, 0, 1], average=None)) == [1, 0, 0.5]
+
+
+def test_matrices_have_no_disparity():
+    grouped = ss.Grouped(ss.ConfusionMatrix()).update([0, 1], [0, 0], groups=["a", "b"])
+    with pytest.raises(ss.InputError, match="compares numbers"):
+        grouped.disparity()

@@ -79,6 +79,7 @@ def is_same(got, wanted):
     )
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("stream", STREAMS)
 @pytest.mark.parametrize(
     ("verb", "route"), [*((verb, "queued") for verb in VERBS), ("update", "blocks")]

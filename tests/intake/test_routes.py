@@ -88,6 +88,7 @@ CONTAINERS = {
 }
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("task", [whole_numbers, binary_scores, class_scores])
 @pytest.mark.parametrize(
     ("route", "container"),

@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 from sklearn import datasets, linear_model, model_selection, neighbors, svm
-from sklearn.metrics import get_scorer
+from sklearn.metrics import get_scorer, hinge_loss
 
 import skigen_stream as ss
 from skigen_stream.integrations.sklearn import as_scorer
@@ -47,3 +47,10 @@ def test_what_is_no_number_is_refused():
             as_scorer(metric)
     with pytest.raises(ss.InputError, match="not one number"):
         as_scorer(ss.Recall(average=None))(LINEAR.fit(X, Y), X, Y)
+
+
+@pytest.mark.parametrize("truth", [Y % 2, NAMES[Y]])
+def test_the_hinge_loss_reads_decision_values(truth):
+    model = linear_model.LogisticRegression().fit(X, truth)
+    wanted = hinge_loss(truth, model.decision_function(X))
+    assert as_scorer(ss.HingeLoss())(model, X, truth) == pytest.approx(-wanted)

@@ -16,6 +16,7 @@ from ...saving.settings import setting, with_settings
 from ...statistics.base import Statistic
 from ...statistics.counts import ClassCounts, ConfusionCounts, Matches, Outcomes, sum_of_others
 from ..base import averaged
+from ..class_base import deciding_share
 from .base import LabelMetric
 
 
@@ -81,6 +82,17 @@ class _OneLabelMetric(LabelMetric):
     def _check_schema(self, schema: Schema) -> None:
         super()._check_schema(schema)
         self._refuse_multilabel(schema)
+
+    @property
+    def _is_share(self) -> bool:
+        return True
+
+    def _share_of_rows(self, summary: Summary) -> Floats:
+        (counts,) = summary.statistics
+        is_matrix = isinstance(counts, ConfusionCounts)
+        support = counts.totals.sum(axis=2) if is_matrix else counts.outcomes().support
+        shares = support / support.sum(axis=1, keepdims=True)
+        return deciding_share(shares, support, support > 0, "macro")
 
 
 @with_settings

@@ -24,6 +24,7 @@ from ..class_base import (
     ClassMetric,
     average_classes,
     check_average_over,
+    deciding_share,
     fill_undefined,
     optional_labels,
     undefined_note,
@@ -163,9 +164,12 @@ class ClassRatio(LabelMetric):
     def _picked(self, schema: Schema) -> list[Label] | None:
         return [name for name in self.average_over or () if self._is_class(name, schema)] or None
 
-    def _averaged_classes(self, summary: Summary) -> Classes:
+    def _wanted_classes(self, summary: Summary) -> Classes:
         wanted: Any = [self.pos_label] if self.average == "binary" else self._picked(summary.schema)
-        classes = self._classes(summary.statistics[0], wanted)
+        return self._classes(summary.statistics[0], wanted)
+
+    def _averaged_classes(self, summary: Summary) -> Classes:
+        classes = self._wanted_classes(summary)
         if self.average != "micro":
             return classes
         parts = attrs.astuple(classes.outcomes, recurse=False)
@@ -195,11 +199,12 @@ class ClassRatio(LabelMetric):
         return counts.support + counts.fp
 
     def _share_of_rows(self, summary: Summary) -> Array | float:
-        if self.average not in ("binary", None):
+        if self.average == "samples":
             return 1.0
-        counts = self._averaged_classes(summary).outcomes
-        share = self._trials(counts) / (counts.support + counts.fp + counts.tn)
-        return share if self.average is None else share[:, 0]
+        classes = self._wanted_classes(summary)
+        counts = classes.outcomes
+        shares = self._trials(counts) / (counts.support + counts.fp + counts.tn)
+        return deciding_share(shares, counts.support, classes.present, self.average)
 
     def _of_samples(self, block: Block) -> Floats:
         rows = block.rows

@@ -19,7 +19,13 @@ from ...statistics.base import Block, Statistic
 from ...statistics.histogram import Bins, MaxBins, ScoreHistogram, map_samples
 from ...statistics.sums import SampleMeans
 from ..base import LOOSE_BOUND, Bounded, loose_note
-from ..class_base import average_classes, check_average_over, fill_undefined, optional_labels
+from ..class_base import (
+    average_classes,
+    check_average_over,
+    deciding_share,
+    fill_undefined,
+    optional_labels,
+)
 from ..labels.base import ZeroDivision, mean_of_samples
 from ..score_base import ScoreMetric
 
@@ -152,11 +158,16 @@ class AreaMetric(RankingMetric, Bounded):
         return with_bounds(Values(value, names, notes=notes), low, high, value)
 
     def _share_of_rows(self, summary: Summary) -> Array | float:
-        if summary.schema.positive is None:
+        if self.average == "samples":
             return 1.0
-        sides = summary.statistics[0].map(lambda b: (b.positive.sum(-1), b.negative.sum(-1)), 2)
-        share: Array = sides.min(axis=0)[:, 0] / sides.sum(axis=0)[:, 0]
-        return share
+        (histogram,), schema = summary.statistics, summary.schema
+        sides = histogram.map(lambda bins: (bins.positive.sum(-1), bins.negative.sum(-1)), 2)
+        shares, support = np.nan_to_num(sides.min(axis=0) / sides.sum(axis=0)), sides[0]
+        if histogram.width == 1:  # Binary, or all classes pooled.
+            n_pooled = len(self._pooled_classes(schema)) if schema.positive is None else 1
+            return np.asarray(np.minimum(shares[:, 0] * n_pooled, 1.0))
+        _, shares, support = self._by_class(schema, shares, support)
+        return deciding_share(shares, support, shares > 0, self.average)
 
     def _of_samples(self, block: Block) -> Floats:
         rows, wanted = block.rows, set(self._pooled_classes(block.rows.schema))
