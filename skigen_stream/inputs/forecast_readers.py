@@ -40,7 +40,7 @@ class _ColumnsReader(NumberReader):
     def read_columns(self, selection: Selection) -> tuple[Floats, Floats]:
         truth = selection.numbers("y_true", NUMBERS.highest)
         pred = selection.class_scores().floats.reshape(len(truth), -1)
-        selection.require_within(pred, "y_pred", NUMBERS.highest)
+        selection.refuse_missing(np.isnan(pred), "y_pred")
         return truth, pred
 
     def check_schema(self, schema: Schema) -> None:
@@ -48,7 +48,7 @@ class _ColumnsReader(NumberReader):
 
 
 class BandReader(_ColumnsReader):
-    """Whether the truth lies between a low and a high end."""
+    """Whether the truth lies between a low and a high end, either of which may be infinite."""
 
     columns = ("low", "high")
 
@@ -79,6 +79,7 @@ class QuantileReader(_ColumnsReader):
 
     def rows(self, selection: Selection, schema: Schema | None) -> Rows:
         (truth, pred), width = self.read_columns(selection), len(self.alpha)
+        selection.require_within(pred, "y_pred", NUMBERS.highest)
         losses, weight = pinball_loss(truth[:, None], pred, np.array(self.alpha)), selection.weight
         if width == 1:
             losses = losses[:, 0]

@@ -99,7 +99,8 @@ class Selection:
             wanted = dict.fromkeys(map(self.batch.shown, (self.shape[:1], self.shape)))
             raise InputError(
                 f"{argument} has shape {self.batch.shown(column.shape)}. Give it the shape "
-                f"{' or '.join(map(str, wanted))}: one value a row, or one an element."
+                f"{' or '.join(map(str, wanted))}: one value a row"
+                f"{', or one an element' * (len(wanted) > 1)}."
             )
 
         def stretched(array: Array | None) -> Any:

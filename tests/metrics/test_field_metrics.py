@@ -104,3 +104,11 @@ def test_disparity_equals_fairlearns(wrap):
         ss.Grouped(metrics[0]).update(truth, pred, groups=groups).disparity()
         == found["selection_rate"]
     )
+
+
+def test_an_unbounded_interval_covers_and_a_missing_end_is_refused():
+    ends = [[-np.inf, np.inf], [-np.inf, 3], [0, np.inf], [-np.inf, 0]]
+    coverage = ss.IntervalCoverage().update([1, 1, 1, 1], ends)
+    with pytest.raises(ss.InputError, match="missing"):
+        coverage.update([1], [[0, np.nan]])
+    assert coverage.compute() == 0.75
