@@ -182,7 +182,7 @@ class Intake:
         if queue is None or len(queue.ends) == 1:
             return False
         self._undo.keep_attribute(queue, "ends")
-        self.state.add(queue.joined(), self._undo)
+        self.state.add(queue.joined(), self._undo, leave_range=queue.ends[-1] > MAX_BATCH_ROWS)
         queue.ends = [0]
         self._finish()
         self._undo.commit()  # Before anything overwrites the rows that a roll-back would need.

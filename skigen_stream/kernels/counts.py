@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from .arrays import NO_INTS, Ints
+from .arrays import NO_INTS, Array, Ints
 from .backend import Kernel
 from .checks import all_below
 
 # An outcome's position is 2 * (the class is the truth) + (the class is predicted).
 TRUE_NEGATIVE, FALSE_POSITIVE, FALSE_NEGATIVE, TRUE_POSITIVE = range(4)
 
-_MAX_PAIRS = 2**14
+_MAX_PAIRS = 2**14  # Their positions fit 16 bits.
 
 
 def suits_pair_table(counts: Ints, n_rows: int) -> bool:
@@ -24,16 +24,27 @@ def count_at(counts: Ints, cells: Ints) -> None:
     np.add.at(counts, cells, 1)  # Quicker than bincount, which first looks for the extremes.
 
 
+def _tally(cells: Array, n_cells: int) -> Ints:
+    """The rows in each cell. Increments cost the most, so among few cells two rows share one."""
+    half = len(cells) // 2
+    if n_cells**2 > min(_MAX_PAIRS, half):
+        return np.bincount(cells, minlength=n_cells)
+    twos = cells[:half] * n_cells + cells[half : 2 * half]
+    table = np.bincount(twos, minlength=n_cells**2).reshape(n_cells, n_cells)
+    odd_one = np.bincount(cells[2 * half :], minlength=n_cells)
+    return np.asarray(table.sum(axis=0) + table.sum(axis=1) + odd_one)
+
+
 @Kernel
 def count_outcomes(counts: Ints, truth: Ints, pred: Ints, slots: Ints) -> None:
     """Count hits, misses and false alarms into (slot, class, outcome); true negatives follow."""
     n_slots, n_classes, _ = counts.shape
     first = slots * n_classes if len(slots) else 0
     if suits_pair_table(counts, len(truth)):
-        cells = (truth + first if len(slots) else truth) * n_classes
-        cells += pred
-        pairs = np.zeros((n_slots, n_classes, n_classes), np.int64)
-        count_at.plain(pairs.reshape(-1), cells)
+        cells = (truth + first if len(slots) else truth).astype(np.uint16)
+        cells *= n_classes
+        cells += pred.astype(np.uint16)
+        pairs = _tally(cells, n_slots * n_classes**2).reshape(n_slots, n_classes, n_classes)
         hits = pairs.diagonal(axis1=1, axis2=2)
         counts[..., TRUE_POSITIVE] += hits
         counts[..., FALSE_NEGATIVE] += pairs.sum(axis=2) - hits

@@ -7,7 +7,7 @@ from .arrays import Array, Floats, Ints
 from .bins import HIGH, LOW, NEGATIVE
 from .bins_numba import bin_key
 from .front import N_PLACES
-from .instructions_numba import prefetch
+from .instructions_numba import prefetch, use_widest_vectors
 from .jit import FLOAT, FLOATS, INT, INTS, compiled, reads, writes
 
 _CHUNK = 512
@@ -16,6 +16,7 @@ _AHEAD = 24  # Scores counted while a place arrives from the third-level cache.
 
 @compiled(writes(types.float32, 2), INT, FLOATS, INTS)
 def count_inside(places: Array, level: int, scores: Floats, sides: Ints) -> Ints:
+    use_widest_vectors()
     flat = places.reshape(-1)
     counts, firsts = flat.view(np.int32), np.zeros(_CHUNK + _AHEAD, np.int64)
     missed, n_missed = np.empty(len(scores), np.int64), 0
@@ -27,10 +28,11 @@ def count_inside(places: Array, level: int, scores: Floats, sides: Ints) -> Ints
             prefetch(flat, firsts[i + _AHEAD])
             first, score = firsts[i], own[i]
             low, high = flat[np.uint64(first + LOW)], flat[np.uint64(first + HIGH)]
-            inside = (low <= score) & (score <= high)
-            counts[np.uint64(first + NEGATIVE + own_sides[i])] += inside
-            missed[np.uint64(n_missed)] = a + i
-            n_missed += 1 - inside
+            if low <= score <= high:
+                counts[np.uint64(first + NEGATIVE + own_sides[i])] += 1
+            else:
+                missed[np.uint64(n_missed)] = a + i
+                n_missed += 1
     return missed[:n_missed]
 
 

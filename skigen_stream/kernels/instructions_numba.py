@@ -29,6 +29,18 @@ AHEAD, LINE = 512, 8
 prefetch = intrinsic(_typed_prefetch)
 
 
+def _typed_widest_vectors(_context: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
+        builder.function.attributes.update(['"prefer-vector-width"="512"'])
+        return context.get_dummy_value()
+
+    return types.none(), emit
+
+
+# For a kernel that is bound by arithmetic. On Intel's processors, LLVM otherwise stops at 256 bits.
+use_widest_vectors = intrinsic(_typed_widest_vectors)
+
+
 def _extreme(name: str) -> Any:
     def typed(_context: Any, first: Any, second: Any) -> Any:
         def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:

@@ -6,6 +6,7 @@ import numpy as np
 from numba import types
 
 from .arrays import Array, Floats, Ints
+from .instructions_numba import use_widest_vectors
 from .jit import FLOAT, INTS, VECTORISED, compiled, helper, reads
 
 _CHUNK = 1024  # Stays in the first cache.
@@ -23,12 +24,12 @@ def _exp(x: float) -> float:
     shifted = x * _LOG2_E + _ROUNDER
     k = shifted - _ROUNDER
     r = x - k * _LN2_HIGH - k * _LN2_LOW
-    c, square = _TAYLOR, r * r
-    even = ((((c[12] * square + c[10]) * square + c[8]) * square + c[6]) * square + c[4]) * square
-    odd = ((((c[11] * square + c[9]) * square + c[7]) * square + c[5]) * square + c[3]) * square
-    series = 1.0 + ((even + c[2]) * square + (odd + 1.0) * r)
-    power = np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64)
-    return series * power if x >= _LOWEST else 0.0
+    even, odd, square = _TAYLOR[12], _TAYLOR[11], r * r  # Two chains, which run side by side.
+    for power in range(10, 0, -2):
+        even, odd = even * square + _TAYLOR[power], odd * square + _TAYLOR[power - 1]
+    series = np.float64((even * r + odd) * r + 1.0)
+    bits = np.int64(series.view(np.int64) + (np.float64(shifted).view(np.int64) << 52))
+    return float(bits.view(np.float64)) if x >= _LOWEST else 0.0
 
 
 @helper(VECTORISED)
@@ -41,6 +42,7 @@ def _sum(values: Floats) -> float:
 
 @compiled([reads(FLOAT, 2), reads(types.float32, 2)], INTS)
 def total_odds_against(logits: Array, top: Ints) -> Floats:
+    use_widest_vectors()
     totals, odds = np.zeros(len(logits)), np.empty(_CHUNK)
     for row in range(len(logits)):
         highest = np.float64(logits[row, top[row]])

@@ -108,6 +108,7 @@ def test_few_rows_or_units_give_the_delete_one_jackknife(metric, function, draw,
         assert interval.standard_error() == pytest.approx(wanted, rel=1e-9)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("with_units", [False, True])
 def test_many_give_it_within_seven_percent_even_beside_a_histogram(with_units):
     rng, ratios = np.random.default_rng(0), []
