@@ -8,7 +8,7 @@ import tracemalloc
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from skigen_stream.inputs.convert import take_rows
+from skigen_stream.inputs.containers import take_rows
 
 K = TypeVar("K")
 

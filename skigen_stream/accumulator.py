@@ -25,7 +25,7 @@ from .saving.help import list_settings, note_descriptions
 from .saving.locations import FilePath
 from .saving.settings import with_settings
 from .slots.axes import Axes
-from .state.placement import Placement
+from .state.plan import MetricPlan
 from .state.state import State
 
 A = TypeVar("A", bound="Accumulator")
@@ -62,8 +62,8 @@ class Accumulator:
     def __attrs_post_init__(self) -> None:
         self._check_settings()
         self._intake: Intake | View
-        self._empty: State  # Never changed. It has the placements and channels, and gives blanks.
-        empty = State.planned(self._place_again(Axes()))
+        self._empty: State  # Never changed. It has the plans and channels, and gives blanks.
+        empty = State.planned(self._plan_detached(Axes()))
         vars(self).update(_empty=empty, _intake=self._new_intake(empty.blank()))
 
     def update(
@@ -232,7 +232,7 @@ class Accumulator:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        unsaved = [own.metric._unsaved() for own in self._placements if not own.baseline]
+        unsaved = [own.metric._unsaved() for own in self._plans if not own.baseline]
         return _unpickle, (self.to_bytes(), unsaved)
 
     def __copy__(self) -> Self:
@@ -270,13 +270,13 @@ class Accumulator:
     def _check_settings(self) -> None:
         """Raise for settings that are fine apart but not together."""
 
-    def _place(self, axes: Axes) -> list[Placement]:
+    def _plan(self, axes: Axes) -> list[MetricPlan]:
         """Its metrics, under the wrappers that `axes` describes."""
         raise NotImplementedError
 
-    def _place_again(self, axes: Axes) -> list[Placement]:
+    def _plan_detached(self, axes: Axes) -> list[MetricPlan]:
         """Through a stateless twin: were the state to refer to us, freeing it would be delayed."""
-        return self._with_intake(None)._place(axes)
+        return self._with_intake(None)._plan(axes)
 
     def _arrange(
         self, results: Iterator[Result], scope: Scope, flat: bool, named: bool
@@ -290,8 +290,8 @@ class Accumulator:
         return value
 
     @property
-    def _placements(self) -> Sequence[Placement]:
-        return self._empty.placements
+    def _plans(self) -> Sequence[MetricPlan]:
+        return self._empty.plans
 
     def _plain(self) -> "Accumulator":
         """What it is saved and compared as: itself, unless it only changes when batches arrive."""

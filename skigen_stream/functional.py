@@ -18,7 +18,7 @@ from .composition.grouped import Grouped
 from .description import UnstatedLabel
 from .errors import InputError
 from .inputs.batch import Batch
-from .inputs.convert import shape_of
+from .inputs.containers import shape_of
 from .kernels.arrays import ArrayLike
 from .metrics import clustering, curves, probabilities, retrieval
 from .metrics.labels import agreement, matrices, rates, ratios

@@ -16,7 +16,7 @@ import skigen_stream as ss
 from skigen_stream.saving import description
 from skigen_stream.statistics.counts import Tally
 from skigen_stream.statistics.histogram import ScoreHistogram
-from skigen_stream.statistics.units import UnitMarks
+from skigen_stream.statistics.units import UnitFingerprint
 
 pytestmark = pytest.mark.sweep
 seeds = strategies.integers(0, 2**32)
@@ -24,8 +24,8 @@ every_case = pytest.mark.parametrize("case", ALL_CASES, ids=str)
 
 
 def only_counts(accumulator):
-    needs = (need for own in accumulator._placements for need in own.needs)
-    return all(isinstance(need, Tally | ScoreHistogram | UnitMarks) for need in needs)
+    needs = (need for own in accumulator._plans for need in own.needs)
+    return all(isinstance(need, Tally | ScoreHistogram | UnitFingerprint) for need in needs)
 
 
 def last_is(column, bad):

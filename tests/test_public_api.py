@@ -46,7 +46,7 @@ INTERNAL = {
     "add_partial",
     "checks_range",
     "copied",
-    "rehoused",
+    "resized",
     "slot_bytes",
     "sentences",
     "of_part",

@@ -16,7 +16,7 @@ from ..composition.confidence_interval import ConfidenceInterval
 from ..composition.grouped import Grouped
 from ..composition.metric_set import MetricSet
 from ..errors import InputError, Remedy
-from ..inputs.convert import to_column
+from ..inputs.containers import to_column
 from ..inputs.score_readers import MarginReader, RankReader
 from ..metrics.calibration import CalibrationCurve, CalibrationMetric, ExpectedCalibrationError
 from ..metrics.class_base import ClassMetric
@@ -28,8 +28,8 @@ from ..metrics.retrieval import RetrievalMetric
 from ..metrics.score_base import ScoreMetric
 from ..saving.description import with_shared_settings
 from ..tables.columns import ColumnNames, Wanted, folded
-from ..tables.doubts import is_its_own_truth
 from ..tables.parsing import key_of
+from ..tables.sanity_checks import is_its_own_truth
 from ..tables.sources import Sources, chunks_of
 from .messages import IN_FLAGS, say
 from .metric_option import metric_classes, own_settings, with_k_as_a_setting
@@ -191,7 +191,7 @@ class Job(Inputs):
                 members["calibration_curve"] = self._calibration_curve(shared)
         if self.ci or self.units:
             members = {
-                key: ConfidenceInterval(m) if m._placements[0].metric._has_interval else m
+                key: ConfidenceInterval(m) if m._plans[0].metric._has_interval else m
                 for key, m in members.items()
             }
         return self._by_group(MetricSet(members))

@@ -17,7 +17,7 @@ from ..results.values import Values
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes
-from ..state.placement import Placement
+from ..state.plan import MetricPlan
 from ..statistics.base import Statistic
 from ..statistics.items import Items
 from .members import Container
@@ -48,13 +48,13 @@ class Averaged(Container):
 
     def bounds(self) -> tuple[Any, Any]:
         """For one bounded metric: `(low, high)`, between which the exact mean certainly lies."""
-        if sum(own.evaluate is not None for own in self._placements) > 1:
+        if sum(own.evaluate is not None for own in self._plans) > 1:
             raise InputError("bounds() is for one metric. Put each in an Averaged of its own.")
         return bounds_of(self)
 
-    def _place(self, axes: Axes) -> list[Placement]:
-        placements = []
-        for alone, own in zip(self.metric._placements, self.metric._place_again(axes), strict=True):
+    def _plan(self, axes: Axes) -> list[MetricPlan]:
+        plans = []
+        for alone, own in zip(self.metric._plans, self.metric._plan_detached(axes), strict=True):
             if alone.axes.has_slots:
                 raise InputError(
                     "Averaged takes a plain metric or a set of them. Grouped, Windowed, "
@@ -62,13 +62,13 @@ class Averaged(Container):
                     "over items already needs none."
                 )
             if own.evaluate is None:
-                placements.append(own)
+                plans.append(own)
             else:
                 mean = _MeanOverItems(
                     own.metric, self.weight, name=own.metric.name, max_items=self.max_items
                 )
-                placements += mean._place_again(own.axes)
-        return placements
+                plans += mean._plan_detached(own.axes)
+        return plans
 
 
 @with_settings

@@ -60,7 +60,7 @@ def as_comparison(
         for ours, theirs in zip(states[0].channels, state.channels, strict=True):
             if ours.axes.seed is not None and not ours.reader.counts_omitted:
                 _require_same_units(ours, theirs)
-    held = [(s, own) for s in states for own in s.placements if own.axes.seed is not None]
+    held = [(s, own) for s in states for own in s.plans if own.axes.seed is not None]
     return comparison._holding(comparison._empty.showing(held))
 
 
@@ -83,8 +83,7 @@ def _without_intervals(given: Any, found: list[ConfidenceInterval]) -> Accumulat
 
 def _require_same_units(*channels: Channel) -> None:
     if not all(
-        own.index and (own.index.course.units_given or own.index.course.per_given)
-        for own in channels
+        own.index and (own.index.usage.units_given or own.index.usage.per_given) for own in channels
     ):
         raise MergeError(
             "Cannot compare: a state saw no units, so its rows cannot be paired. Pass each row's "

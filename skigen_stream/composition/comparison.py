@@ -14,7 +14,7 @@ from ..results.summary import Scope
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes
-from ..state.placement import Placement
+from ..state.plan import MetricPlan
 from .confidence_interval import ConfidenceInterval, MaxFolds, in_folds, max_folds_setting
 from .members import common_direction, member
 
@@ -65,7 +65,7 @@ class Comparison(Accumulator):
         if model not in self.models:
             raise KeyError(f"{model!r} is not among the models, which are {list(self.models)}.")
         own = ConfidenceInterval(self.metric, self.level, self.seed, max_folds=self.max_folds)
-        first = self.models.index(model) * len(own._placements)
+        first = self.models.index(model) * len(own._plans)
         return own._with_intake(View(self._intake, first, own._empty))
 
     def __iter__(self) -> Iterator[str]:
@@ -75,24 +75,24 @@ class Comparison(Accumulator):
     def _key(self) -> str | None:
         return self.metric._key
 
-    def _place(self, axes: Axes) -> list[Placement]:
-        placements: list[Placement] = []
+    def _plan(self, axes: Axes) -> list[MetricPlan]:
+        plans: list[MetricPlan] = []
         for name in self.models:
-            own_axes, offset = axes.within(Model(name, frozenset(self.models))), len(placements)
+            own_axes, offset = axes.within(Model(name, frozenset(self.models))), len(plans)
             for own in in_folds(self.metric, own_axes, self.seed, self.max_folds):
                 evaluate = partial(with_difference, own.metric, self.level)
-                placements.append(
+                plans.append(
                     own._replace(
                         evaluate=evaluate if offset and own.evaluate else None,
                         without_rows=lambda: NO_DIFFERENCE,
                         baseline=offset,
                     )
                 )
-        return placements
+        return plans
 
     def _arrange(
         self, results: Iterator[Result], scope: Scope, flat: bool, named: bool
     ) -> list[Any]:
-        each = [list(islice(results, len(self.metric._placements))) for _ in self.models]
+        each = [list(islice(results, len(self.metric._plans))) for _ in self.models]
         columns = [self.metric._arrange(iter(own), scope, flat, named) for own in each[1:]]
         return [dict(zip(self.models[1:], row, strict=True)) for row in zip(*columns, strict=True)]

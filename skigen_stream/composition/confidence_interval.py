@@ -14,8 +14,8 @@ from ..results.values import Values
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes
-from ..state.placement import Placement
-from ..statistics.units import UnitMarks
+from ..state.plan import MetricPlan
+from ..statistics.units import UnitFingerprint
 from ..values import Interval
 from .members import Wrapper
 
@@ -27,21 +27,21 @@ def max_folds_setting() -> Any:
     return setting(default="auto", check=check, may_differ=True)
 
 
-def in_folds(metric: Accumulator, axes: Axes, seed: int, max_folds: MaxFolds) -> list[Placement]:
+def in_folds(metric: Accumulator, axes: Axes, seed: int, max_folds: MaxFolds) -> list[MetricPlan]:
     if axes.seed is not None:
         raise InputError(
             "One ConfidenceInterval or Comparison is inside another. Use one: a Comparison has "
             "intervals of its own, and comparison[model] gives each model's."
         )
     limit = None if max_folds == "auto" else max_folds
-    placements = metric._place_again(attrs.evolve(axes, seed=seed, max_folds=limit))
-    for own in placements:
+    plans = metric._plan_detached(attrs.evolve(axes, seed=seed, max_folds=limit))
+    for own in plans:
         if not own.metric._has_interval:
             raise InputError(
                 f"The jackknife gives no valid interval for {type(own.metric).__name__}. "
                 "Put it in a MetricSet beside the ConfidenceInterval."
             )
-    return [own._replace(needs=(*own.needs, UnitMarks())) for own in placements]
+    return [own._replace(needs=(*own.needs, UnitFingerprint())) for own in plans]
 
 
 @with_settings
@@ -68,12 +68,12 @@ class ConfidenceInterval(Wrapper):
         """The jackknife's, on the metric's own scale: one wherever `compute` has an interval."""
         results = self._intake.read(evaluate_all)
         for result in results:
-            result.placement = result.placement._replace(without_rows=lambda: math.nan)
+            result.plan = result.plan._replace(without_rows=lambda: math.nan)
             if (own := result.values) is not None and own.standard_error is not None:
                 result.values = Values(own.standard_error, own.names, own.present, own.notes)
         return self._value_of(results, flat=False)
 
-    def _place(self, axes: Axes) -> list[Placement]:
+    def _plan(self, axes: Axes) -> list[MetricPlan]:
         return [
             own._replace(
                 evaluate=own.evaluate and partial(with_interval, own.metric, self.level),

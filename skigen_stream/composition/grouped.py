@@ -15,7 +15,7 @@ from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes
 from ..state.channel import Channel
-from ..state.placement import Placement
+from ..state.plan import MetricPlan
 from ..values import Disparity
 from .members import Wrapper
 
@@ -69,7 +69,7 @@ class Grouped(Wrapper):
 
     def disparity(self) -> Any:
         """A `Disparity` between the groups for each value. Undefined ones are left out."""
-        if not any(own.metric._is_number for own in self._placements):
+        if not any(own.metric._is_number for own in self._plans):
             raise InputError("disparity() compares numbers, and this has none. Use compute().")
         results = self._intake.read(evaluate_all)
         (by_group,) = self._arrange(iter(results), WHOLE, True, True)
@@ -92,13 +92,13 @@ class Grouped(Wrapper):
         coarser._intake.merge(self._intake, None, columns)
         return coarser
 
-    def _place(self, axes: Axes) -> list[Placement]:
-        return self._place_with(axes, max_groups=self.max_groups)
+    def _plan(self, axes: Axes) -> list[MetricPlan]:
+        return self._plan_with(axes, max_groups=self.max_groups)
 
     def _arrange(
         self, results: Iterator[Result], scope: Scope, flat: bool, named: bool
     ) -> list[Any]:
-        own = list(islice(results, len(self.metric._placements)))
+        own = list(islice(results, len(self.metric._plans)))
         if is_by_group(scope):  # A table has split them by group already.
             return self.metric._arrange(iter(own), scope, flat, named)
         split = {step: sorted_keys(*(r.sites.get(step, ()) for r in own)) for step in scope}

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..accumulator import Accumulator, blank_copy, from_bytes, merge
 from ..errors import InputError
-from ..inputs.convert import take_rows
+from ..inputs.containers import take_rows
 from ..inputs.parts import arrays_in
 from ..kernels.arrays import ArrayLike
 from .grouped import Grouped

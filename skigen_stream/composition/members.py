@@ -11,7 +11,7 @@ from ..results.evaluation import Result
 from ..results.summary import Scope
 from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes
-from ..state.placement import Placement
+from ..state.plan import MetricPlan
 
 
 def member(accumulator: Any) -> Accumulator:
@@ -26,7 +26,7 @@ def member(accumulator: Any) -> Accumulator:
 
 
 def common_direction(accumulator: Accumulator) -> bool | None:
-    directions = {own.metric.higher_is_better for own in accumulator._placements}
+    directions = {own.metric.higher_is_better for own in accumulator._plans}
     return directions.pop() if len(directions) == 1 else None
 
 
@@ -60,10 +60,10 @@ class Wrapper(Container):
         pooled._intake.merge(self._intake)
         return pooled
 
-    def _place_with(self, axes: Axes, **axis: Any) -> list[Placement]:
+    def _plan_with(self, axes: Axes, **axis: Any) -> list[MetricPlan]:
         if any(getattr(axes, name) is not None for name in axis):
             raise InputError(
                 f"One {type(self).__name__} is inside another. Use one; to group by several "
                 "columns, pass a dict of them as groups."
             )
-        return self.metric._place_again(attrs.evolve(axes, **axis))
+        return self.metric._plan_detached(attrs.evolve(axes, **axis))

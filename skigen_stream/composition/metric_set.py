@@ -12,7 +12,7 @@ from ..results.summary import Scope
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes
-from ..state.placement import Placement
+from ..state.plan import MetricPlan
 from .members import common_direction, member
 
 
@@ -59,7 +59,7 @@ class MetricSet(Accumulator):
         """A live, read-only view of one member."""
         if key not in self._members:
             raise KeyError(f"{key!r} is not in this set, which has {list(self._members)}.")
-        first = sum(len(own._placements) for name, own in self._members.items() if name < key)
+        first = sum(len(own._plans) for name, own in self._members.items() if name < key)
         chosen = self._members[key]
         return chosen._with_intake(View(self._intake, first, chosen._empty))
 
@@ -78,9 +78,11 @@ class MetricSet(Accumulator):
         return common_direction(self)
 
     # Members are placed in the order of their keys, so that sets built in any order can merge.
-    def _place(self, axes: Axes) -> list[Placement]:
-        placed = (self._members[key]._place_again(self._axes_of(key, axes)) for key in sorted(self))
-        return [own for placements in placed for own in placements]
+    def _plan(self, axes: Axes) -> list[MetricPlan]:
+        placed = (
+            self._members[key]._plan_detached(self._axes_of(key, axes)) for key in sorted(self)
+        )
+        return [own for plans in placed for own in plans]
 
     def _axes_of(self, key: str, axes: Axes) -> Axes:
         return axes
@@ -90,8 +92,8 @@ class MetricSet(Accumulator):
     ) -> list[Any]:
         columns = {}
         for key in sorted(self):
-            own = list(islice(results, len(self._members[key]._placements)))
-            if not all(result.sits_out for result in own):
+            own = list(islice(results, len(self._members[key]._plans)))
+            if not all(result.is_skipped for result in own):
                 columns[key] = self._members[key]._arrange(iter(own), scope, flat, True)
         keys = [key for key in self if key in columns]
         return [

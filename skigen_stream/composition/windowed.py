@@ -8,7 +8,7 @@ from ..results.summary import ALL
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes
-from ..state.placement import Placement
+from ..state.plan import MetricPlan
 from .members import Wrapper
 
 
@@ -38,5 +38,5 @@ class Windowed(Wrapper):
         warn_of(results)
         return dict(zip(steps, values, strict=True))
 
-    def _place(self, axes: Axes) -> list[Placement]:
-        return self._place_with(axes, window=self.size)
+    def _plan(self, axes: Axes) -> list[MetricPlan]:
+        return self._plan_with(axes, window=self.size)

@@ -27,7 +27,7 @@ _SCALES: dict[str, tuple[Callable[[Floats], Floats], ...]] = {
 
 
 def with_interval(metric: Metric, level: float, summary: Summary) -> Values:
-    """The metric's values, from a summary with a slot for each fold, and `UnitMarks` last."""
+    """The metric's values, from a summary with a slot for each fold, and `UnitFingerprint` last."""
     folds, n_folds = without_marks(metric, summary), summary.folds.size
     replicates, ends = replicates_of(metric, folds, n_folds, level)
     if ends is None:

@@ -24,7 +24,7 @@ NO_DIFFERENCE = Difference(*[math.nan] * len(Difference._fields))
 
 
 def with_difference(metric: Metric, level: float, baseline: Summary, candidate: Summary) -> Values:
-    """From two summaries whose slots hold the same units, and which have `UnitMarks` last."""
+    """From two summaries whose slots hold the same units, and which have `UnitFingerprint` last."""
     n_folds, pair = candidate.folds.size, [without_marks(metric, s) for s in (baseline, candidate)]
     old, new = _with_same_names(*(replicates_of(metric, own, n_folds, level)[0] for own in pair))
     before, after = old.values.data, new.values.data

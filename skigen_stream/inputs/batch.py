@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..kernels.arrays import ArrayLike, Ints
 from .class_scores import ClassScores, ReducedScores
 from .column import Column
-from .convert import is_sliceable, length_of, shape_of, take_rows, to_column
+from .containers import is_sliceable, length_of, shape_of, take_rows, to_column
 
 SCORED = ("y_true", "y_pred", "y_score")
 ARGUMENTS = (*SCORED, "sample_weight", "mask", "groups", "step", "units", "per", "scale")

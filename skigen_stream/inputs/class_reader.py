@@ -11,7 +11,7 @@ from . import one_hot
 from .batch import Batch
 from .class_scores import ClassScores
 from .column import Column
-from .convert import shape_of
+from .containers import shape_of
 from .ranges import FLAGS, LARGEST_FLOAT, PROBABILITIES, SCORES, Range
 from .reader import Reader, require_layout, squeezed
 from .rows import NO_LABELS, Layout, Schema

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..kernels.arrays import Array, Floats, Ints
-from ..kernels.planes import best_of_planes
+from ..kernels.channels_first import best_class_channels_first
 from ..kernels.softmax import odds_against, total_odds_against
 from .cached import cached
 from .column import Column
@@ -126,7 +126,7 @@ class _PlanarScores(ClassScores):
 
     @cached
     def _best(self) -> tuple[Ints, Floats]:
-        return best_of_planes.run(np.ascontiguousarray(self._planes))
+        return best_class_channels_first.run(np.ascontiguousarray(self._planes))
 
     @cached
     def top(self) -> Ints:

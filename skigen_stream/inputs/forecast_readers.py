@@ -97,7 +97,7 @@ class ScaledReader(NumberReader):
     reads_scale = True
 
     def rows(self, selection: Selection, schema: Schema | None) -> Rows:
-        selection.leaves_range = False
+        selection.defers_range_check = False
         rows = super().rows(selection, schema)
         column = selection.spread(selection.batch.column("scale"), "scale")
         scale = selection.numbers("scale", NUMBERS.highest, column)

@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import InputError
 from ..kernels.arrays import ArrayLike, Ints
 from .column import Column, from_objects
-from .convert import to_column
+from .containers import to_column
 from .selection import Selection
 
 

@@ -69,7 +69,7 @@ class LabelReader(ClassReader):
 
     def _read_labels(self, schema: Schema, selection: Selection) -> Rows:
         labels = read_labels(selection, "y_true")
-        if selection.leaves_range and schema.vocabulary.is_range and labels.names is None:
+        if selection.defers_range_check and schema.vocabulary.is_range and labels.names is None:
             predicted = read_labels(selection, "y_pred")
             if predicted.names is None:
                 limit = schema.vocabulary.size - 1

@@ -9,7 +9,7 @@ from ..errors import InputError, Remedy
 from ..kernels.arrays import Array, Ints
 from .batch import Batch
 from .column import Column
-from .convert import is_sliceable, library_of, to_column
+from .containers import is_sliceable, library_of, to_column
 from .ranges import LARGEST_FLOAT, MAX_MAGNITUDE, Range
 from .reader import Reader, require_layout, shape_mismatch, squeezed
 from .rows import Layout, Rows, Schema

@@ -11,7 +11,7 @@ from ..errors import BadValueError, InputError, Remedy
 from ..kernels.arrays import Array, ArrayLike
 from .batch import Batch
 from .column import Column
-from .convert import to_column
+from .containers import to_column
 from .ranges import FLAGS, NUMBERS, Range
 from .reader import Reader, require_layout, shape_mismatch, squeezed
 from .rows import Layout, Rows, Schema
@@ -29,7 +29,7 @@ class NumberReader(Reader):
 
     def rows(self, selection: Selection, schema: Schema | None) -> Rows:
         schema = self.fit_schema(schema, selection.form)
-        left = selection.leaves_range and schema.width == 1
+        left = selection.defers_range_check and schema.width == 1
         here, there = (None, NUMBERS.highest) if left else (NUMBERS.highest, None)
         truth, pred = selection.numbers("y_true", here), selection.numbers("y_pred", here)
         return Rows.of(selection, schema, truth, pred, there)

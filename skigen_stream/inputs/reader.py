@@ -37,14 +37,16 @@ class Reader:
     reads_scale: ClassVar[bool] = False
     counts_omitted: ClassVar[bool] = False  # Its rows are those that another reader leaves out.
 
-    def read(self, batch: Batch, schema: Schema | None, leave_range: bool = False) -> Rows | None:
+    def read(
+        self, batch: Batch, schema: Schema | None, defer_range_check: bool = False
+    ) -> Rows | None:
         """The batch's rows, or None if none are kept. Their schema is new only if it has grown.
 
-        With `leave_range`, it may leave the check of their range to the caller, as `Rows.limit`.
+        With `defer_range_check`, the caller may have to check their range, as `Rows.limit`.
         """
         batch = batch if self.reads_as_given else self.prepared(batch)
         selection = self.select(batch, self.form(batch))
-        selection.leaves_range = leave_range
+        selection.defers_range_check = defer_range_check
         if not selection.n_samples:
             return None
         rows = self.rows(selection, schema)
@@ -149,7 +151,7 @@ class Reader:
     def check_schema(self, schema: Schema) -> None:
         """Raise if this reader could not have produced the schema."""
 
-    def sits_out(self, schema: Schema) -> bool:
+    def is_skipped(self, schema: Schema) -> bool:
         """Whether such rows are only counted, as they hold nothing for this reader's metrics."""
         return False
 

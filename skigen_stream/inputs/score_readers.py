@@ -56,7 +56,7 @@ class ScoreReader(ClassReader):
         return n_classes == 2 and self.two_columns_are_binary
 
     def value_ranges(self, form: Form, schema: Schema) -> list[tuple[str, Range]] | None:
-        return [] if self.sits_out(schema) else super().value_ranges(form, schema)
+        return [] if self.is_skipped(schema) else super().value_ranges(form, schema)
 
     def pred_range(self, form: Form, schema: Schema) -> Range | None:
         return self.class_score_range(form) if form.n_classes else self.binary_range
@@ -67,7 +67,7 @@ class ScoreReader(ClassReader):
         checked = {"rest"} if self.from_logits else {"lowest", "total"}
         return {"highest", *self.asks_for, *(checked if self.needs_distribution else ())}
 
-    def sits_out(self, schema: Schema) -> bool:
+    def is_skipped(self, schema: Schema) -> bool:
         return schema.layout is Layout.LABELS
 
     def reduce_binary(self, truth: Ints, scores: Floats) -> Array:

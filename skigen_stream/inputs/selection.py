@@ -43,7 +43,7 @@ class Selection:
     source: Ints | None = None
     keep: Bools | None = None
     weight: Floats | None = None
-    leaves_range = False
+    defers_range_check = False
 
     def __init__(self, batch: Batch, form: Form) -> None:
         self.batch, self.form = batch, form

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from ..inputs.batch import Batch
-from ..inputs.convert import element_count
+from ..inputs.containers import element_count
 from ..state.channel import Channel
 from ..state.state import State
 from ..statistics.undo import NO_UNDO
@@ -61,7 +61,7 @@ def _suits_threads(channel: Channel) -> bool:
 def _add_on_threads(state: State, cut: Cut, n_blocks: int, n_threads: int) -> None:
     from concurrent.futures import ThreadPoolExecutor
 
-    parts = [state, *(state.successor() for _ in range(n_threads - 1))]
+    parts = [state, *(state.empty_like() for _ in range(n_threads - 1))]
     edges = [n_blocks * thread // n_threads for thread in range(n_threads + 1)]
     stop = threading.Event()
     with ThreadPoolExecutor(n_threads) as pool:
@@ -82,4 +82,4 @@ def _add(state: State, cut: Cut, wanted: range, stop: threading.Event) -> None:
     for block in cut(wanted):
         if stop.is_set():
             return
-        state.add(block, NO_UNDO, leave_range=True)
+        state.add(block, NO_UNDO, defer_range_check=True)

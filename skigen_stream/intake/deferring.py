@@ -18,11 +18,11 @@ class DeferringIntake(Intake):
 
     def defer(self, arguments: tuple[Any, ...]) -> None:
         """Send a batch off, and take in those that have arrived meanwhile."""
-        self._alone(self._defer, arguments)
+        self._transaction(self._defer, arguments)
 
     def take_refusal(self) -> InputError | None:
         """Wait for every batch. If any was left out, say why, once."""
-        return self._alone(self._take_refusal, None)
+        return self._transaction(self._take_refusal, None)
 
     def _defer(self, arguments: tuple[Any, ...]) -> None:
         batch = Batch(*arguments)
@@ -30,16 +30,16 @@ class DeferringIntake(Intake):
         self._deliver(wait=False)
         number = self._n_batches
         if self._on_the_way or device.holds(batch):
-            shipment = device.ship(self.state, batch, outlives_call=True)
-            self._set(_on_the_way=(*self._on_the_way, (number, shipment)))
+            transfer = device.ship(self.state, batch, outlives_call=True)
+            self._set(_on_the_way=(*self._on_the_way, (number, transfer)))
         else:
             self._try(number, self._take, arguments)
         self._set(_n_batches=number + 1)
 
     def _deliver(self, wait: bool) -> None:
         while self._on_the_way and (wait or self._on_the_way[0][1].has_arrived()):
-            (number, shipment), *later = self._on_the_way
-            self._try(number, self._receive, shipment)
+            (number, transfer), *later = self._on_the_way
+            self._try(number, self._receive, transfer)
             self._set(_on_the_way=tuple(later))
             self._undo.commit()
 
@@ -65,7 +65,7 @@ class DeferringIntake(Intake):
         )
 
     def update(self, arguments: tuple[Any, ...]) -> None:
-        self._alone(self._deliver, True)
+        self._transaction(self._deliver, True)
         super().update(arguments)
 
     def _await_arrivals(self) -> None:

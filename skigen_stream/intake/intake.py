@@ -8,7 +8,7 @@ from typing import Any, NoReturn, TypeVar
 
 from ..errors import InputError, MergeError
 from ..inputs.batch import Batch
-from ..inputs.convert import element_count
+from ..inputs.containers import element_count
 from ..kernels.arrays import keep_freed_memory
 from ..state.state import State
 from ..statistics.undo import NO_UNDO, Undo
@@ -52,17 +52,19 @@ class Intake:
                     self._is_busy = False
                 if was_taken:
                     return
-            self._alone(self._update, arguments)
+            self._transaction(self._update, arguments)
 
     def update_apart(self, arguments: tuple[Any, ...]) -> State:
         """Add a batch, and return a state with that batch alone."""
-        return self._alone(self._update_apart, arguments)
+        return self._transaction(self._update_apart, arguments)
 
     def read(self, function: Callable[[State], T]) -> T:
         """Apply a function to the state, which is up to date and stays as it is meanwhile."""
         with self._lock:
             return (
-                function(self._snapshot()) if self._is_busy else self._alone(self._read, function)
+                function(self._snapshot())
+                if self._is_busy
+                else self._transaction(self._read, function)
             )
 
     def merge(self, other: "Intake | View", *picked: Any) -> None:
@@ -79,16 +81,16 @@ class Intake:
 
         # Locks are taken in one order, so that a.merge(b) beside b.merge(a) cannot deadlock.
         if other.owner is self:
-            self._alone(merge_in, other.read(State.copy))
+            self._transaction(merge_in, other.read(State.copy))
         elif id(other.owner) < id(self):
-            other.read(lambda theirs: self._alone(merge_in, theirs))
+            other.read(lambda theirs: self._transaction(merge_in, theirs))
         else:
-            self._alone(other.read, merge_in)
+            self._transaction(other.read, merge_in)
 
     def replace(self, state: State) -> None:
-        self._alone(self._replace, state)
+        self._transaction(self._replace, state)
 
-    def _alone(self, work: Callable[[Any], T], argument: Any) -> T:
+    def _transaction(self, work: Callable[[Any], T], argument: Any) -> T:
         with self._lock:
             if self._is_busy:
                 raise RuntimeError(
@@ -123,13 +125,13 @@ class Intake:
         else:
             self._add(batch)
 
-    def _receive(self, shipment: Any) -> None:
+    def _receive(self, transfer: Any) -> None:
         """Add a device's partial results, or else the rows or numbers that it sent."""
-        if (reduced := shipment.as_state(self.state)) is not None:
+        if (reduced := transfer.as_state(self.state)) is not None:
             self._flush()
             self.state.merge(reduced, self._undo)
         else:
-            self._take(shipment.arguments())
+            self._take(transfer.arguments())
 
     def _take(self, arguments: tuple[Any, ...]) -> None:
         """Queue or add a batch that is on the host, as one part of a larger change."""
@@ -149,7 +151,9 @@ class Intake:
             self._undo.keep_attribute(self, "state")
             self.state = state
         else:
-            had_rows = self.state.add(batch, self._undo, leave_range=n_samples > MAX_BATCH_ROWS)
+            had_rows = self.state.add(
+                batch, self._undo, defer_range_check=n_samples > MAX_BATCH_ROWS
+            )
             if had_rows and n_samples <= MAX_BATCH_VALUES:
                 self._open_queue_for(batch)
         self._finish()
@@ -182,7 +186,9 @@ class Intake:
         if queue is None or len(queue.ends) == 1:
             return False
         self._undo.keep_attribute(queue, "ends")
-        self.state.add(queue.joined(), self._undo, leave_range=queue.ends[-1] > MAX_BATCH_ROWS)
+        self.state.add(
+            queue.joined(), self._undo, defer_range_check=queue.ends[-1] > MAX_BATCH_ROWS
+        )
         queue.ends = [0]
         self._finish()
         self._undo.commit()  # Before anything overwrites the rows that a roll-back would need.
@@ -199,7 +205,7 @@ class Intake:
         self._await_arrivals()
         if self.state.is_keyed:  # What waits may move the window on.
             self._flush()
-        queue, alone = self._queue, self.state.successor()
+        queue, alone = self._queue, self.state.empty_like()
         if queue is not None and (
             queue.take(arguments) or (self._flush() and queue.take(arguments))
         ):
@@ -245,7 +251,7 @@ class View:
 
     def read(self, function: Callable[[State], T]) -> T:
         def read_part(state: State) -> T:
-            held = ((state, own) for own in state.placements[self._first :])
+            held = ((state, own) for own in state.plans[self._first :])
             return function(self._like.showing(held))
 
         return self._whole.read(read_part)

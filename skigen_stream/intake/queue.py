@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from ..inputs.batch import ARGUMENTS, Batch, EachUpdate
-from ..inputs.convert import headers_of, in_whole_words, is_short_text, plain_array, shape_of
+from ..inputs.containers import headers_of, in_whole_words, is_short_text, plain_array, shape_of
 from ..inputs.parts import arrays_in
 from ..inputs.ranges import Range
 from ..kernels.arrays import Array

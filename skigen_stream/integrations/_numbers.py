@@ -22,7 +22,7 @@ class Numbers:
         self.template = blank_copy(metric)._plain()._blank()
         self.metrics = dict(plain_metrics(self.template))
         self.is_single = len(self.metrics) == 1
-        if any(own.axes.is_sliced for own in self.template._placements):
+        if any(own.axes.is_sliced for own in self.template._plans):
             raise InputError(
                 "The framework passes no groups, steps or units. Leave out the wrapper."
             )

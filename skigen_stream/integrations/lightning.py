@@ -63,7 +63,7 @@ class MetricsCallback(Callback):
 
     @property
     def state_key(self) -> str:
-        names = [own.metric.name for own in self._template._placements]
+        names = [own.metric.name for own in self._template._plans]
         return self._prefix + self._generate_state_key(metrics=names, stages=self._stages)
 
     def on_train_batch_end(

@@ -21,7 +21,7 @@ from ..saving import settings as checks
 from ..saving.description import class_name
 from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes
-from ..state.placement import Placement
+from ..state.plan import MetricPlan
 from ..state.state import State
 from ..statistics.base import Statistic
 
@@ -167,10 +167,10 @@ class Metric(Accumulator):
         values.notes.append(note)
         return values
 
-    def _place(self, axes: Axes) -> list[Placement]:
+    def _plan(self, axes: Axes) -> list[MetricPlan]:
         rules = self._domains(), self._check_schema
         results = self._evaluate_finished, self._without_rows
-        return [Placement(self, self._reader(), axes, self.needs, *rules, *results)]
+        return [MetricPlan(self, self._reader(), axes, self.needs, *rules, *results)]
 
     def _arrange(
         self, results: Iterator[Result], scope: Scope, flat: bool, named: bool
@@ -181,7 +181,7 @@ class Metric(Accumulator):
     def _summary(self) -> Summary | None:
         """A snapshot of its statistics, in one slot."""
         channel = self._intake.read(State.copy).channels[0]
-        return Readout(channel, False).summary(channel.placements[0].needs)
+        return Readout(channel, False).summary(channel.plans[0].needs)
 
 
 class Bounded(Metric):

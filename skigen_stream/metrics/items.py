@@ -13,7 +13,7 @@ from ..results.values import Note, Values
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes
-from ..state.placement import Placement
+from ..state.plan import MetricPlan
 from ..statistics.base import Statistic
 from ..statistics.items import FinishedItems, Items, OpenItems
 from ..statistics.undo import NO_UNDO
@@ -61,10 +61,10 @@ class ItemMetric(Metric):
         )
         return finished, OpenItems(inner, self.max_items)
 
-    def _place(self, axes: Axes) -> list[Placement]:
+    def _plan(self, axes: Axes) -> list[MetricPlan]:
         if axes.by_item:
             raise InputError(f"{self.name} is a mean over items already. Leave out Averaged.")
-        (own,) = super()._place(attrs.evolve(axes, by_item=True))
+        (own,) = super()._plan(attrs.evolve(axes, by_item=True))
         return [own._replace(reader=attrs.evolve(own.reader, by_item=True))]
 
     def _fields(self, items: Items) -> Floats:

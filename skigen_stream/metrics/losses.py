@@ -21,7 +21,7 @@ from ..results.values import Values
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes
-from ..state.placement import Placement
+from ..state.plan import MetricPlan
 from ..statistics.sums import MeanOf, target
 from .base import Metric
 from .regression.base import RegressionMetric
@@ -94,8 +94,8 @@ class Mean(_MeanOfLosses):
     def _reader(self) -> Reader:
         return self._reader_of(FiniteReader if self.nonfinite == "omit" else ValueReader)
 
-    def _place(self, axes: Axes) -> list[Placement]:
-        (own,) = super()._place(axes)
+    def _plan(self, axes: Axes) -> list[MetricPlan]:
+        (own,) = super()._plan(axes)
         counter = own._replace(
             reader=self._reader_of(NonfiniteReader), needs=(), domains=(), evaluate=None
         )

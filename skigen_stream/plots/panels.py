@@ -50,7 +50,7 @@ def draw(accumulator: Accumulator, ax: Axes | None, kind: str | None) -> Axes:
 
 def panels_of(accumulator: Accumulator, kind: str | None = None) -> list[Panel]:
     accumulator = accumulator._plain()
-    placed = [own.axes for own in accumulator._placements]
+    placed = [own.axes for own in accumulator._plans]
     by_step = all(axes.window is not None for axes in placed)
     is_sliced = by_step or all(axes.max_groups is not None for axes in placed)
     if kind is None and is_sliced and (panels := slices.panels(accumulator, by_step)):

@@ -25,7 +25,7 @@ def panels(accumulator: Accumulator, by_step: bool) -> list[Panel]:
     if table.steps is not None:
         return [Panel(partial(_draw_steps, table.steps, groups, *own), 5.5, 3.2) for own in series]
     height = max(2.4, 0.22 * min(len(groups), _MAX_GROUPS) + 1.1)
-    is_difference = accumulator._placements[0].axes.is_compared
+    is_difference = accumulator._plans[0].axes.is_compared
     return [
         Panel(partial(_draw_groups, is_difference, groups, table.rows, *own), 4.6, height)
         for own in series

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import Notice, Remedy, Sentence, UndefinedMetricWarning, warn
-from ..state.placement import Placement
+from ..state.plan import MetricPlan
 from ..state.state import State
 from .summary import ALL, WHOLE, Readout, Scope, Summary, paired
 from .values import Values, as_tree
@@ -18,11 +18,11 @@ _NO_SITES: dict[Any, int] = {}
 class Result:
     """One metric's values. Asking for them notes what deserves a warning."""
 
-    def __init__(self, placement: Placement, readout: Readout, summaries: list[Summary]) -> None:
-        self.placement, self.sites = placement, readout.sites
+    def __init__(self, plan: MetricPlan, readout: Readout, summaries: list[Summary]) -> None:
+        self.plan, self.sites = plan, readout.sites
         self.counts = readout.counts.copy()
-        self.sits_out = readout.sits_out
-        evaluate = placement.evaluate
+        self.is_skipped = readout.is_skipped
+        evaluate = plan.evaluate
         self.values: Values | None = evaluate(*summaries) if evaluate and summaries else None
         self.problems: list[tuple[type[Notice], tuple[Sentence, ...]]] = []
 
@@ -37,7 +37,7 @@ class Result:
         for step, groups in scope.items():
             slots += map((_NO_SITES if values is None else self.sites.get(step, {})).get, groups)
         filled = np.array([s for s in slots if s is not None] if None in slots else slots, np.int64)
-        lack = "got no scores: pass y_score" if self.sits_out else "has no rows"
+        lack = "got no scores: pass y_score" if self.is_skipped else "has no rows"
         self._note(scope, len(slots) - len(filled), len(slots), lack)
         if values is None:
             return [self._value(slot, flat) for slot in slots]
@@ -49,7 +49,7 @@ class Result:
 
     def _value(self, slot: int | None, flat: bool) -> Any:
         if slot is None or self.values is None:
-            value = self.placement.without_rows()
+            value = self.plan.without_rows()
             return as_tree(value) if flat else value
         value = self.values.value(slot)
         return as_tree(value, self.values.names_in(slot)) if flat else value
@@ -66,9 +66,7 @@ class Result:
         if count:
             unit = "groups" if is_by_group(scope) else None if ALL in scope else "steps"
             where = f" in {count:,} of {total:,} {unit}" if unit else ""
-            self.problems.append(
-                (category, (f"{self.placement.metric.name}{where} {text}.", *advice))
-            )
+            self.problems.append((category, (f"{self.plan.metric.name}{where} {text}.", *advice)))
 
 
 def is_by_group(scope: Scope) -> bool:
@@ -79,10 +77,10 @@ def evaluate_all(state: State, by_step: bool = False) -> list[Result]:
     with np.errstate(all="ignore"):
         readouts = {channel: Readout(channel, by_step) for channel in state.channels}
         results = []
-        for at, own in enumerate(state.placements):
+        for at, own in enumerate(state.plans):
             readout = readouts[state.channel_of(own)]
             if own.baseline:
-                other = state.placements[at - own.baseline]
+                other = state.plans[at - own.baseline]
                 summaries = paired(
                     readouts[state.channel_of(other)], readout, other.needs, own.needs
                 )

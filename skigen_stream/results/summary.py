@@ -1,7 +1,7 @@
 """A channel as formulas see it: its window pooled, and what each site stands for."""
 
 from collections.abc import Collection, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import attrs
 import numpy as np
@@ -12,6 +12,8 @@ from ..slots.folds import NO_FOLDS, Folds
 from ..slots.group_keys import sort_order
 from ..state.channel import Channel
 from ..statistics.base import Statistic
+
+S = TypeVar("S", bound=Statistic)
 
 ALL = ...  # Stands for the step or the group where results are not split by it.
 
@@ -28,6 +30,12 @@ class Summary:
     counts: Ints
     statistics: tuple[Any, ...]
     folds: Folds = NO_FOLDS  # Of each site, until they are pooled.
+
+    def statistic(self, kind: type[S], position: int = 0) -> S:
+        """Return the statistic at this position of the metric's `needs`, which is of this kind."""
+        statistic = self.statistics[position]
+        assert isinstance(statistic, kind)
+        return statistic
 
     def pooled(self, sources: Ints, targets: Ints, n_slots: int) -> "Summary":
         """A new summary whose slots are sums of ours."""
@@ -54,7 +62,7 @@ class Readout:
         if axes.window is not None and not by_step:
             channel = channel.projected(attrs.evolve(axes, window=None))
         self._channel, index, live = channel, channel.index, channel.live_sites()
-        self.sits_out = channel.schema is not None and not channel.statistics
+        self.is_skipped = channel.schema is not None and not channel.statistics
         self.counts: Ints = channel.site_counts()
         groups = [ALL] * len(live)
         if index is not None and axes.max_groups is not None:
@@ -69,7 +77,7 @@ class Readout:
     def summary(self, needs: Sequence[Statistic]) -> Summary | None:
         """One metric's statistics; None if it has no rows."""
         channel = self._channel
-        if channel.schema is None or self.sits_out or not self.sites:
+        if channel.schema is None or self.is_skipped or not self.sites:
             return None
         return Summary(
             channel.schema, channel.counts, tuple(channel.statistics_for(needs)), channel.folds

@@ -52,7 +52,7 @@ class Table:
 def to_table(accumulator: Any, by_step: bool, limit: int | None = None) -> Table:
     """With a `limit`, that many steps and groups at the most."""
     results = accumulator._intake.read(lambda state: evaluate_all(state, by_step))
-    by_group = all(own.axes.max_groups is not None for own in accumulator._placements)
+    by_group = all(own.axes.max_groups is not None for own in accumulator._plans)
     scope = {
         step: sorted_keys(*(r.sites.get(step, ()) for r in results))[:limit] if by_group else [ALL]
         for step in sorted({step for result in results for step in result.sites})[:limit]
@@ -76,7 +76,7 @@ def to_table(accumulator: Any, by_step: bool, limit: int | None = None) -> Table
 
 def group_names(accumulator: Any) -> tuple[str, ...]:
     """The names of the group columns; empty for a single, unnamed one."""
-    courses = accumulator._intake.read(lambda s: [c.index.course for c in s.channels if c.index])
+    courses = accumulator._intake.read(lambda s: [c.index.usage for c in s.channels if c.index])
     return next(filter(None, (course.group_names for course in courses)), ())
 
 

@@ -4,23 +4,25 @@ from typing import Any
 
 from ..slots.folds import FEW_FOLDS, NO_FOLDS, Folds
 from ..state.channel import Channel
-from ..state.placement import Placement
+from ..state.plan import MetricPlan
 from ..state.state import State
 from ..statistics.base import ReadArray
-from ..statistics.units import UnitMarks
+from ..statistics.units import UnitFingerprint
 from . import storage
 
 
 def restore_version_1(state: State, headers: list[dict[str, Any]], read: ReadArray) -> None:
     """It always had 64 folds and no marks of units, and its histograms shared channels."""
-    placements = [
-        own._replace(needs=tuple(need for need in own.needs if not isinstance(need, UnitMarks)))
-        for own in state.placements
+    plans = [
+        own._replace(
+            needs=tuple(need for need in own.needs if not isinstance(need, UnitFingerprint))
+        )
+        for own in state.plans
     ]
-    sharing: dict[Any, list[Placement]] = {}
-    for own in placements:
+    sharing: dict[Any, list[MetricPlan]] = {}
+    for own in plans:
         sharing.setdefault((own.reader, own.axes), []).append(own)
-    old = State(placements, [Channel(own) for own in sharing.values()])
+    old = State(plans, [Channel(own) for own in sharing.values()])
     for channel, header in zip(old.channels, headers, strict=True):
         if channel.index is not None:
             is_started = channel.index.is_keyed or header["schema"] is not None
@@ -31,11 +33,11 @@ def restore_version_1(state: State, headers: list[dict[str, Any]], read: ReadArr
             ).to_header()
     storage.restore(old, headers, read)
     for channel in state.channels:
-        first = next(at for at, own in enumerate(state.placements) if own is channel.placements[0])
-        source = old.channel_of(placements[first]).copy()
-        needs = [need for need in channel.needs if not isinstance(need, UnitMarks)]
+        first = next(at for at, own in enumerate(state.plans) if own is channel.plans[0])
+        source = old.channel_of(plans[first]).copy()
+        needs = [need for need in channel.needs if not isinstance(need, UnitFingerprint)]
         statistics = source.statistics_for(needs)
         if source.schema and source.index and statistics and channel.axes.seed is not None:
-            statistics.append(marks := UnitMarks().blank(source.schema, len(source.counts)))
-            marks.has_gaps = bool(source.index.course.units_given)
+            statistics.append(marks := UnitFingerprint().blank(source.schema, len(source.counts)))
+            marks.has_gaps = bool(source.index.usage.units_given)
         channel.share(source, statistics)

@@ -70,7 +70,7 @@ def _restore_channel(channel: Channel, header: dict[str, Any], read: ReadArray) 
         header["schema"], read, channel.reader.has_fixed_labels
     )
     channel.check_schema(schema)
-    needs = [] if channel.reader.sits_out(schema) else channel.needs
+    needs = [] if channel.reader.is_skipped(schema) else channel.needs
     require_intact(
         header["statistics"] == [need.kind for need in needs], "its statistics do not fit"
     )

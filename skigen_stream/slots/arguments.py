@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import SPLIT_ITEM, InputError, Remedy
 from ..inputs.batch import Batch, EachUpdate
-from ..inputs.convert import is_sliceable, library_of, to_column
+from ..inputs.containers import is_sliceable, library_of, to_column
 from ..inputs.keys import key_numbers, normalised, read_keys
 from ..inputs.ranges import Range
 from ..inputs.selection import Selection

@@ -34,7 +34,7 @@ class Axes:
 
 
 @attrs.frozen
-class Course:
+class StreamUsage:
     """How the stream has gone. Each is None until an update has shown it."""
 
     group_names: tuple[str, ...] | None = None  # Empty for a single, unnamed column.
@@ -43,7 +43,7 @@ class Course:
     latest_step: int | None = None
     per_given: bool | None = None
 
-    def joined(self, other: "Course") -> "Course":
+    def joined(self, other: "StreamUsage") -> "StreamUsage":
         if len({frozenset(n) for n in (self.group_names, other.group_names) if n is not None}) > 1:
             ours, theirs = (
                 list(n) if n else "one column" for n in (self.group_names, other.group_names)
@@ -57,7 +57,7 @@ class Course:
             if given >= {True, False}:
                 raise InputError(f"Only some updates had {argument}=. Pass it always, or never.")
         steps = [step for step in (self.latest_step, other.latest_step) if step is not None]
-        return Course(
+        return StreamUsage(
             other.group_names if self.group_names is None else self.group_names,
             other.steps_given if self.steps_given is None else self.steps_given,
             other.units_given if self.units_given is None else self.units_given,

@@ -17,7 +17,7 @@ _FIRST_INTEGER = _FIRST_TOKEN + 2**32
 _LAST_INTEGER = 2**63 - 1
 
 
-class KeyBook:
+class KeyEncoder:
     """The tokens of one column of keys.
 
     It only appends, so putting back its attributes takes back what was added since.
@@ -33,7 +33,7 @@ class KeyBook:
         """The keys that are not their own tokens, in order."""
         return list(islice(self._tokens, self.size))
 
-    def copy(self) -> "KeyBook":
+    def copy(self) -> "KeyEncoder":
         twin = copy.copy(self)
         twin._tokens = self._tokens.copy()
         return twin
@@ -69,7 +69,7 @@ class KeyBook:
             tokens[position] = self._token(normalised(keys[position]))
         return tokens
 
-    def translate(self, other: "KeyBook", tokens: Ints) -> Ints:
+    def translate(self, other: "KeyEncoder", tokens: Ints) -> Ints:
         """Our tokens for another book's."""
         is_named, tokens = tokens < _FIRST_INTEGER, tokens.copy()
         tokens[is_named] = self.tokens_of(other.keys_of(tokens[is_named]))

@@ -29,19 +29,19 @@ from .arguments import (
     read_steps,
     whole_items,
 )
-from .axes import Axes, Course
-from .dealer import Dealer
+from .axes import Axes, StreamUsage
+from .fold_assigner import FoldAssigner
 from .folds import FEW_FOLDS, NO_FOLDS, NO_HASHES, Folds, unit_hashes
-from .group_keys import KeyBook
+from .group_keys import KeyEncoder
 
 
 class SlotIndex:
     def __init__(self, axes: Axes) -> None:
         self.axes = axes
-        self.course = Course()
+        self.usage = StreamUsage()
         self.default_step = 0
-        self.dealer = Dealer(axes.seed or 0)
-        self.books: list[KeyBook] = []
+        self.dealer = FoldAssigner(axes.seed or 0)
+        self.books: list[KeyEncoder] = []
         self.is_keyed = axes.max_groups is not None or axes.window is not None
         is_dense = self.is_keyed and axes.seed is not None
         self.folds = Folds.dense(axes.max_folds or FEW_FOLDS) if is_dense else NO_FOLDS
@@ -89,16 +89,16 @@ class SlotIndex:
         return self._sites.keys if self.is_keyed else np.zeros((1, 0), np.int64)
 
     def in_window(self, keys: Ints) -> Bools:
-        if self.axes.window is None or self.course.latest_step is None:
+        if self.axes.window is None or self.usage.latest_step is None:
             return np.ones(len(keys), bool)
-        return keys[:, -1] >= max(self.course.latest_step - self.axes.window + 1, -MAX_STEP - 1)
+        return keys[:, -1] >= max(self.usage.latest_step - self.axes.window + 1, -MAX_STEP - 1)
 
     def groups_of(self, keys: Ints) -> list[Any]:
         columns = [book.keys_of(tokens) for book, tokens in zip(self.books, keys.T, strict=False)]
-        return list(zip(*columns, strict=True)) if self.course.group_names else [*columns, []][0]
+        return list(zip(*columns, strict=True)) if self.usage.group_names else [*columns, []][0]
 
     def sites_in_group(self, group: Any) -> Bools:
-        parts = group if self.course.group_names and isinstance(group, tuple) else (group,)
+        parts = group if self.usage.group_names and isinstance(group, tuple) else (group,)
         if len(parts) != len(self.books):
             return np.zeros(self.n_sites, bool)
         tokens = [book.peek(part) for book, part in zip(self.books, parts, strict=True)]
@@ -150,7 +150,7 @@ class SlotIndex:
             units_given = batch.units is not None
         if self.axes.by_item and selection is not None:
             per_given = batch.per is not None
-        self._follow(Course(names, steps_given, units_given, latest, per_given), undo)
+        self._follow(StreamUsage(names, steps_given, units_given, latest, per_given), undo)
         if steps_given is False and latest is not None and batch.ends_update:
             self.default_step = latest + 1
         if rows is None or selection is None:
@@ -165,7 +165,7 @@ class SlotIndex:
                 rows.units = unit_hashes(rows.items, self.dealer.seed)
         tokens = [
             book.read(read_keys(columns[name], selection, "groups"))
-            for name, book in zip(self.course.group_names or [None], self.books, strict=False)
+            for name, book in zip(self.usage.group_names or [None], self.books, strict=False)
         ] + ([] if steps is None else [steps])
         return tokens[0][:, None] if len(tokens) == 1 else tokens and np.column_stack(tokens)
 
@@ -178,7 +178,7 @@ class SlotIndex:
         max_folds: int,
     ) -> Ints:
         """Our slot for each fold of the other's `sites`. With `names`, only those columns count."""
-        course = other.course
+        course = other.usage
         if self.axes.window is None:
             course = attrs.evolve(course, steps_given=None, latest_step=None)
         if self.axes.seed is None:
@@ -192,8 +192,8 @@ class SlotIndex:
         twist, self.dealer = self.dealer.joined(other.dealer)
         targets = np.zeros(len(sites), np.int64)
         if len(sites) and self.is_keyed:
-            keys, held = other.keys[sites], other.course.group_names or ()
-            picked = [held.index(name) for name in names or self.course.group_names or ()] or [0]
+            keys, held = other.keys[sites], other.usage.group_names or ()
+            picked = [held.index(name) for name in names or self.usage.group_names or ()] or [0]
             tokens = [
                 book.translate(other.books[column], keys[:, column])
                 for column, book in zip(picked, self.books, strict=False)
@@ -206,14 +206,14 @@ class SlotIndex:
             folds = self.folds.find(hashes)
         return (targets[:, None] * self.n_folds + folds).ravel()
 
-    def _follow(self, news: Course, undo: Undo) -> None:
+    def _follow(self, news: StreamUsage, undo: Undo) -> None:
         """Every change begins here."""
         for owner in (self, self._sites, self._groups, *self.books):
             undo.keep_attributes(owner)
-        if news != self.course:
-            self.course = self.course.joined(news)
-        if not self.books and self.course.group_names is not None:
-            self.books = [KeyBook() for _ in self.course.group_names or [None]]
+        if news != self.usage:
+            self.usage = self.usage.joined(news)
+        if not self.books and self.usage.group_names is not None:
+            self.books = [KeyEncoder() for _ in self.usage.group_names or [None]]
             self._start_tables()
 
     def _sites_of(self, keys: Ints) -> Ints:
@@ -239,7 +239,7 @@ class SlotIndex:
 
     def to_header(self) -> dict[str, Any]:
         return {
-            **attrs.asdict(self.course),
+            **attrs.asdict(self.usage),
             "default_step": self.default_step,
             "salt": self.dealer.salt,
             "n_dealt": self.dealer.n_dealt,
@@ -264,13 +264,14 @@ class SlotIndex:
             "its groups or steps are malformed",
         )
         self._follow(
-            Course(None if names is None else tuple(names), *flags[:2], latest, flags[2]), NO_UNDO
+            StreamUsage(None if names is None else tuple(names), *flags[:2], latest, flags[2]),
+            NO_UNDO,
         )
         for saved, book in zip(header["key_books"], self.books, strict=True):
             book.tokens_of([key_from_json(key) for key in saved["keys"]])
             require_intact(book.size == len(saved["keys"]), "a group key is repeated")
             book.has_integers = saved["has_integers"] is True
-        self.default_step, self.dealer = counters[0], Dealer(self.dealer.seed, *counters[1:])
+        self.default_step, self.dealer = counters[0], FoldAssigner(self.dealer.seed, *counters[1:])
         self.folds = Folds.from_header(header["folds"])
         has_folds = self.folds.is_dense or len(self.folds.firsts) > 0
         require_intact(

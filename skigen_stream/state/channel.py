@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..inputs.batch import Batch
-from ..inputs.convert import shape_of
+from ..inputs.containers import shape_of
 from ..inputs.parts import Model, require_same_rows
 from ..inputs.ranges import Range
 from ..inputs.reader import require_layout
@@ -21,8 +21,8 @@ from ..slots.folds import FEW_FOLDS, MANY_FOLDS, NO_FOLDS, Folds
 from ..slots.index import SlotIndex
 from ..statistics.base import Block, Statistic
 from ..statistics.undo import NO_UNDO, Undo
-from ..statistics.units import UnitMarks
-from .placement import Placement
+from ..statistics.units import UnitFingerprint
+from .plan import MetricPlan
 
 _BLOCK_VALUES = 2**18
 
@@ -31,14 +31,14 @@ _SMALL_FOLD_BYTES, _FEW_ROWS = 8192, 1000
 
 
 class Channel:
-    def __init__(self, placements: Sequence[Placement]) -> None:
-        self.placements, self.reader = placements, placements[0].reader
-        needs = dict.fromkeys(need for own in placements for need in own.needs)
+    def __init__(self, plans: Sequence[MetricPlan]) -> None:
+        self.plans, self.reader = plans, plans[0].reader
+        needs = dict.fromkeys(need for own in plans for need in own.needs)
         # Last, so that the others line up with those of the same metrics without folds.
-        self.needs = sorted(needs, key=lambda need: isinstance(need, UnitMarks))
-        self.domains = list(dict.fromkeys(domain for own in placements for domain in own.domains))
-        self._may_leave_range = not self.domains and any(n.checks_range for n in self.needs)
-        self._start(placements[0].axes)
+        self.needs = sorted(needs, key=lambda need: isinstance(need, UnitFingerprint))
+        self.domains = list(dict.fromkeys(domain for own in plans for domain in own.domains))
+        self._may_defer_range_check = not self.domains and any(n.checks_range for n in self.needs)
+        self._start(plans[0].axes)
 
     def _start(self, axes: Axes) -> None:
         self.axes = axes
@@ -64,13 +64,13 @@ class Channel:
         twin.counts = self.counts.copy()
         return twin
 
-    def successor(self) -> "Channel":
+    def empty_like(self) -> "Channel":
         """An empty channel that reads a batch as we would: it knows our labels and next step."""
         twin = self.blank()
         if self.index is not None and twin.index is not None:
             twin.index.default_step = self.index.default_step
         if self.schema is not None:
-            twin._house(self.schema.detached(), NO_UNDO)
+            twin._resize(self.schema.detached(), NO_UNDO)
         return twin
 
     def share(self, other: "Channel", statistics: list[Statistic]) -> None:
@@ -112,14 +112,14 @@ class Channel:
             part = part and source.part_of(part)
         return part
 
-    def add(self, batch: Batch, undo: Undo, leave_range: bool) -> bool:
+    def add(self, batch: Batch, undo: Undo, defer_range_check: bool) -> bool:
         """Read the batch and add its rows. Say whether it had the rows that it could have had."""
         if not self.axes.sources:
-            return self._add(batch, batch, undo, leave_range) or self.reader.counts_omitted
+            return self._add(batch, batch, undo, defer_range_check) or self.reader.counts_omitted
         part = self.part_of(batch)
         try:
             if part is not None:
-                return self._add(batch, part, undo, leave_range) or self.reader.counts_omitted
+                return self._add(batch, part, undo, defer_range_check) or self.reader.counts_omitted
             if self.axes.is_compared:
                 require_same_rows(batch, self._but_for_the_model(), None)
         except InputError as error:
@@ -128,10 +128,10 @@ class Channel:
             self.index.place(batch, None, undo)  # Its window moves on all the same.
         return True
 
-    def _add(self, whole: Batch, batch: Batch, undo: Undo, leave_range: bool) -> bool:
+    def _add(self, whole: Batch, batch: Batch, undo: Undo, defer_range_check: bool) -> bool:
         undo.keep_attributes(self)
-        leave_range = leave_range and self._may_leave_range and self.index is None
-        rows = self.reader.read(batch, self.schema, leave_range)
+        defer_range_check = defer_range_check and self._may_defer_range_check and self.index is None
+        rows = self.reader.read(batch, self.schema, defer_range_check)
         if self.axes.is_compared:
             require_same_rows(whole, self._but_for_the_model(), rows.selection if rows else None)
         prover = None
@@ -149,7 +149,7 @@ class Channel:
             placed = self.index.place(batch, rows, undo, limit)
             self._refold(folds)
         if rows is not None:
-            self._house(rows.schema, undo)
+            self._resize(rows.schema, undo)
         if placed[0] is not None:
             self._add_rows(placed[0], placed[1], placed[2], prover, undo)
         self._evict_if_due()
@@ -164,7 +164,7 @@ class Channel:
             return self.axes.max_folds
         if self.axes.seed is None or (self.index is not None and self.index.is_keyed):
             return FEW_FOLDS
-        if schema is None or self.reader.sits_out(schema):
+        if schema is None or self.reader.is_skipped(schema):
             return MANY_FOLDS
         has_histogram = any(need.keeps_scores for need in self.needs)
         if has_histogram and self.counts.sum() + n_new_rows > _FEW_ROWS:
@@ -226,16 +226,16 @@ class Channel:
     def add_partials(self, schema: Schema, n_rows: int, parts: Sequence[Any]) -> None:
         """Fill a private channel with what a device has reduced: a partial result for each need."""
         self.check_schema(schema)
-        self._house(schema, NO_UNDO)
+        self._resize(schema, NO_UNDO)
         self.counts += n_rows
         for statistic, part in zip(self.statistics, parts, strict=True):
             statistic.add_partial(part)
 
     def check_schema(self, schema: Schema) -> None:
         self.reader.check_schema(schema)
-        if not self.reader.sits_out(schema):
-            for placement in self.placements:
-                placement.check_schema(schema)
+        if not self.reader.is_skipped(schema):
+            for plan in self.plans:
+                plan.check_schema(schema)
             for need in self.needs:
                 need.check_schema(schema)
 
@@ -269,7 +269,7 @@ class Channel:
         site = self.n_folds * sum(statistic.slot_bytes for statistic in self.statistics)
         return min(self.index.spare_groups, (spare_bytes - self.nbytes) // (site + 64))
 
-    def _house(self, schema: Schema, undo: Undo, is_reordered: bool = False) -> None:
+    def _resize(self, schema: Schema, undo: Undo, is_reordered: bool = False) -> None:
         """Make the statistics fit the schema and the index's sites."""
         held = n_slots = len(self.counts)
         if self.index is not None and self.index.n_sites * self.n_folds > held:
@@ -277,10 +277,10 @@ class Channel:
         elif schema is self.schema:
             return
         try:
-            if self.schema is None and not self.reader.sits_out(schema):
+            if self.schema is None and not self.reader.is_skipped(schema):
                 self.statistics = [need.blank(schema, n_slots) for need in self.needs]
             self.statistics = [
-                own.rehoused(schema, n_slots, is_reordered, undo) for own in self.statistics
+                own.resized(schema, n_slots, is_reordered, undo) for own in self.statistics
             ]
             if n_slots > held:
                 self.counts = np.concatenate([self.counts, np.zeros(n_slots - held, np.int64)])
@@ -301,7 +301,7 @@ class Channel:
         """Sort the classes, and drop their spare room."""
         if self.schema is not None and not self.schema.vocabulary.is_tidy:
             undo.keep_attributes(self)
-            self._house(self.schema.with_labels(self.schema.vocabulary.tidied()), undo, True)
+            self._resize(self.schema.with_labels(self.schema.vocabulary.tidied()), undo, True)
 
     def _evict_if_due(self) -> None:
         """Steps that left the window are only ignored until enough have gathered."""
@@ -351,7 +351,7 @@ class Channel:
             targets = self.index.merge(other.index, sites, group_names, undo, limit)
             self._refold(folds)
         if schema is not None:
-            self._house(schema, undo)
+            self._resize(schema, undo)
         if len(sources):
             undo.keep_entries(self.counts, targets)
             np.add.at(self.counts, targets, other.counts[sources])

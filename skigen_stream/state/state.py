@@ -14,7 +14,7 @@ from ..kernels.arrays import Bools
 from ..kernels.backend import backend
 from ..statistics.undo import Undo
 from .channel import Channel
-from .placement import Placement
+from .plan import MetricPlan
 
 LARGE_STATE_BYTES = 10**9
 
@@ -33,8 +33,8 @@ _WHO_USES = {
 class State:
     """It is not locked, and a change that raises leaves it to its `Undo`. `Intake` sees to both."""
 
-    def __init__(self, placements: Sequence[Placement], channels: list[Channel]) -> None:
-        self.placements, self.channels = placements, channels
+    def __init__(self, plans: Sequence[MetricPlan], channels: list[Channel]) -> None:
+        self.plans, self.channels = plans, channels
         self.is_keyed = any(own.index is not None and own.index.is_keyed for own in channels)
         self._has_warned_of_size = all(channel.index is None for channel in channels)
 
@@ -44,34 +44,34 @@ class State:
         return WeakSet()
 
     @classmethod
-    def planned(cls, placements: Sequence[Placement]) -> "State":
+    def planned(cls, plans: Sequence[MetricPlan]) -> "State":
         """One channel for each distinct reader, and in it one of each distinct statistic."""
         backend.start()
-        sharing: dict[Any, list[Placement]] = {}
-        for placement in placements:
-            sharing.setdefault(placement.channel_key, []).append(placement)
-        return cls(placements, [Channel(own) for own in sharing.values()])
+        sharing: dict[Any, list[MetricPlan]] = {}
+        for plan in plans:
+            sharing.setdefault(plan.channel_key, []).append(plan)
+        return cls(plans, [Channel(own) for own in sharing.values()])
 
     def with_channels(self, channels: list[Channel]) -> "State":
-        twin = State(self.placements, channels)
+        twin = State(self.plans, channels)
         twin._has_warned_of_size = self._has_warned_of_size
         return twin
 
     def blank(self) -> "State":
-        return State(self.placements, [channel.blank() for channel in self.channels])
+        return State(self.plans, [channel.blank() for channel in self.channels])
 
     def copy(self) -> "State":
-        return State(self.placements, [channel.copy() for channel in self.channels])
+        return State(self.plans, [channel.copy() for channel in self.channels])
 
-    def successor(self) -> "State":
+    def empty_like(self) -> "State":
         """An empty state that reads a batch exactly as we would."""
-        return self.with_channels([channel.successor() for channel in self.channels])
+        return self.with_channels([channel.empty_like() for channel in self.channels])
 
-    def showing(self, held: Iterable[tuple["State", Placement]]) -> "State":
+    def showing(self, held: Iterable[tuple["State", MetricPlan]]) -> "State":
         """With our metrics, which share the live statistics of those of other states, in order."""
         shown = self.blank()
         found: dict[Channel, dict[Any, Any]] = {channel: {} for channel in shown.channels}
-        for ours, (state, theirs) in zip(self.placements, held, strict=False):
+        for ours, (state, theirs) in zip(self.plans, held, strict=False):
             channel, source = shown.channel_of(ours), state.channel_of(theirs)
             own = found[channel]
             own.update(zip(ours.needs, source.statistics_for(theirs.needs), strict=False))
@@ -85,8 +85,8 @@ class State:
             ours.share(theirs, theirs.statistics)
         return filled
 
-    def channel_of(self, placement: Placement) -> Channel:
-        return next(c for c in self.channels if any(own is placement for own in c.placements))
+    def channel_of(self, plan: MetricPlan) -> Channel:
+        return next(c for c in self.channels if any(own is plan for own in c.plans))
 
     def n_samples(self) -> int:
         return max(own.n_samples() for own in self.channels if not own.reader.counts_omitted)
@@ -102,12 +102,12 @@ class State:
             if getattr(batch, argument) is not None and not self.uses(argument):
                 raise InputError(f"Nothing here uses {argument}=. {remedy}.")
 
-    def add(self, batch: Batch, undo: Undo, leave_range: bool = False) -> bool:
-        """Say whether every channel got rows. `leave_range` is worth it for a large batch."""
+    def add(self, batch: Batch, undo: Undo, defer_range_check: bool = False) -> bool:
+        """Say whether every channel got rows. `defer_range_check` is worth it for a large batch."""
         had_rows = True
         with np.errstate(all="ignore"):
             for channel in self.channels:
-                had_rows &= channel.add(batch, undo, leave_range)
+                had_rows &= channel.add(batch, undo, defer_range_check)
         return had_rows
 
     def merge(

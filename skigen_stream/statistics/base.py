@@ -122,7 +122,7 @@ class Statistic:
         vars(twin).update(vars(self), **contents, schema=schema)
         return twin
 
-    def rehoused(self, schema: Schema, n_slots: int, is_reordered: bool, undo: Undo) -> Self:
+    def resized(self, schema: Schema, n_slots: int, is_reordered: bool, undo: Undo) -> Self:
         """Our contents under a schema with more labels, in this many slots."""
         is_moved = self.has_class_axis and (is_reordered or schema.room != self.schema.room)
         if n_slots == self.n_slots and not is_moved:

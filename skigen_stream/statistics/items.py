@@ -158,10 +158,10 @@ class OpenItems(Statistic):
         twin._held = [own.copied(schema) for own in self._held]
         return twin
 
-    def rehoused(self, schema: Schema, n_slots: int, is_reordered: bool, undo: Undo) -> Self:
+    def resized(self, schema: Schema, n_slots: int, is_reordered: bool, undo: Undo) -> Self:
         undo.keep_attributes(self)
         self.schema, self.n_slots = schema, n_slots
-        self._held = [own.rehoused(schema, own.n_slots, is_reordered, undo) for own in self._held]
+        self._held = [own.resized(schema, own.n_slots, is_reordered, undo) for own in self._held]
         return self
 
     def add(self, block: Block, undo: Undo) -> None:
@@ -202,7 +202,7 @@ class OpenItems(Statistic):
             )
         if self._keys.size > held:
             size = max(self._keys.size, held * 3 // 2)
-            self._held = [own.rehoused(self.schema, size, False, undo) for own in self._held]
+            self._held = [own.resized(self.schema, size, False, undo) for own in self._held]
             self._counts, self._units = (
                 np.pad(a, (0, size - held)) for a in (self._counts, self._units)
             )

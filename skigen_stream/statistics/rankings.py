@@ -70,7 +70,7 @@ class Rankings(Statistic):
             yield Queries(k, self._latest[1], gains, self.n_relevant[first:end])
             first = end
 
-    def rehoused(self, schema: Schema, n_slots: int, is_reordered: bool, undo: Undo) -> Self:
+    def resized(self, schema: Schema, n_slots: int, is_reordered: bool, undo: Undo) -> Self:
         larger = self.blank(schema, n_slots)
         larger._scores, larger._gains = self._scores.widened(n_slots), self._gains.widened(n_slots)
         larger.n_relevant[: self.n_slots] = self.n_relevant

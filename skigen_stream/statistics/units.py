@@ -12,7 +12,7 @@ from .undo import NO_UNDO, Undo
 _TAIL = 2**32
 
 
-class UnitMarks(Statistic):
+class UnitFingerprint(Statistic):
     """For each slot the sum of its rows' hashes, which tells whether two states saw the same
     units; and the highest of their last bits, which tells about how many there were.
     """

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ..errors import InputError
-from ..inputs.convert import library_of
+from ..inputs.containers import library_of
 from ..kernels.arrays import Ints
 from .chunk import CHUNK_ROWS, Chunk, Origin, Span
 from .columns import Name

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import attrs
 
 from ..errors import InputError
-from ..inputs.convert import take_rows
+from ..inputs.containers import take_rows
 from .columns import Name
 
 CHUNK_ROWS = 2**17

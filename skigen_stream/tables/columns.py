@@ -12,7 +12,7 @@ import numpy as np
 
 from ..errors import InputError, Remedy, warn
 from ..inputs.column import side_by_side
-from ..inputs.convert import to_column
+from ..inputs.containers import to_column
 
 Name: TypeAlias = str | int
 Names: TypeAlias = Name | Sequence[Name]

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from ..accumulator import Accumulator, blank_copy
 from ..errors import BadValueError, InputError, led_by, reworded
-from ..inputs.convert import take_rows, to_column
+from ..inputs.containers import take_rows, to_column
 from ..state.state import State
 from .chunk import Chunk, Origin
 from .columns import ColumnNames, Part
-from .doubts import warn_of_doubts
 from .paths import is_paths, warn_of_doubles
+from .sanity_checks import run_sanity_checks
 from .sources import Sources
 from .spelling import Spelling
 
@@ -54,7 +54,7 @@ def feed(
             if chunk.n_rows or counts_updates:
                 arguments = _feed_chunk(filled, chunk, names, parser, spelling)
                 if chunk.n_rows and not n_read:
-                    warn_of_doubts(filled, names, chunk, arguments)
+                    run_sanity_checks(filled, names, chunk, arguments)
             n_read += chunk.n_rows
             report(n_read, chunk.share_read)
     return filled, Tally(n_read, sum(origin.n_skipped for origin in origins))
@@ -137,7 +137,7 @@ def _first_refused_row(metric: Accumulator, arguments: dict[str, Any], n_rows: i
 
     def is_refused_through(row: int) -> bool:
         with suppress(InputError):
-            metric._holding(metric._intake.read(State.successor)).update(
+            metric._holding(metric._intake.read(State.empty_like)).update(
                 **take_rows(arguments, 0, row + 1)
             )
             return False

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..inputs.convert import library_of, take_rows
+from ..inputs.containers import library_of, take_rows
 from .chunk import CHUNK_ROWS, Chunk, Origin, Span
 from .columns import Wanted
 

@@ -36,7 +36,7 @@ class Parser:
         self._spelling = Spelling(metric)
         self._stated_labels = self._spelling.stated
         self._ignored = {
-            label for own in metric._placements for label in each_ignored(own.reader.ignore_index)
+            label for own in metric._plans for label in each_ignored(own.reader.ignore_index)
         }
         self._keeps_text = options.text_labels or bool(self._stated_labels)
         self._labels_are_text: bool | None = None
@@ -223,7 +223,7 @@ def _items(text: Any) -> Any:
 
 def _numeric_arguments(metric: Accumulator, names: ColumnNames) -> set[str]:
     """The arguments that hold numbers; the others may hold labels."""
-    readers = [own.reader for own in metric._placements]
+    readers = [own.reader for own in metric._plans]
     numeric = {"y_score", "sample_weight", "step", "scale"} | {
         a for a, own in names.given() if len(own) > 1
     }
@@ -237,6 +237,6 @@ def _numeric_arguments(metric: Accumulator, names: ColumnNames) -> set[str]:
         and any(isinstance(r, ScoreReader) and not r.optional for r in readers)
     ):
         numeric.add("y_pred")
-    if any(getattr(own.metric, "soft_labels", False) for own in metric._placements):
+    if any(getattr(own.metric, "soft_labels", False) for own in metric._plans):
         numeric.add("y_true")
     return numeric

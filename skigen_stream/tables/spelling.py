@@ -6,15 +6,15 @@ from typing import Any
 import attrs
 
 from ..accumulator import Accumulator
-from ..inputs.convert import to_column
+from ..inputs.containers import to_column
 
 
 class Spelling:
     """Spaces around a label never count. Letter case does not where `labels` lists the classes."""
 
     def __init__(self, metric: Accumulator) -> None:
-        readers = [own.reader for own in metric._placements]
-        inner = [getattr(own.metric, "metric", own.metric) for own in metric._placements]
+        readers = [own.reader for own in metric._plans]
+        inner = [getattr(own.metric, "metric", own.metric) for own in metric._plans]
         listed = {
             n for own in readers for n in getattr(own, "labels", None) or () if isinstance(n, str)
         }

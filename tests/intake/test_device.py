@@ -8,7 +8,7 @@ import skigen_stream as ss
 from skigen_stream.inputs.batch import Batch
 
 torch = pytest.importorskip("torch")
-shipment = pytest.importorskip("skigen_stream.intake.device.shipment")
+transfer = pytest.importorskip("skigen_stream.intake.device.transfer")
 Deferred = pytest.importorskip("skigen_stream.integrations.torch").Deferred
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
@@ -143,7 +143,7 @@ def test_the_device_gives_what_the_host_gives(metric, rows, sent, monkeypatch):
 @every_job
 def test_reducing_reads_no_value_so_it_cannot_wait(metric, rows, sent):
     """A tensor on the meta device has no values: whatever would synchronise raises."""
-    fields, partials = shipment.reduce_on_device(metric._empty, Batch(**tensors(rows, "meta")))
+    fields, partials = transfer.reduce_on_device(metric._empty, Batch(**tensors(rows, "meta")))
     assert ("summary" if partials else "fields" if fields else "rows") == sent
 
 
@@ -151,7 +151,7 @@ def test_reducing_reads_no_value_so_it_cannot_wait(metric, rows, sent):
 def test_a_sound_summary_is_all_that_the_host_reads(job, monkeypatch):
     metric, rows, _ = JOBS[job]
     wanted = metric.copy().update(**rows)
-    monkeypatch.setattr(shipment, "_for_host", None)
+    monkeypatch.setattr(transfer, "_for_host", None)
     got = metric.copy().update(**tensors(rows))
     assert got.n_samples == wanted.n_samples
     assert "regression" in job or got.compute()["confusion_matrix"].dtype == np.int64

@@ -155,7 +155,7 @@ def test_short_columns_of_text_are_queued_without_being_numbered(container, monk
     for number, batch in enumerate(batches):
         with monkeypatch.context() as patch:
             if number > 2:
-                patch.delattr("skigen_stream.inputs.convert.to_column")
+                patch.delattr("skigen_stream.inputs.containers.to_column")
             metric.update(*map(container, batch))
     for stranger, problem in ((None, "missing values .* at row 39"), ("b", "'b'")):
         with pytest.raises(ss.InputError, match=problem):

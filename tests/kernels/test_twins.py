@@ -137,7 +137,7 @@ ARGUMENTS = {
     "all_within": lambda rng: (np.append(rng.random(N), rng.choice([0, np.nan, -3])), 2.0),
     "all_below": lambda rng: (np.append(rng.integers(0, 5, N), rng.choice([0, -1, 5])), 5),
     "total_odds_against": logits_and_best,
-    "best_of_planes": planes,
+    "best_class_channels_first": planes,
     "merge_top": merge_top,
     "copy_floats": lambda rng: (
         rng.choice([0, 1, 1, 0.5, 2, 3, np.nan], 2).astype(rng.choice(["f4", "f8"])),

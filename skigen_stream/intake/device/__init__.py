@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...inputs.batch import SCORED, Batch
-from ...inputs.convert import library_of
+from ...inputs.containers import library_of
 from ...inputs.parts import arrays_in
 from ...state.state import State
 
 if TYPE_CHECKING:
-    from .shipment import Shipment
+    from .transfer import DeviceTransfer
 
 # Kinds of device that reduce. Others lack float64, or are the host. Tests add "cpu".
 REDUCING = {"cuda"}
@@ -24,7 +24,7 @@ def holds(batch: Batch) -> bool:
     return any(library_of(own) == "torch" and own.device.type in REDUCING for own in scored)
 
 
-def ship(state: State, batch: Batch, outlives_call: bool) -> "Shipment":
-    from .shipment import Shipment
+def ship(state: State, batch: Batch, outlives_call: bool) -> "DeviceTransfer":
+    from .transfer import DeviceTransfer
 
-    return Shipment(state, batch, holds(batch), outlives_call)
+    return DeviceTransfer(state, batch, holds(batch), outlives_call)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...inputs.batch import Batch
-from ...inputs.convert import shape_of
+from ...inputs.containers import shape_of
 from ...kernels.arrays import keep_freed_memory
 from ...kernels.pairs import doubled_pairs_in_order
 from .areas import RocAuc

@@ -37,7 +37,7 @@ def reduce_on_device(
     return fields, []
 
 
-class Shipment:
+class DeviceTransfer:
     """Making one only queues work on the device."""
 
     def __init__(self, state: State, batch: Batch, reduces: bool, outlives_call: bool) -> None:
@@ -62,7 +62,7 @@ class Shipment:
             event.synchronize()
         if not self._partials or not all(own.tensors["sound"] for own in self._partials):
             return None
-        state = like.successor()
+        state = like.empty_like()
         with suppress(InputError):
             for channel, (tensors, unpack) in zip(state.channels, self._partials, strict=True):
                 host = {name: tensor.numpy() for name, tensor in tensors.items()}

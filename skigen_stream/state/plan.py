@@ -10,7 +10,7 @@ from ..slots.axes import Axes
 from ..statistics.base import Statistic
 
 
-class Placement(NamedTuple):
+class MetricPlan(NamedTuple):
     """It follows from settings alone. Those with the same `channel_key` share a channel."""
 
     metric: Any

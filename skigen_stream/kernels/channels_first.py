@@ -7,7 +7,7 @@ from .backend import Kernel
 
 
 @Kernel
-def best_of_planes(scores: Array) -> tuple[Ints, Floats]:
+def best_class_channels_first(scores: Array) -> tuple[Ints, Floats]:
     """For (image, class, pixel): each pixel's first best class, and its score; NaN if any is."""
     highest, top = scores.max(axis=1), np.zeros((len(scores), scores.shape[2]), np.int64)
     for position in reversed(range(scores.shape[1])):

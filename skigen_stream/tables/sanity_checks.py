@@ -8,7 +8,7 @@ import numpy as np
 from ..accumulator import Accumulator
 from ..errors import Remedy, warn
 from ..inputs.column_order import warn_of_order
-from ..inputs.convert import to_column
+from ..inputs.containers import to_column
 from ..inputs.score_readers import ScoreReader
 from .chunk import Chunk
 from .columns import ColumnNames
@@ -23,7 +23,7 @@ def is_its_own_truth(names: ColumnNames, chunk: Chunk) -> bool:
     return any(own in truth for argument, own in given if argument in ("y_pred", "y_score"))
 
 
-def warn_of_doubts(
+def run_sanity_checks(
     metric: Accumulator, names: ColumnNames, chunk: Chunk, arguments: Mapping[str, Any]
 ) -> None:
     """Once the first rows have been accepted."""
@@ -37,7 +37,7 @@ def warn_of_doubts(
         if argument in ("y_pred", "y_score") and len(own) > 1 and schemas:
             classes = schemas[0].vocabulary.labels.tolist()
             warn_of_order(argument, own, truth if len(truth) > 1 else classes, len(truth) == 1)
-    readers = [own.reader for own in metric._placements if isinstance(own.reader, ScoreReader)]
+    readers = [own.reader for own in metric._plans if isinstance(own.reader, ScoreReader)]
     if readers and not readers[0].from_logits and _holds_confidences(arguments, readers[0]):
         warn(
             "The scores are all 0.5 or more, even where the negative class is predicted. They are "

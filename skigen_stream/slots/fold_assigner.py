@@ -17,21 +17,21 @@ _N_PATTERNS = 4
 
 
 @attrs.frozen
-class Dealer:
+class FoldAssigner:
     """The salt sets workers apart. A row's own contents never pick its fold."""
 
     seed: int
     salt: int = 0
     n_dealt: int = 0
 
-    def salted(self, rows: Rows) -> "Dealer":
+    def salted(self, rows: Rows) -> "FoldAssigner":
         if self.n_dealt:
             return self
         sample = rows.truth[:1024].tobytes() + rows.pred[:1024].tobytes()
         return attrs.evolve(self, salt=zlib.crc32(sample))
 
-    def after(self, n_samples: int) -> "Dealer":
-        return Dealer(self.seed, self.salt, self.n_dealt + n_samples)
+    def after(self, n_samples: int) -> "FoldAssigner":
+        return FoldAssigner(self.seed, self.salt, self.n_dealt + n_samples)
 
     def hashes(self, n_samples: int) -> Array:
         draw = self._draw()
@@ -56,12 +56,12 @@ class Dealer:
     def _draw(self) -> int:
         return int.from_bytes(digest(b"%d %d %d" % (self.seed, self.salt, self.n_dealt)))
 
-    def joined(self, other: "Dealer") -> tuple[int, "Dealer"]:
+    def joined(self, other: "FoldAssigner") -> tuple[int, "FoldAssigner"]:
         """What to twist the other's hashes by, so that look-alike shards do not pile up."""
         if not self.n_dealt or not other.n_dealt:
             return 0, self if self.n_dealt else other
         salt = zlib.crc32(repr((self, other)).encode())
-        joined = Dealer(self.seed, salt, self.n_dealt + other.n_dealt)
+        joined = FoldAssigner(self.seed, salt, self.n_dealt + other.n_dealt)
         # Not the next draw, which the next batch will use.
         return joined.after(-1)._draw(), joined
 

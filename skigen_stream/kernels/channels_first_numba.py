@@ -1,4 +1,4 @@
-"""Numba twin of `planes`."""
+"""Numba twin of `channels_first`."""
 
 import numpy as np
 from numba import types
@@ -10,7 +10,7 @@ _CHUNK = 2048  # Pixels whose best so far stays in the first cache.
 
 
 @compiled([reads(FLOAT, 3), reads(types.float32, 3)])
-def best_of_planes(scores: Array) -> tuple[Ints, Floats]:
+def best_class_channels_first(scores: Array) -> tuple[Ints, Floats]:
     n_images, n_classes, n_pixels = scores.shape
     top, highest = np.empty((n_images, n_pixels), np.int64), np.empty((n_images, n_pixels))
     best, classes = np.empty(_CHUNK, scores.dtype), np.empty(_CHUNK, np.int32)
