@@ -196,7 +196,7 @@ def test_other_units_or_none_are_refused(n):
 
 
 def test_a_released_state_is_checked_by_its_counts():
-    old = ss.load(Path(__file__).parents[1] / "state" / "fixtures" / "v1" / "interval.npz")
+    old = ss.load(Path(__file__).parents[1] / "saving" / "fixtures" / "v1" / "interval.npz")
     rows = np.arange(90)
     with pytest.warns(UserWarning, match="0.1.0"):
         got = ss.compare(old, old._blank().update(rows, rows, units=rows.astype(str)))

@@ -146,7 +146,7 @@ def test_states_whose_folds_differ_merge_at_the_coarser():
 
 
 def test_a_released_state_keeps_each_unit_in_its_fold():
-    folder = Path(__file__).parents[1] / "state" / "fixtures" / "v1"
+    folder = Path(__file__).parents[1] / "saving" / "fixtures" / "v1"
     old, rows = ss.load(folder / "interval.npz"), np.arange(90)
     counts = old._intake.state.channels[0].counts.copy()
     new = old._blank().update(rows, rows, units=rows.astype(str))

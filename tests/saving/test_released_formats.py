@@ -1,6 +1,6 @@
 """State saved by a release opens, whole, in every later one. These files are never rewritten.
 
-For a new format version, `python -m state.test_released_formats` in tests/ writes its folder.
+For a new format version, `python -m saving.test_released_formats` in tests/ writes its folder.
 """
 
 import datetime as dt

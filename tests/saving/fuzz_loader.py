@@ -1,4 +1,4 @@
-"""Fuzzes the state loader: `python tests/state/fuzz_loader.py -max_total_time=300`. Needs atheris.
+"""Fuzzes the state loader: `python tests/saving/fuzz_loader.py -max_total_time=300`. Needs atheris.
 
 Checksums stop nearly all damage to bytes, so most inputs edit a saved state's header and arrays
 and pack them again. Loading may only raise StateError, and what loads must compute and save.
