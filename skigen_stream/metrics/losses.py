@@ -5,7 +5,6 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from ..description import MissingFunction
 from ..inputs.number_readers import (
     AttemptReader,
     FiniteReader,
@@ -19,6 +18,7 @@ from ..kernels.arrays import ArrayLike, Floats
 from ..results.summary import Summary
 from ..results.values import Values
 from ..saving import settings as checks
+from ..saving.functions import recorded, unwrapped
 from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes
 from ..state.plan import MetricPlan
@@ -102,11 +102,6 @@ class Mean(_MeanOfLosses):
         return [own, counter] if self.nonfinite == "omit" else [own]
 
 
-def _function(value: Any) -> Any:
-    checks.require(callable(value) or isinstance(value, MissingFunction), "a function")
-    return value
-
-
 @with_settings
 class MeanLoss(_MeanOfLosses):
     """The weighted mean of `fn(y_true, y_pred)`, which gives a loss for each sample.
@@ -121,13 +116,17 @@ class MeanLoss(_MeanOfLosses):
     4.5
     """
 
-    fn: Callable[[Any, Any], ArrayLike] = setting(check=_function, kw_only=False)
+    _fn: Callable[[Any, Any], ArrayLike] = setting(check=recorded, kw_only=False, alias="fn")
+
+    @property
+    def fn(self) -> Callable[[Any, Any], ArrayLike]:
+        return unwrapped(self._fn)
 
     def _reader(self) -> Reader:
         return self._reader_of(LossReader, fn=self.fn if callable(self.fn) else None)
 
     def _unsaved(self) -> tuple[type | None, Any]:
-        return super()._unsaved()[0], self.fn
+        return super()._unsaved()[0], self._fn
 
 
 class PerplexityOfLosses(Metric):

@@ -4,143 +4,151 @@ import functools
 import json
 import sys
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 import attrs
 
 from ..description import MissingFunction, UnstatedLabel
 from ..errors import StateError
+from .functions import as_unpickled, function_name, is_same_function
 
-_KNOWN: dict[str, type] = {}
-_REMEMBERED_TEXT = 2**16
+T = TypeVar("T")
+
+_REGISTERED: dict[str, type] = {}
+_MAX_CACHED_CHARACTERS = 2**16
 
 
 def class_name(cls: type) -> str:
-    ours = cls.__module__.startswith("skigen_stream.")
-    return cls.__name__ if ours else f"{cls.__module__}.{cls.__qualname__}"
+    """Return the name that saved state gives a class. A user's class has its module too."""
+    is_ours = cls.__module__.startswith("skigen_stream.")
+    return cls.__name__ if is_ours else f"{cls.__module__}.{cls.__qualname__}"
 
 
 def register(cls: type) -> None:
-    """Loading builds only registered classes, and never imports a module that a file names."""
-    if _KNOWN.get(class_name(cls)) is not cls:
-        _KNOWN[class_name(cls)] = cls
-        _built_from.cache_clear()
+    """Let loading build this class. It builds no others, and imports nothing that a file names."""
+    if _REGISTERED.get(class_name(cls)) is not cls:
+        _REGISTERED[class_name(cls)] = cls
+        _cached_template.cache_clear()
 
 
-def fields_of(accumulator: Any) -> Any:
-    return attrs.fields(type(accumulator))
+def fields_of(accumulator: object) -> "tuple[attrs.Attribute[object], ...]":
+    """Return the attrs field of each of an accumulator's settings."""
+    return _fields(type(accumulator))
 
 
-def settings_of(accumulator: Any) -> dict[str, Any]:
-    return {field.alias: getattr(accumulator, field.name) for field in fields_of(accumulator)}
+def _fields(cls: type) -> "tuple[attrs.Attribute[object], ...]":
+    fields: tuple[attrs.Attribute[object], ...] = attrs.fields(cls)
+    return fields
 
 
-def with_shared_settings(cls: Any, shared: Mapping[str, Any]) -> Any:
-    """Build an accumulator from those of the settings that it has."""
-    return cls(**{f.alias: shared[f.alias] for f in attrs.fields(cls) if f.alias in shared})
+def _keyword(field: "attrs.Attribute[object]") -> str:
+    return field.alias or field.name
 
 
-def describe(value: Any) -> Any:
+def settings_of(accumulator: object) -> dict[str, Any]:
+    """Return an accumulator's settings under the keywords that its class takes."""
+    return {_keyword(field): getattr(accumulator, field.name) for field in fields_of(accumulator)}
+
+
+def with_shared_settings(cls: type[T], shared: Mapping[str, object]) -> T:
+    """Build an accumulator from those of the settings that its class has."""
+    keywords = map(_keyword, _fields(cls))
+    return cls(**{keyword: shared[keyword] for keyword in keywords if keyword in shared})
+
+
+def describe(value: object) -> Any:
+    """Return an accumulator, or the value of a setting, as data that JSON can hold."""
     if isinstance(value, UnstatedLabel):
         return None
-    if isinstance(value, MissingFunction) or callable(value):
+    if _is_function(value):
         return {"function": function_name(value)}
     if attrs.has(type(value)):
-        settings = {name: describe(own) for name, own in settings_of(value).items()}
+        settings = {name: describe(setting) for name, setting in settings_of(value).items()}
         return {"class": class_name(type(value)), "settings": settings}
     if isinstance(value, Mapping):
         return {"members": {key: describe(member) for key, member in value.items()}}
     return value
 
 
-def build(saved: Any, functions: Iterator[Any]) -> Any:
-    """The inverse of `describe`. Functions that are at hand come in the order of their keys."""
+def build(saved: object, functions: Iterator[object]) -> Any:
+    """Build what `describe` described. Any `functions` come in the order of their metrics' keys."""
+    if isinstance(saved, list):
+        return tuple(saved)
     if not isinstance(saved, dict):
-        return tuple(saved) if isinstance(saved, list) else saved
+        return saved
     if "function" in saved:
-        return next(functions, MissingFunction(saved["function"]))
+        return as_unpickled(next(functions, MissingFunction(saved["function"])))
     if "members" in saved:
-        built = {key: build(saved["members"][key], functions) for key in sorted(saved["members"])}
-        return {key: built[key] for key in saved["members"]}
-    if saved["class"] not in _KNOWN:  # One of ours may only be waiting for its first use.
-        getattr(sys.modules["skigen_stream"], saved["class"], None)
-    if saved["class"] not in _KNOWN:
+        members = saved["members"]
+        built = {key: build(members[key], functions) for key in sorted(members)}
+        return {key: built[key] for key in members}
+    cls = _registered_class(saved["class"])
+    return cls(**{name: build(value, functions) for name, value in saved["settings"].items()})
+
+
+def _registered_class(name: str) -> type:
+    if name not in _REGISTERED:  # One of ours may only be waiting for its first use.
+        getattr(sys.modules["skigen_stream"], name, None)
+    if name not in _REGISTERED:
         raise StateError(
-            f"This state is of the unknown class {saved['class']!r:.80}. If it is your own metric, "
+            f"This state is of the unknown class {name!r:.80}. If it is your own metric, "
             "import it first; otherwise upgrade skigen-stream."
         )
-    settings = {name: build(own, functions) for name, own in saved["settings"].items()}
-    return _KNOWN[saved["class"]](**settings)
+    return _REGISTERED[name]
 
 
-def template(saved: Any) -> Any:
-    """As `build` with no functions at hand, but others may share it: it is not to be updated."""
+def template(saved: object) -> Any:
+    """Build an accumulator without its functions. It may be shared, so it must not be updated."""
     text = json.dumps(saved)
-    return (_built_from if len(text) < _REMEMBERED_TEXT else _built_from.__wrapped__)(text)
-
-
-@functools.lru_cache(maxsize=32)  # An engine loads thousands of states of the same settings.
-def _built_from(text: str) -> Any:
+    if len(text) < _MAX_CACHED_CHARACTERS:
+        return _cached_template(text)
     return build(json.loads(text), iter(()))
 
 
-def function_name(function: Any) -> str:
-    if isinstance(function, MissingFunction):
-        return function.name
-    function = getattr(function, "func", function)
-    return str(getattr(function, "__name__", type(function).__name__))
+@functools.lru_cache(maxsize=32)  # An engine loads thousands of states of the same settings.
+def _cached_template(text: str) -> object:
+    return build(json.loads(text), iter(()))
 
 
-def difference(ours: Any, theirs: Any, path: str = "", merging: bool = False) -> str | None:
-    """The first way in which two accumulators, or two of their settings, differ."""
-    if isinstance(ours, MissingFunction) or callable(ours):
-        same = _same_function(ours, theirs)
-        return (
-            None
-            if same
-            else f"{path} is {function_name(ours)} in one and another function in the other"
-        )
+def difference(ours: object, theirs: object, path: str = "", merging: bool = False) -> str | None:
+    """Return, in words, the first way in which two accumulators or settings differ, if any."""
+    if _is_function(ours):
+        if is_same_function(ours, theirs):
+            return None
+        return f"{path} is {function_name(ours)} in one and another function in the other"
     if attrs.has(type(ours)):
-        if class_name(type(ours)) != class_name(type(theirs)):
-            names = type(ours).__name__, type(theirs).__name__
-            return f"{path or 'it'} is {names[0]} in one and {names[1]} in the other"
-        free = {
-            own.alias: None for own in fields_of(ours) if merging and own.metadata.get("may_differ")
-        }
-        ours, theirs = settings_of(ours) | free, settings_of(theirs) | free
-    if isinstance(ours, Mapping):
-        if ours.keys() != theirs.keys():
-            return f"{path} has {sorted(ours)} in one and {sorted(theirs)} in the other"
-        found = (
-            difference(ours[key], theirs[key], f"{path}.{key}".lstrip("."), merging) for key in ours
-        )
-        return next(filter(None, found), None)
-    both_nan = ours != ours and theirs != theirs
-    return (
-        None
-        if ours == theirs or both_nan
-        else f"{path} is {ours!r:.80} in one and {theirs!r:.80} in the other"
-    )
+        our_class, their_class = type(ours), type(theirs)
+        if class_name(our_class) != class_name(their_class):
+            return (
+                f"{path or 'it'} is {our_class.__name__} in one "
+                f"and {their_class.__name__} in the other"
+            )
+        ignored = dict.fromkeys(_may_differ(ours) if merging else ())
+        ours, theirs = settings_of(ours) | ignored, settings_of(theirs) | ignored
+    if isinstance(ours, Mapping) and isinstance(theirs, Mapping):
+        return _difference_by_key(ours, theirs, path, merging)
+    are_both_nan = ours != ours and theirs != theirs
+    if ours == theirs or are_both_nan:
+        return None
+    return f"{path} is {ours!r:.80} in one and {theirs!r:.80} in the other"
 
 
-def _same_function(ours: Any, theirs: Any) -> bool:
-    if isinstance(ours, MissingFunction) or isinstance(theirs, MissingFunction):
-        return function_name(ours) == function_name(theirs)
-    return bool(_traits(ours) == _traits(theirs))
+def _difference_by_key(
+    ours: Mapping[str, object], theirs: Mapping[str, object], path: str, merging: bool
+) -> str | None:
+    if ours.keys() != theirs.keys():
+        return f"{path} has {sorted(ours)} in one and {sorted(theirs)} in the other"
+    for key in ours:
+        found = difference(ours[key], theirs[key], f"{path}.{key}".lstrip("."), merging)
+        if found:
+            return found
+    return None
 
 
-def _traits(function: Any) -> Any:
-    """What tells two functions apart and survives a trip to another process."""
-    bound = [*getattr(function, "args", ()), *getattr(function, "keywords", {}).values()]
-    function = getattr(function, "func", function)
-    code = getattr(function, "__code__", None)
-    if code is not None:
-        cells = [cell.cell_contents for cell in function.__closure__ or ()]
-        bound += [
-            code.co_code,
-            *code.co_names,
-            *code.co_consts,
-            *(function.__defaults__ or ()),
-            *cells,
-        ]
-    return function_name(function), [v for v in bound if isinstance(v, int | float | str | bytes)]
+def _may_differ(accumulator: object) -> list[str]:
+    """Return the settings in which two accumulators that are merged need not agree."""
+    return [_keyword(field) for field in fields_of(accumulator) if field.metadata.get("may_differ")]
+
+
+def _is_function(value: object) -> bool:
+    return isinstance(value, MissingFunction) or callable(value)
