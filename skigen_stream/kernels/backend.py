@@ -30,8 +30,10 @@ class Kernel(Generic[P, R]):
 
     def compiled(self) -> Callable[P, R]:
         module = _import_whole(f"{self.plain.__module__}_numba")
+        from .jit import passing_on_interrupts  # The twin's module has imported it, and Numba.
+
         twin: Callable[P, R] = getattr(module, self.plain.__name__)
-        return twin
+        return passing_on_interrupts(twin)
 
     def choose_and_run(self, *args: P.args, **kwargs: P.kwargs) -> R:
         if backend.name in ("numpy", "numba"):

@@ -56,3 +56,29 @@ def compiled(*arguments: Any, is_brief: bool = False) -> Callable[[F], F]:
             return cast(F, numba.njit(signatures, **options)(function))
 
     return compile_now
+
+
+def passing_on_interrupts(kernel: F) -> F:
+    """Return a compiled kernel that raises what a signal handler raises, such as Ctrl-C's.
+
+    To hand back an array, Numba runs some Python, and that is where the handler of a signal that
+    came during the kernel runs. Numba goes on building its result regardless, and Python then
+    reports a `SystemError` that is caused by the handler's exception. Kernels that return a number
+    or nothing run no Python, and are left as they are.
+    """
+    returned = [signature.return_type for signature in getattr(kernel, "nopython_signatures", ())]
+    if all(
+        isinstance(result, types.Number | types.Boolean | types.NoneType) for result in returned
+    ):
+        return kernel
+
+    def run(*arguments: object) -> object:
+        try:
+            return kernel(*arguments)
+        except SystemError as error:
+            cause: BaseException = error
+            while isinstance(cause, SystemError) and cause.__cause__ is not None:
+                cause = cause.__cause__
+        raise cause  # Outside of `except`, so that the SystemError is not shown as its context.
+
+    return cast(F, run)
