@@ -23,6 +23,7 @@ Names: TypeAlias = frozenset[str]
 
 _MAX_DEPTH = 24
 _MAX_LISTED = 4096  # A larger array is hashed whole, and so unlike nested lists of its numbers.
+_CHUNK = 2**16  # Numbers converted at a time, so that a large table is not copied whole.
 _CONTAINERS = list, tuple, deque, dict, types.MappingProxyType, set, frozenset
 
 
@@ -102,8 +103,8 @@ class _Hasher:
             if type(array).__name__ == "Parameter" and array.requires_grad:
                 return _hash("trained")  # Workers start from random values, and agree only later.
             array = array.detach().cpu()
-            if array.is_floating_point():
-                array = array.double()  # NumPy has no bfloat16.
+            if array.is_floating_point() and array.element_size() < 4:
+                array = array.float()  # NumPy has no bfloat16.
         values = np.asarray(array)
         if values.size > _MAX_LISTED and values.dtype.kind in "biuf":
             return _hash_numbers(values)
@@ -172,9 +173,14 @@ def _hash_scalar(value: object) -> bytes:
 
 
 def _hash_numbers(values: object) -> bytes:
-    floats = np.asarray(values, "<f8")
-    floats = np.where(np.isnan(floats), np.nan, floats + 0.0)  # One NaN, and one zero.
-    return _hash(f"numbers {floats.shape}", floats.astype("<f8", copy=False).tobytes())
+    array = np.asarray(values)
+    flat = array.reshape(-1)
+    hashes = []
+    for start in range(0, len(flat), _CHUNK):
+        floats = flat[start : start + _CHUNK].astype(np.float64)
+        floats = np.where(np.isnan(floats), np.nan, floats + 0.0)  # One NaN, and one zero.
+        hashes.append(_hash("chunk", floats.astype("<f8").tobytes()))
+    return _hash(f"numbers {array.shape}", *hashes)
 
 
 def _names_in(function: object) -> Names:
