@@ -1,14 +1,14 @@
-"""Stand-ins among the settings. Pickles name this module, so they stay here."""
+"""Placeholders among the values of settings. Pickles name this module, so they stay here."""
 
 import attrs
 
 
 class UnstatedLabel(int):
-    """The default `pos_label`: equal to 1, but known not to have been spelled out."""
+    """The default `pos_label`. It equals 1, and its type tells that the user did not pass it."""
 
 
 @attrs.frozen
 class MissingFunction:
-    """Stands for a function, of which saved state holds only the name."""
+    """A placeholder for a user's function, of which saved state holds only the name."""
 
     name: str

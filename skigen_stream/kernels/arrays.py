@@ -1,4 +1,4 @@
-"""Names for the kinds of array that pass between the layers."""
+"""The types of array that pass between the layers, and the reuse of their memory."""
 
 import functools
 from typing import Any, TypeAlias
@@ -21,7 +21,9 @@ NO_INTS: Ints = np.empty(0, np.int64)
 
 @functools.cache
 def keep_freed_memory() -> None:
-    """glibc hands freed blocks back to the system until it has seen a larger one freed, and each
-    temporary array then pays for its pages again: up to six times the cost of the work itself.
+    """Make the allocator keep freed blocks, by freeing one large block.
+
+    glibc hands freed blocks back to the system until it has seen a larger one freed. Each temporary
+    array then pays for its pages again: up to six times the cost of the work itself.
     """
     np.empty(2**24, np.uint8)

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from time import perf_counter
+from types import ModuleType
 from typing import Any, Generic, ParamSpec, TypeVar
 
 P = ParamSpec("P")
@@ -29,13 +30,15 @@ class Kernel(Generic[P, R]):
         backend.kernels.append(self)
 
     def compiled(self) -> Callable[P, R]:
-        module = _import_whole(f"{self.plain.__module__}_numba")
+        """Return the Numba twin, which is compiled or loaded from the cache on first use."""
+        module = _import_uninterrupted(f"{self.plain.__module__}_numba")
         from .jit import passing_on_interrupts  # The twin's module has imported it, and Numba.
 
         twin: Callable[P, R] = getattr(module, self.plain.__name__)
         return passing_on_interrupts(twin)
 
     def choose_and_run(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        """Bind `run` to the chosen form. While the choice is open, time the NumPy form."""
         if backend.name in ("numpy", "numba"):
             self.run = self.plain if backend.name == "numpy" else self.compiled()
             return self.run(*args, **kwargs)
@@ -61,6 +64,7 @@ class Backend:
             self.select(os.environ.get(VARIABLE) or "auto")
 
     def select(self, name: str) -> None:
+        """Switch every kernel to this backend, from its next call on."""
         if name not in ("auto", "numpy", "numba"):
             raise ValueError(f"{VARIABLE} is {name!r}. Set it to numpy or numba, or unset it.")
         if name == "numba" and not _numba_imports():
@@ -78,14 +82,15 @@ class Backend:
 
 
 def _numba_imports() -> bool:
+    """Return whether Numba can be imported, by importing it."""
     with suppress(ImportError):
-        return bool(_import_whole("numba"))
+        return bool(_import_uninterrupted("numba"))
     return False
 
 
-def _import_whole(name: str) -> Any:
-    """Import on another thread, which Ctrl-C does not reach. Half of Numba is broken for good."""
-    outcome: list[Any] = []
+def _import_uninterrupted(name: str) -> ModuleType:
+    """Import on a thread, which Ctrl-C does not reach: a half-imported Numba stays broken."""
+    outcome: list[ModuleType | ImportError] = []
 
     def work() -> None:
         with _importing:
@@ -99,9 +104,10 @@ def _import_whole(name: str) -> Any:
     thread = threading.Thread(target=work)
     thread.start()
     thread.join()
-    if isinstance(outcome[0], ImportError):
-        raise outcome[0]
-    return outcome[0]
+    module = outcome[0]
+    if isinstance(module, ImportError):
+        raise module
+    return module
 
 
 if hasattr(os, "register_at_fork"):  # A child would inherit half an import, and its locks.

@@ -19,10 +19,10 @@ def best_class_channels_first(scores: Array) -> tuple[Ints, Floats]:
             size = min(_CHUNK, n_pixels - start)
             best[:], classes[:] = -np.inf, 0
             for position in range(n_classes):
-                own = scores[image, position, start : start + size]
+                chunk = scores[image, position, start : start + size]
                 for i in range(size):
-                    is_better = (own[i] > best[i]) | (own[i] != own[i])
-                    best[i] = own[i] if is_better else best[i]
+                    is_better = (chunk[i] > best[i]) | (chunk[i] != chunk[i])  # Or NaN.
+                    best[i] = chunk[i] if is_better else best[i]
                     classes[i] = np.int32(position) if is_better else classes[i]
             for i in range(size):
                 top[image, start + i] = classes[i] if best[i] == best[i] else 0

@@ -1,4 +1,4 @@
-"""Unweighted counts."""
+"""Kernels that count unweighted rows."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ _MAX_PAIRS = 2**14  # Their positions fit 16 bits.
 
 
 def suits_pair_table(counts: Ints, n_rows: int) -> bool:
-    """Whether (slot, truth, prediction) triples are so few that one count a row beats two."""
+    """Return whether (slot, truth, prediction) triples are so few that one count a row is best."""
     n_slots, n_classes, _ = counts.shape
     return bool(n_slots * n_classes**2 <= min(_MAX_PAIRS, n_rows))
 
@@ -25,23 +25,23 @@ def count_at(counts: Ints, cells: Ints) -> None:
 
 
 def _tally(cells: Array, n_cells: int) -> Ints:
-    """The rows in each cell. Increments cost the most, so among few cells two rows share one."""
+    """Count the rows in each cell. Increments cost most, so among few cells two rows share one."""
     half = len(cells) // 2
     if n_cells**2 > min(_MAX_PAIRS, half):
         return np.bincount(cells, minlength=n_cells)
-    twos = cells[:half] * n_cells + cells[half : 2 * half]
-    table = np.bincount(twos, minlength=n_cells**2).reshape(n_cells, n_cells)
-    odd_one = np.bincount(cells[2 * half :], minlength=n_cells)
-    return np.asarray(table.sum(axis=0) + table.sum(axis=1) + odd_one)
+    cell_pairs = cells[:half] * n_cells + cells[half : 2 * half]
+    table = np.bincount(cell_pairs, minlength=n_cells**2).reshape(n_cells, n_cells)
+    unpaired = np.bincount(cells[2 * half :], minlength=n_cells)
+    return np.asarray(table.sum(axis=0) + table.sum(axis=1) + unpaired)
 
 
 @Kernel
 def count_outcomes(counts: Ints, truth: Ints, pred: Ints, slots: Ints) -> None:
     """Count hits, misses and false alarms into (slot, class, outcome); true negatives follow."""
     n_slots, n_classes, _ = counts.shape
-    first = slots * n_classes if len(slots) else 0
+    offsets = slots * n_classes if len(slots) else 0
     if suits_pair_table(counts, len(truth)):
-        cells = (truth + first if len(slots) else truth).astype(np.uint16)
+        cells = (truth + offsets if len(slots) else truth).astype(np.uint16)
         cells *= n_classes
         cells += pred.astype(np.uint16)
         pairs = _tally(cells, n_slots * n_classes**2).reshape(n_slots, n_classes, n_classes)
@@ -51,13 +51,16 @@ def count_outcomes(counts: Ints, truth: Ints, pred: Ints, slots: Ints) -> None:
         counts[..., FALSE_POSITIVE] += pairs.sum(axis=1) - hits
     else:
         hit = truth == pred
-        count_at.plain(counts.reshape(-1), (first + truth) * 4 + FALSE_NEGATIVE + hit)
-        count_at.plain(counts.reshape(-1), (first + pred)[~hit] * 4 + FALSE_POSITIVE)
+        count_at.plain(counts.reshape(-1), (offsets + truth) * 4 + FALSE_NEGATIVE + hit)
+        count_at.plain(counts.reshape(-1), (offsets + pred)[~hit] * 4 + FALSE_POSITIVE)
 
 
 @Kernel
 def count_outcomes_within(counts: Ints, truth: Ints, pred: Ints) -> bool:
-    """`count_outcomes` into the only slot, if every label is a class. Compiled, it is one pass."""
+    """Count outcomes into the only slot if every label is a class, and return whether it was so.
+
+    Compiled, it checks and counts in one pass.
+    """
     is_within = all(all_below.plain(labels, counts.shape[1]) for labels in (truth, pred))
     if is_within:
         count_outcomes.plain(counts, truth, pred, NO_INTS)

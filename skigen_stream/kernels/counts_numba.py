@@ -19,16 +19,17 @@ def count_at(counts: Ints, cells: Ints) -> None:
 
 @helper()
 def _add_pairs(counts: Ints, pairs: Ints) -> None:
+    """Add the outcomes of each class, from each slot's confusion matrix."""
     n_slots, n_classes, _ = pairs.shape
     for slot in range(n_slots):
-        for own in range(n_classes):
-            hits, actual, predicted = pairs[slot, own, own], 0, 0
+        for label in range(n_classes):
+            hits, actual, predicted = pairs[slot, label, label], 0, 0
             for other in range(n_classes):
-                actual += pairs[slot, own, other]
-                predicted += pairs[slot, other, own]
-            counts[slot, own, TRUE_POSITIVE] += hits
-            counts[slot, own, FALSE_NEGATIVE] += actual - hits
-            counts[slot, own, FALSE_POSITIVE] += predicted - hits
+                actual += pairs[slot, label, other]
+                predicted += pairs[slot, other, label]
+            counts[slot, label, TRUE_POSITIVE] += hits
+            counts[slot, label, FALSE_NEGATIVE] += actual - hits
+            counts[slot, label, FALSE_POSITIVE] += predicted - hits
 
 
 @compiled(writes(INT, 3), INTS, INTS, INTS)
@@ -36,19 +37,21 @@ def count_outcomes(counts: Ints, truth: Ints, pred: Ints, slots: Ints) -> None:
     n_slots, n_classes, _ = counts.shape
     if not suits_pair_table(counts, len(truth)):
         for i in range(len(truth)):
-            slot, hit = slots[i] if len(slots) else 0, truth[i] == pred[i]
+            slot = slots[i] if len(slots) else 0
+            hit = truth[i] == pred[i]
             counts[slot, truth[i], FALSE_NEGATIVE + hit] += 1
             counts[slot, pred[i], FALSE_POSITIVE] += 1 - hit
         return
     pairs = np.zeros(n_slots * n_classes**2, np.int64)
     for i in range(len(truth)):
-        first = slots[i] * n_classes if len(slots) else 0
-        pairs[np.uint64((first + truth[i]) * n_classes + pred[i])] += 1
+        offset = slots[i] * n_classes if len(slots) else 0
+        pairs[np.uint64((offset + truth[i]) * n_classes + pred[i])] += 1
     _add_pairs(counts, pairs.reshape(n_slots, n_classes, n_classes))
 
 
 @helper()
 def _count_pair(pairs: Ints, n_classes: np.uint64, truth: Ints, pred: Ints, row: np.uint64) -> bool:
+    """Count one row in a flat confusion matrix, or return False if a label is out of range."""
     actual, predicted = np.uint64(truth[row]), np.uint64(pred[row])
     if actual >= n_classes or predicted >= n_classes:
         return False

@@ -1,4 +1,8 @@
-"""Instructions of the processor for which Numba has no function."""
+"""Instructions of the processor for which Numba has no function.
+
+An intrinsic is a function from the types of its arguments to its signature and to `emit`, which
+writes its LLVM instructions.
+"""
 
 from typing import Any
 
@@ -14,8 +18,8 @@ def _typed_prefetch(_context: Any, vector: Any, index: Any) -> Any:
         start = context.make_array(vector)(context, builder, arguments[0]).data
         address = builder.bitcast(builder.gep(start, [arguments[1]]), ir.IntType(8).as_pointer())
         hints = [ir.IntType(32)(hint) for hint in (_FOR_READING, _INTO_EVERY_CACHE, _AS_DATA)]
-        kind = ir.FunctionType(ir.VoidType(), [value.type for value in (address, *hints)])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        function_type = ir.FunctionType(ir.VoidType(), [value.type for value in (address, *hints)])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], function_type)
         builder.call(function, [address, *hints])
         return context.get_dummy_value()
 
@@ -42,10 +46,12 @@ use_widest_vectors = intrinsic(_typed_widest_vectors)
 
 
 def _extreme(name: str) -> Any:
+    """Return an intrinsic that calls the LLVM function of two floats with this name."""
+
     def typed(_context: Any, first: Any, second: Any) -> Any:
         def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-            kind = ir.FunctionType(arguments[0].type, [value.type for value in arguments])
-            function = builder.module.declare_intrinsic(name, [arguments[0].type], kind)
+            function_type = ir.FunctionType(arguments[0].type, [value.type for value in arguments])
+            function = builder.module.declare_intrinsic(name, [arguments[0].type], function_type)
             return builder.call(function, arguments, fastmath=("nnan", "nsz"))
 
         return first(first, first), emit

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import product
-from typing import Any, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 from numba import types
@@ -12,7 +12,9 @@ from .sums import two_sum
 
 register_jitable(two_sum)
 
-F = TypeVar("F", bound=Callable[..., Any])
+F = TypeVar("F", bound=Callable[..., object])
+
+NumbaType: TypeAlias = Any
 
 # Lets a sum be split across vector lanes. Never for compensated sums, which it would undo.
 VECTORISED = {"reassoc", "nsz", "nnan", "contract"}
@@ -20,12 +22,13 @@ VECTORISED = {"reassoc", "nsz", "nnan", "contract"}
 FLOAT, INT = types.float64, types.int64
 
 
-def reads(dtype: Any, ndim: int = 1) -> Any:
-    """A contiguous input. Writable arrays match it too, so neither kind recompiles."""
+def reads(dtype: NumbaType, ndim: int = 1) -> NumbaType:
+    """Return the type of a contiguous input. Writable arrays match it too, without recompiling."""
     return types.Array(dtype, ndim, "C", readonly=True)
 
 
-def writes(dtype: Any, ndim: int = 1) -> Any:
+def writes(dtype: NumbaType, ndim: int = 1) -> NumbaType:
+    """Return the type of a contiguous array that a kernel changes."""
     return types.Array(dtype, ndim, "C")
 
 
@@ -41,12 +44,13 @@ def helper(fastmath: set[str] | bool = False) -> Callable[[F], F]:
     return cast(Callable[[F], F], numba.njit(fastmath=fastmath, **options))
 
 
-def compiled(*arguments: Any, is_brief: bool = False) -> Callable[[F], F]:
+def compiled(*arguments: NumbaType, is_brief: bool = False) -> Callable[[F], F]:
     """Compile a kernel for exactly these argument types, of which a list is a choice.
 
     It releases the GIL, unless it is so brief that this would show. Then it cannot allocate.
     """
-    signatures = list(product(*(own if type(own) is list else [own] for own in arguments)))
+    choices = [argument if type(argument) is list else [argument] for argument in arguments]
+    signatures = list(product(*choices))
 
     def compile_now(function: F) -> F:
         options = {"nogil": not is_brief, "_nrt": not is_brief, "error_model": "numpy"}

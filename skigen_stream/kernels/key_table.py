@@ -11,16 +11,22 @@ _SPARSENESS = 4
 
 
 class KeyTable:
-    """It only appends, so putting back its attributes takes back what was added since."""
+    """Gives each distinct key, which is a row of `width` integers, the next id.
+
+    It only appends, so restoring its attributes undoes what was added since.
+    """
 
     def __init__(self, width: int) -> None:
         self.size = 0
         self._known: Ints = np.zeros((1, width), np.int64)
         self._table = empty_table(0)
-        self._n_filed = [0]  # Shared with the table, so that it tells when that has run ahead.
+        # How many keys the hash table has, or -1 if it must be rebuilt. It is in a list so that,
+        # like the table, it is left as it is when the attributes are restored.
+        self._n_indexed = [0]
 
     @property
     def keys(self) -> Ints:
+        """The keys, in the order of their ids."""
         return self._known[: self.size]
 
     @property
@@ -33,13 +39,13 @@ class KeyTable:
         return twin
 
     def find(self, keys: Ints) -> tuple[Ints, int]:
-        """Each key's id, or -1; and how many keys are unknown."""
-        if self._n_filed[0] != self.size:
-            self._file()
+        """Return each key's id, or -1; and how many keys are unknown."""
+        if self._n_indexed[0] != self.size:
+            self._update_index()
         return find_keys.run(self._table, self._known, keys)
 
     def number(self, keys: Ints) -> Ints:
-        """Each key's id, after adding those that are new."""
+        """Return each key's id, after adding those that are new."""
         ids, n_unknown = self.find(keys)
         if not n_unknown:
             return ids
@@ -49,25 +55,27 @@ class KeyTable:
     def add(self, keys: Ints) -> None:
         """Add keys that are distinct and new."""
         first, size = self.size, self.size + len(keys)
-        if self._n_filed[0] > first:
-            self._n_filed[0] = -1
+        if self._n_indexed[0] > first:  # The table still has keys whose addition was undone.
+            self._n_indexed[0] = -1
         if size > len(self._known):
             self._known = np.resize(self._known, (max(size, 2 * first), keys.shape[1]))
         self._known[first:size] = keys
         self.size = size
 
-    def _file(self) -> None:
-        first, self._n_filed[0] = self._n_filed[0], -1
+    def _update_index(self) -> None:
+        """Enter the new keys in the hash table, or rebuild it if it is stale or too full."""
+        first = self._n_indexed[0]
+        self._n_indexed[0] = -1  # In case this is cut short.
         if not 0 <= first <= self.size or self.size * _SPARSENESS > len(self._table):
             self._table, first = empty_table(self.size * _SPARSENESS), 0
-            self._n_filed = [-1]
+            self._n_indexed = [-1]
         insert_keys.run(self._table, self._known[first : self.size], first)
-        self._n_filed[0] = self.size
+        self._n_indexed[0] = self.size
 
 
 def distinct_rows(keys: Ints) -> Ints:
-    """The distinct rows, sorted. `np.unique` is many times slower at this."""
-    if keys.size == len(keys) > 0:
+    """Return the distinct rows, sorted. `np.unique` is many times slower at this."""
+    if len(keys) and keys.shape[1] == 1:
         lowest, highest = int(keys.min()), int(keys.max())
         if highest - lowest <= 1:
             return np.array(sorted({lowest, highest}), np.int64)[:, None]
@@ -78,7 +86,7 @@ def distinct_rows(keys: Ints) -> Ints:
 
 
 def dense_codes(parts: list[Ints]) -> tuple[Ints, Ints]:
-    """Ordered numbers that include all the parts' values, and each value's position among them."""
+    """Return sorted numbers that include all the parts' values, and each value's index in them."""
     values = np.concatenate(parts)
     lowest, highest = int(values.min()), int(values.max())
     if (highest - lowest) ** 2 < 16 * len(values):

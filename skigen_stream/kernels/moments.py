@@ -23,13 +23,14 @@ def combine(cell: Floats, part: tuple[Any, ...]) -> None:
     The part is (weight, mean of x, its error, mean of y, its error, product, lowest, highest).
     """
     weight, x, x_error, y, y_error, product, lowest, highest = part
-    held = cell[WEIGHT] + cell[WEIGHT + 1]
-    total = held + weight
+    cell_weight = cell[WEIGHT] + cell[WEIGHT + 1]
+    total = cell_weight + weight
     # The mean moves from the heavier side, where the step, and so its error, is the smaller.
-    stay = (held >= weight) * 1.0
+    # `stay` and `leave` are 1 and 0, or 0 and 1, so that arrays need no branch.
+    stay = (cell_weight >= weight) * 1.0
     leave = 1.0 - stay
-    step = (stay * weight - leave * held) / total
-    between = (stay * held + leave * weight) / total * (stay * weight + leave * held)
+    step = (stay * weight - leave * cell_weight) / total
+    between = (stay * cell_weight + leave * weight) / total * (stay * weight + leave * cell_weight)
     for field, mean, error in ((MEAN_X, x, x_error), (MEAN_Y, y, y_error)):
         gap = (mean - cell[field]) + (error - cell[field + 1])
         between = between * gap
@@ -51,20 +52,23 @@ def add_moments(
     total = run_sums(weight, starts) if len(weight) else (starts[1:] - starts[:-1]) * 1.0
 
     def mean_of(values: Floats) -> Floats:
-        return (
-            run_dots(values, weight, starts) if len(weight) else run_sums(values, starts)
-        ) / total
+        sums = run_dots(values, weight, starts) if len(weight) else run_sums(values, starts)
+        return sums / total
 
     def centre(values: Floats) -> tuple[Floats, Floats, Floats]:
+        """Return each run's mean, that mean's rounding error, and each value's deviation."""
         mean = mean_of(values)
         deviation = values - spread(mean, starts)
         return mean, mean_of(deviation), deviation
 
-    mean_x, error_x, dx = centred = centre(x)
-    mean_y, error_y, dy = centred if y is x else centre(y)
-    product = run_dots(dx * weight if len(weight) else dx, dy, starts) - total * error_x * error_y
-    extremes = np.minimum.reduceat(x, starts[:-1]), np.maximum.reduceat(x, starts[:-1])
-    _combine_at(state, cells, (total, mean_x, error_x, mean_y, error_y, product, *extremes))
+    centred_x = centre(x)
+    mean_x, error_x, dx = centred_x
+    mean_y, error_y, dy = centred_x if y is x else centre(y)
+    weighted_dx = dx * weight if len(weight) else dx
+    product = run_dots(weighted_dx, dy, starts) - total * error_x * error_y
+    lowest = np.minimum.reduceat(x, starts[:-1])
+    highest = np.maximum.reduceat(x, starts[:-1])
+    _combine_at(state, cells, (total, mean_x, error_x, mean_y, error_y, product, lowest, highest))
 
 
 def add_cells(state: Floats, parts: Floats, starts: Ints, cells: Ints) -> None:
@@ -73,7 +77,9 @@ def add_cells(state: Floats, parts: Floats, starts: Ints, cells: Ints) -> None:
     total = run_sums(weight, starts)
     is_heaviest = weight == spread(np.maximum.reduceat(weight, starts[:-1]), starts)
     heaviest = np.maximum.reduceat(np.arange(len(parts)) * is_heaviest, starts[:-1])
-    means, between = [], weight
+    # Means are taken as gaps from that of the heaviest part, which keeps them accurate.
+    means = []
+    between = weight
     for field in (MEAN_X, MEAN_Y):
         pivot, error = parts[heaviest, field], parts[heaviest, field + 1]
         gap = parts[:, field] - spread(pivot, starts)
@@ -88,6 +94,7 @@ def add_cells(state: Floats, parts: Floats, starts: Ints, cells: Ints) -> None:
 
 
 def _combine_at(state: Floats, cells: Ints, parts: tuple[Floats, ...]) -> None:
+    """Fold each of the parts, which are given as columns, into its cell."""
     if len(cells) == 1:  # Scalar arithmetic is ten times quicker than one-element arrays.
         cell = state[cells[0]].tolist()
         combine(cell, tuple(part.item() for part in parts))

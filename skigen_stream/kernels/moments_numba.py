@@ -13,24 +13,25 @@ register_jitable(combine)
 
 @helper(VECTORISED)
 def _summarise(x: Floats, y: Floats, weight: Floats) -> tuple[float, ...]:
+    """Return the moments of some rows as `combine` takes them, in two passes."""
     total = sum_x = sum_y = 0.0
     lowest = highest = x[0]
     for i in range(len(x)):
-        w = weight[i] if len(weight) else 1.0
-        total += w
-        sum_x += w * x[i]
-        sum_y += w * y[i]
+        row_weight = weight[i] if len(weight) else 1.0
+        total += row_weight
+        sum_x += row_weight * x[i]
+        sum_y += row_weight * y[i]
         lowest, highest = lesser(lowest, x[i]), greater(highest, x[i])
     mean_x, mean_y = sum_x / total, sum_y / total
-    rest_x = rest_y = product = 0.0
+    sum_dx = sum_dy = product = 0.0
     for i in range(len(x)):
-        w = weight[i] if len(weight) else 1.0
+        row_weight = weight[i] if len(weight) else 1.0
         dx, dy = x[i] - mean_x, y[i] - mean_y
-        rest_x += w * dx
-        rest_y += w * dy
-        product += w * dx * dy
-    error_x, error_y = rest_x / total, rest_y / total
-    return total, mean_x, error_x, mean_y, error_y, product - rest_x * error_y, lowest, highest
+        sum_dx += row_weight * dx
+        sum_dy += row_weight * dy
+        product += row_weight * dx * dy
+    error_x, error_y = sum_dx / total, sum_dy / total
+    return total, mean_x, error_x, mean_y, error_y, product - sum_dx * error_y, lowest, highest
 
 
 @compiled(writes(FLOAT, 2), FLOATS, FLOATS, FLOATS, INTS, INTS)
@@ -39,10 +40,10 @@ def add_moments(
 ) -> None:
     is_variance = x.ctypes.data == y.ctypes.data
     for run, cell in enumerate(cells):
-        for a in range(starts[run], starts[run + 1], CHUNK):
-            b = min(a + CHUNK, starts[run + 1])
-            own = x[a:b]
+        for start in range(starts[run], starts[run + 1], CHUNK):
+            end = min(start + CHUNK, starts[run + 1])
+            x_chunk = x[start:end]
             if is_variance:  # The compiler then drops the work on y.
-                combine(state[cell], _summarise(own, own, weight[a:b]))
+                combine(state[cell], _summarise(x_chunk, x_chunk, weight[start:end]))
             else:
-                combine(state[cell], _summarise(own, y[a:b], weight[a:b]))
+                combine(state[cell], _summarise(x_chunk, y[start:end], weight[start:end]))

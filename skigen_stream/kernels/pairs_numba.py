@@ -6,30 +6,35 @@ from .arrays import Floats
 from .jit import FLOATS, compiled, helper, reads
 
 _STRIDE = 8
-_EITHER = [FLOATS, reads(float32)]
+_SCORES = [FLOATS, reads(float32)]
 
 
 @helper()
-def _passed(ordered: Floats, at: int, limit: float, or_equal: bool) -> int:
-    """The first place from `at` on that is past the limit. Counting a stride spares branches."""
-    while at + _STRIDE <= len(ordered):
+def _advance_past(ordered: Floats, index: int, limit: float, or_equal: bool) -> int:
+    """Return the first index from this one on whose value is past the limit.
+
+    Counting a whole stride at a time spares branches.
+    """
+    while index + _STRIDE <= len(ordered):
         count = 0
         for offset in range(_STRIDE):
-            value = ordered[uint64(at + offset)]
+            value = ordered[uint64(index + offset)]
             count += (value <= limit) if or_equal else (value < limit)
-        at += count
+        index += count
         if count < _STRIDE:
-            return at
-    while at < len(ordered) and (ordered[at] <= limit if or_equal else ordered[at] < limit):
-        at += 1
-    return at
+            return index
+    while index < len(ordered) and (
+        ordered[index] <= limit if or_equal else ordered[index] < limit
+    ):
+        index += 1
+    return index
 
 
-@compiled(_EITHER, _EITHER)
+@compiled(_SCORES, _SCORES)
 def doubled_pairs_in_order(positives: Floats, negatives: Floats) -> int:
-    below = reached = total = 0
+    below = at_or_below = total = 0
     for score in positives:
-        below = _passed(negatives, below, score, False)
-        reached = _passed(negatives, reached, score, True)
-        total += below + reached
+        below = _advance_past(negatives, below, score, False)
+        at_or_below = _advance_past(negatives, at_or_below, score, True)
+        total += below + at_or_below
     return total

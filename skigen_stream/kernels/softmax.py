@@ -7,7 +7,7 @@ from .backend import Kernel
 
 
 def odds_against(logits: Array, top: Ints) -> Floats:
-    """Each class's odds against its row's best class, `top`, whose own are 0."""
+    """Return each class's odds against its row's best class, `top`, which itself gets 0."""
     rows = np.arange(len(logits))
     odds: Floats = np.subtract(logits, logits[rows, top][:, None], dtype=np.float64, order="C")
     np.exp(odds, out=odds)
@@ -17,6 +17,6 @@ def odds_against(logits: Array, top: Ints) -> Floats:
 
 @Kernel
 def total_odds_against(logits: Array, top: Ints) -> Floats:
-    """For contiguous rows of float32 or float64, whose best is finite."""
+    """Sum each row's `odds_against`. Rows are contiguous float32 or float64, with a finite best."""
     total: Floats = odds_against(logits, top).sum(axis=1)
     return total

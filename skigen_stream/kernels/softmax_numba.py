@@ -1,4 +1,4 @@
-"""Numba twin of `softmax`. The library's `exp` cannot be vectorised, so it has its own."""
+"""Numba twin of `softmax`. The library's `exp` cannot be vectorised, so it has another."""
 
 import math
 
@@ -20,14 +20,15 @@ _TAYLOR = tuple(1 / math.factorial(power) for power in range(13))
 
 @helper({"contract"})
 def _exp(x: float) -> float:
-    """For x up to 0, within 1e-15: 2^k times a series in what is left."""
+    """Return exp(x) for x up to 0, within 1e-15, as 2^k times a series in the rest."""
     shifted = x * _LOG2_E + _ROUNDER
     k = shifted - _ROUNDER
-    r = x - k * _LN2_HIGH - k * _LN2_LOW
-    even, odd, square = _TAYLOR[12], _TAYLOR[11], r * r  # Two chains, which run side by side.
+    rest = x - k * _LN2_HIGH - k * _LN2_LOW
+    square = rest * rest
+    even, odd = _TAYLOR[12], _TAYLOR[11]  # Two chains, which run side by side.
     for power in range(10, 0, -2):
         even, odd = even * square + _TAYLOR[power], odd * square + _TAYLOR[power - 1]
-    series = np.float64((even * r + odd) * r + 1.0)
+    series = np.float64((even * rest + odd) * rest + 1.0)
     bits = np.int64(series.view(np.int64) + (np.float64(shifted).view(np.int64) << 52))
     return float(bits.view(np.float64)) if x >= _LOWEST else 0.0
 
@@ -47,10 +48,10 @@ def total_odds_against(logits: Array, top: Ints) -> Floats:
     for row in range(len(logits)):
         highest = np.float64(logits[row, top[row]])
         for start in range(0, logits.shape[1], _CHUNK):
-            own = logits[row, start : start + _CHUNK]
-            for i in range(len(own)):
-                odds[i] = _exp(own[i] - highest)
+            chunk = logits[row, start : start + _CHUNK]
+            for i in range(len(chunk)):
+                odds[i] = _exp(chunk[i] - highest)
             if start <= top[row] < start + _CHUNK:
                 odds[top[row] - start] = 0.0
-            totals[row] += _sum(odds[: len(own)])
+            totals[row] += _sum(odds[: len(chunk)])
     return totals

@@ -1,6 +1,6 @@
 """Compensated sums. A running sum is a pair: its value, and what rounding has dropped."""
 
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
@@ -8,9 +8,11 @@ from .arrays import NO_FLOATS, Floats, Ints
 from .backend import Kernel
 from .runs import run_dots, run_sums, sorted_runs
 
+Addend = TypeVar("Addend", float, Floats)
 
-def two_sum(a: Any, b: Any) -> tuple[Any, Any]:
-    """`a + b` rounded, and the exact rounding error. For floats or arrays."""
+
+def two_sum(a: Addend, b: Addend) -> tuple[Addend, Addend]:
+    """Return `a + b` rounded, and the exact rounding error. They may be floats or arrays."""
     total = a + b
     part = total - a
     return total, (a - (total - part)) + (b - part)
@@ -49,9 +51,10 @@ def add_errors(
 
 @Kernel
 def add_errors_within(sums: Floats, truth: Floats, pred: Floats, limit: float) -> bool:
-    """`add_errors` to the only cell, if sums of squares prove that no value is beyond `limit`.
+    """Add errors to the only cell if sums of squares prove all values within `limit`.
 
-    Memory is the cost of a range check, so this one is nearly free. It may decline good rows.
+    Memory is the cost of a range check, so this one is nearly free. It returns False, and changes
+    nothing, where it has no proof, which may be for good rows too.
     """
     starts, trial = np.array([0, len(truth)]), sums.copy()
     with np.errstate(all="ignore"):
@@ -60,6 +63,7 @@ def add_errors_within(sums: Floats, truth: Floats, pred: Floats, limit: float) -
 
 
 def keep_if_within(sums: Floats, trial: Floats, truth_squared: float, limit: float) -> bool:
+    """Copy `trial` into `sums` if its squares show that no value passed `limit`, and say so."""
     is_within = truth_squared + trial[0, 3, 0] <= (limit / 2) ** 2
     if is_within:
         sums[:] = trial

@@ -22,6 +22,7 @@ def add_at(sums: Floats, cells: Ints, values: Floats) -> None:
 
 @helper()
 def _add_fields(sums: Floats, values: tuple[float, ...]) -> None:
+    """Add each value to the running sum of its field."""
     for field, value in enumerate(values):
         sums[field, 0], dropped = two_sum(sums[field, 0], value)
         sums[field, 1] += dropped
@@ -29,13 +30,14 @@ def _add_fields(sums: Floats, values: tuple[float, ...]) -> None:
 
 @helper(VECTORISED - {"nnan"})  # A NaN must reach the totals.
 def _errors(truth: Floats, pred: Floats, weight: Floats) -> tuple[float, ...]:
+    """Return some rows' count, weight, absolute error, squared error and squared truth."""
     total = absolute = squared = truth_squared = 0.0
     for i in range(len(truth)):
-        w = weight[i] if len(weight) else 1.0
+        row_weight = weight[i] if len(weight) else 1.0
         error = abs(truth[i] - pred[i])
-        total += w
-        absolute += w * error
-        squared += w * error * error
+        total += row_weight
+        absolute += row_weight * error
+        squared += row_weight * error * error
         truth_squared += truth[i] * truth[i]
     return float(len(truth)), total, absolute, squared, truth_squared
 
@@ -45,16 +47,17 @@ def add_errors(
     sums: Floats, truth: Floats, pred: Floats, weight: Floats, starts: Ints, cells: Ints
 ) -> None:
     for run, cell in enumerate(cells):
-        for a in range(starts[run], starts[run + 1], CHUNK):
-            b = min(a + CHUNK, starts[run + 1])
-            _add_fields(sums[cell], _errors(truth[a:b], pred[a:b], weight[a:b])[:4])
+        for start in range(starts[run], starts[run + 1], CHUNK):
+            end = min(start + CHUNK, starts[run + 1])
+            totals = _errors(truth[start:end], pred[start:end], weight[start:end])
+            _add_fields(sums[cell], totals[:4])
 
 
 @compiled(writes(FLOAT, 3), FLOATS, FLOATS, FLOAT)
 def add_errors_within(sums: Floats, truth: Floats, pred: Floats, limit: float) -> bool:
     trial, truth_squared = sums.copy(), 0.0
-    for a in range(0, len(truth), CHUNK):
-        totals = _errors(truth[a : a + CHUNK], pred[a : a + CHUNK], truth[:0])
+    for start in range(0, len(truth), CHUNK):
+        totals = _errors(truth[start : start + CHUNK], pred[start : start + CHUNK], truth[:0])
         _add_fields(trial[0], totals[:4])
         truth_squared += totals[4]
     return keep_if_within(sums, trial, truth_squared, limit)

@@ -25,5 +25,6 @@ def merge_top(
     firsts = run_starts(owners, entries[:, 0])[:-1]
     owners, joined = owners[firsts], np.add.reduceat(entries, firsts)
     joined[:, 0] = entries[firsts, 0]
-    is_kept = np.arange(len(owners)) - np.searchsorted(owners, np.arange(n_lists))[owners] < k
+    list_starts = np.searchsorted(owners, np.arange(n_lists))
+    is_kept = np.arange(len(owners)) - list_starts[owners] < k
     return np.searchsorted(owners[is_kept], np.arange(n_lists + 1)), joined[is_kept]

@@ -24,44 +24,48 @@ def _append(target: Floats, first: int, end: int, k: int, source: Floats, row: i
 
 @helper()
 def _floor(extra: Floats, rows: Ints, best: Floats) -> float:
-    """The lowest of the best distinct scores, of which `best` has room for all that are wanted."""
+    """Return the lowest of the `len(best)` highest distinct scores. `best` is scratch space."""
     best[:] = -np.inf
     for row in rows:
         score = extra[row, 0]
         if score > best[-1]:
-            for at in range(len(best)):  # No branch to mispredict. An equal score drops out.
-                held = best[at]
-                best[at] = greater(held, score)
-                score = -np.inf if held == score else lesser(held, score)
+            for rank in range(len(best)):  # No branch to mispredict. An equal score drops out.
+                previous = best[rank]
+                best[rank] = greater(previous, score)
+                score = -np.inf if previous == score else lesser(previous, score)
     return float(best[-1])
 
 
 @helper()
 def _sort_down(extra: Floats, rows: Ints) -> None:
+    """Sort a few rows in place by insertion, from the highest score down."""
     for end in range(1, len(rows)):
-        row, at = rows[end], end
-        while at and extra[rows[at - 1], 0] < extra[row, 0]:
-            rows[at] = rows[at - 1]
-            at -= 1
-        rows[at] = row
+        row, index = rows[end], end
+        while index and extra[rows[index - 1], 0] < extra[row, 0]:
+            rows[index] = rows[index - 1]
+            index -= 1
+        rows[index] = row
 
 
 @compiled(INTS, reads(FLOAT, 2), INTS, reads(FLOAT, 2), INT)
 def merge_top(
     starts: Ints, entries: Floats, lists: Ints, extra: Floats, k: int
 ) -> tuple[Ints, Floats]:
+    # A counting sort puts the extra entries in the order of their lists.
     ends, order = np.zeros(len(starts), np.int64), np.empty(len(lists), np.int64)
-    for own in lists:
-        ends[own + 1] += 1
-    merged = np.empty((np.minimum(ends[1:] + starts[1:] - starts[:-1], k).sum(), extra.shape[1]))
+    for owner in lists:
+        ends[owner + 1] += 1
+    max_sizes = np.minimum(ends[1:] + starts[1:] - starts[:-1], k)
+    merged = np.empty((max_sizes.sum(), extra.shape[1]))
     ends = np.cumsum(ends)
-    for row, own in enumerate(lists):
-        order[ends[own]] = row
-        ends[own] += 1
+    for row, owner in enumerate(lists):
+        order[ends[owner]] = row
+        ends[owner] += 1
     new_starts, best = np.zeros_like(starts), np.empty(min(k, _FEW))
-    for own in range(len(starts) - 1):
-        rows = order[ends[own - 1] if own else 0 : ends[own]]
-        if k <= _FEW and len(rows) > k:
+    for owner in range(len(starts) - 1):
+        start = ends[owner - 1] if owner else 0
+        rows = order[start : ends[owner]]
+        if k <= _FEW and len(rows) > k:  # Drop those that cannot be among the best.
             floor, size = _floor(extra, rows, best), 0
             for row in rows:
                 rows[size] = row
@@ -71,12 +75,15 @@ def merge_top(
             rows = rows[np.argsort(-extra[:, 0][rows])]
         else:
             _sort_down(extra, rows)
-        first, end, held = new_starts[own], new_starts[own], starts[own]
+        # Merge the two lists, each of which runs from its highest score down.
+        first = end = new_starts[owner]
+        old_row = starts[owner]
         for row in rows:
-            while held < starts[own + 1] and entries[held, 0] >= extra[row, 0]:
-                end, held = _append(merged, first, end, k, entries, held), held + 1
+            while old_row < starts[owner + 1] and entries[old_row, 0] >= extra[row, 0]:
+                end = _append(merged, first, end, k, entries, old_row)
+                old_row += 1
             end = _append(merged, first, end, k, extra, row)
-        for row in range(held, starts[own + 1]):
+        for row in range(old_row, starts[owner + 1]):
             end = _append(merged, first, end, k, entries, row)
-        new_starts[own + 1] = end
+        new_starts[owner + 1] = end
     return new_starts, merged[: new_starts[-1]]

@@ -1,12 +1,13 @@
-"""A JSON header and named arrays as an uncompressed `.npz`. Knows no accumulator."""
+"""Writes and reads a JSON header and named arrays as an uncompressed `.npz`."""
 
 import functools
 import io
 import json
 import math
 import os
+from collections.abc import Mapping
 from types import SimpleNamespace
-from typing import Any, BinaryIO
+from typing import BinaryIO, NamedTuple, cast
 
 import numpy as np
 
@@ -20,14 +21,15 @@ _DTYPES = ("<f8", "<i8", "|u1")
 _MAGIC = np.lib.format.magic(1, 0)
 
 
-def write(file: BinaryIO, header: dict[str, Any], arrays: dict[str, Array]) -> None:
+def write(file: BinaryIO, header: Mapping[str, object], arrays: dict[str, Array]) -> None:
+    """Write the header, with the format and its version, and then each array."""
     import zipfile  # Late, as it would add a tenth to the package's import time.
 
     text = json.dumps({"format": FORMAT, "format_version": FORMAT_VERSION, **header})
     members = {"header": np.frombuffer(text.encode(), np.uint8), **arrays}
     # Given no way to seek, which some volumes refuse, it writes straight through.
-    onward: Any = SimpleNamespace(write=file.write, flush=file.flush)
-    with zipfile.ZipFile(onward, "w") as archive:
+    unseekable = cast(BinaryIO, SimpleNamespace(write=file.write, flush=file.flush))
+    with zipfile.ZipFile(unseekable, "w") as archive:
         for name, array in members.items():
             # A bare ZipInfo carries no clock time, so equal states give equal bytes.
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
@@ -35,9 +37,17 @@ def write(file: BinaryIO, header: dict[str, Any], arrays: dict[str, Array]) -> N
                 np.lib.format.write_array(member, stored, version=(1, 0), allow_pickle=False)
 
 
+class _ArrayHeader(NamedTuple):
+    """What a `.npy` file says of the array that follows."""
+
+    shape: tuple[int, ...]
+    is_fortran_order: bool
+    dtype: np.dtype[np.generic]
+
+
 @functools.lru_cache(maxsize=256)  # Parsing one takes longer than reading a small array.
-def _described(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
-    return np.lib.format.read_array_header_1_0(io.BytesIO(header))
+def _parse_array_header(header: bytes) -> _ArrayHeader:
+    return _ArrayHeader(*np.lib.format.read_array_header_1_0(io.BytesIO(header)))
 
 
 class Archive:
@@ -49,12 +59,10 @@ class Archive:
         size = file.seek(0, os.SEEK_END)
         self._zip = zipfile.ZipFile(file)
         members = self._zip.infolist()
-        require_intact(
-            all(m.compress_type == zipfile.ZIP_STORED for m in members), "it is compressed"
-        )
-        require_intact(
-            sum(m.file_size for m in members) <= size, "it claims more bytes than it has"
-        )
+        is_stored = all(member.compress_type == zipfile.ZIP_STORED for member in members)
+        require_intact(is_stored, "it is compressed")
+        claimed_size = sum(member.file_size for member in members)
+        require_intact(claimed_size <= size, "it claims more bytes than it has")
         self._unread = {member.filename for member in members}
         require_intact(
             "header.npy" in self._unread
@@ -76,18 +84,20 @@ class Archive:
         self._unread.remove(f"{name}.npy")
         data = self._zip.read(f"{name}.npy")
         require_intact(data.startswith(_MAGIC), f"{name} has an unknown layout")
-        start = len(_MAGIC) + 2 + int.from_bytes(data[len(_MAGIC) : len(_MAGIC) + 2], "little")
-        found, fortran, stored = _described(data[len(_MAGIC) : start])
+        header_length = int.from_bytes(data[len(_MAGIC) : len(_MAGIC) + 2], "little")
+        start = len(_MAGIC) + 2 + header_length
+        stored = _parse_array_header(data[len(_MAGIC) : start])
         require_intact(
-            stored.str in _DTYPES
-            and stored.type is dtype
-            and not fortran
-            and len(found) == len(shape)
-            and all(want in (None, got) for want, got in zip(shape, found, strict=True))
-            and math.prod(found) * stored.itemsize == len(data) - start,
+            stored.dtype.str in _DTYPES
+            and stored.dtype.type is dtype
+            and not stored.is_fortran_order
+            and len(stored.shape) == len(shape)
+            and all(want in (None, got) for want, got in zip(shape, stored.shape, strict=True))
+            and math.prod(stored.shape) * stored.dtype.itemsize == len(data) - start,
             f"{name} has the wrong type or shape",
         )
-        return np.frombuffer(data, stored, offset=start).reshape(found).astype(dtype)
+        return np.frombuffer(data, stored.dtype, offset=start).reshape(stored.shape).astype(dtype)
 
     def finish(self) -> None:
+        """Refuse the archive if any of its arrays has not been read."""
         require_intact(not self._unread, "it holds arrays that belong to nothing")

@@ -4,15 +4,13 @@ import functools
 import json
 import sys
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import attrs
 
 from ..description import MissingFunction, UnstatedLabel
 from ..errors import StateError
 from .functions import as_unpickled, function_name, is_same_function
-
-T = TypeVar("T")
 
 _REGISTERED: dict[str, type] = {}
 _MAX_CACHED_CHARACTERS = 2**16
@@ -50,7 +48,7 @@ def settings_of(accumulator: object) -> dict[str, Any]:
     return {_keyword(field): getattr(accumulator, field.name) for field in fields_of(accumulator)}
 
 
-def with_shared_settings(cls: type[T], shared: Mapping[str, object]) -> T:
+def with_shared_settings(cls: type, shared: Mapping[str, object]) -> Any:
     """Build an accumulator from those of the settings that its class has."""
     keywords = map(_keyword, _fields(cls))
     return cls(**{keyword: shared[keyword] for keyword in keywords if keyword in shared})

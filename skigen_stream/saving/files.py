@@ -1,4 +1,4 @@
-"""Writing a file so that a crash leaves the old one whole."""
+"""Opens files to read, and writes them so that a crash leaves the old one whole."""
 
 import os
 import stat
@@ -11,8 +11,9 @@ from .locations import FilePath, resolve
 
 
 def reading(path: FilePath) -> BinaryIO:
-    system, text = resolve(path)
-    return open(text, "rb") if system is None else system.open(text)
+    """Open a local file or a URI for reading."""
+    file_system, path = resolve(path)
+    return open(path, "rb") if file_system is None else file_system.open(path)
 
 
 @contextmanager
@@ -21,32 +22,32 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
 
     A pipe or a device has no contents to lose, and must stay what it is: it is written directly.
     """
-    system, path = resolve(path)
-    if system is not None:
+    file_system, path = resolve(path)
+    if file_system is not None:
         import tempfile
 
-        with tempfile.NamedTemporaryFile() as whole:  # A store would keep half an upload.
-            yield cast(BinaryIO, whole)
-            whole.flush()
-            system.put_file(whole.name, path)
+        with tempfile.NamedTemporaryFile() as local_copy:  # A store would keep half an upload.
+            yield cast(BinaryIO, local_copy)
+            local_copy.flush()
+            file_system.put_file(local_copy.name, path)
         return
-    old = os.stat(path) if os.path.exists(path) else None
-    if old is not None and not stat.S_ISREG(old.st_mode):
+    existing = os.stat(path) if os.path.exists(path) else None
+    if existing is not None and not stat.S_ISREG(existing.st_mode):
         with open(path, "wb") as file:
             yield file
         return
     target = os.path.realpath(path)
     # Not made from the target's name, which may be as long as a name can be.
     temporary = os.path.join(os.path.dirname(target), f".{os.urandom(6).hex()}.tmp")
-    mode = 0o666 if old is None else stat.S_IMODE(old.st_mode)
+    mode = 0o666 if existing is None else stat.S_IMODE(existing.st_mode)
     try:
         with open(temporary, "xb", opener=partial(os.open, mode=mode)) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        if old is not None:
+        if existing is not None:
             with suppress(OSError, AttributeError):  # Not every user, volume or system may.
-                os.chown(temporary, old.st_uid, old.st_gid)
+                os.chown(temporary, existing.st_uid, existing.st_gid)
             with suppress(OSError):
                 os.chmod(temporary, mode)
         os.replace(temporary, target)

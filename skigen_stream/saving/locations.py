@@ -1,4 +1,4 @@
-"""Paths and URIs. All but `file://` go through fsspec, which is imported on use."""
+"""Resolves paths and URIs. All but `file://` go through fsspec, which is imported on use."""
 
 import os
 import re
@@ -10,16 +10,18 @@ FilePath: TypeAlias = str | os.PathLike[str]
 
 
 def resolve(path: FilePath) -> tuple[Any, str]:
-    """The file system, which is None for the local one, and the path within it."""
+    """Return the fsspec file system, or None for the local one, and the path within it."""
     text = os.fspath(path)
-    if not re.match(r"[A-Za-z][\w+-]+(://|::)", text) or os.path.exists(text):
+    has_scheme = re.match(r"[A-Za-z][\w+-]+(://|::)", text)
+    if not has_scheme or os.path.exists(text):
         return None, text
     if text.startswith("file://"):
         from urllib.parse import urlparse
         from urllib.request import url2pathname
 
-        plain = text.removeprefix("file://")
-        return None, plain if re.search("[?#]", text) else url2pathname(urlparse(text).path)
+        if re.search("[?#]", text):  # A parser of URLs would cut the file's name short there.
+            return None, text.removeprefix("file://")
+        return None, url2pathname(urlparse(text).path)
     with needing_extra("files"):
         import fsspec
     try:

@@ -1,4 +1,4 @@
-"""What every statistic can do, and the rows that it is given."""
+"""The base class of statistics, and the blocks of rows that they are given."""
 
 from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
@@ -29,26 +29,34 @@ class Runs(NamedTuple):
 
 
 class Block:
-    """Rows, and the slot of each. Without `slots`, all belong to the only slot."""
+    """Checked rows, and the slot of each. Without `slots`, all belong to the only slot.
+
+    A cell is a position in an array of (slot, column or class), flattened.
+    """
 
     def __init__(
         self, rows: Rows, slots: Array | None, n_slots: int, by_slot: Partition | None = None
     ) -> None:
-        self.rows, self._slots, self.n_slots, self._by_slot = rows, slots, n_slots, by_slot
-        self.shared: dict[Any, Any] = {}  # What one statistic has worked out for others.
+        self.rows = rows
+        self.n_slots = n_slots
+        self._slots = slots
+        self._by_slot = by_slot
+        # What one statistic has worked out for others. Each knows the type under its own key.
+        self.shared: dict[object, Any] = {}
 
     @cached
     def slots(self) -> Ints | None:
         return None if self._slots is None else np.asarray(self._slots, np.int64)
 
     def cells(self, within_slot: Array, per_slot: int) -> Array:
-        """Positions within each row's slot, as positions among those of all slots."""
+        """Turn positions within each row's slot into positions among those of all slots."""
         if self.slots is None:
             return within_slot
-        return within_slot + (self.slots * per_slot).reshape(-1, *[1] * (within_slot.ndim - 1))
+        offsets = self.slots * per_slot
+        return within_slot + offsets.reshape(-1, *[1] * (within_slot.ndim - 1))
 
     def elements(self, values: Array) -> Array:
-        """The kept elements of an array in the shape of the truth, as a vector."""
+        """Return the kept elements of an array in the shape of the truth, as a vector."""
         keep = self.rows.keep
         return values.reshape(-1) if keep is None else values[keep]
 
@@ -67,29 +75,30 @@ class Block:
         return mean
 
     def column_cells(self) -> Ints:
-        """The (slot, column) cell of each kept element of a truth with columns."""
-        shape = self.rows.truth.shape
-        return self.elements(self.cells(np.tile(np.arange(shape[1]), (shape[0], 1)), shape[1]))
+        """Return the (slot, column) cell of each kept element of a truth with columns."""
+        n_rows, n_columns = self.rows.truth.shape
+        columns = np.tile(np.arange(n_columns), (n_rows, 1))
+        return self.elements(self.cells(columns, n_columns))
 
     @cached
     def runs(self) -> Runs:
-        """Sorted once for all the statistics that sum by (slot, column)."""
+        """The elements in the order of their cells, sorted once for all the statistics."""
         truth, pred = self.rows.truth, self.rows.pred
         weight = NO_FLOATS if self.weights is None else self.weights
         if truth.ndim == 2:
-            places, starts, cells = partition.run(
-                self.column_cells(), self.n_slots * truth.shape[1]
-            )
-        elif self._slots is not None:
-            places, starts, cells = self._by_slot or partition.run(
-                np.asarray(self.slots), self.n_slots
-            )
-        else:
+            by_cell = partition.run(self.column_cells(), self.n_slots * truth.shape[1])
+        elif self._slots is None:
             return Runs(truth, pred, weight, np.array([0, len(truth)]), _FIRST_CELL)
-        truth, pred = (reordered(self.elements(values), places) for values in (truth, pred))
-        return Runs(
-            truth, pred, reordered(weight, places) if len(weight) else weight, starts, cells
-        )
+        elif self._by_slot is None:
+            by_cell = partition.run(np.asarray(self.slots), self.n_slots)
+        else:
+            by_cell = self._by_slot
+        places, starts, cells = by_cell
+        truth = reordered(self.elements(truth), places)
+        pred = reordered(self.elements(pred), places)
+        if len(weight):
+            weight = reordered(weight, places)
+        return Runs(truth, pred, weight, starts, cells)
 
 
 @attrs.define(slots=False, unsafe_hash=True)
@@ -111,19 +120,30 @@ class Statistic:
         self.n_slots = 0
 
     def blank(self, schema: Schema, n_slots: int) -> Self:
-        live = object.__new__(type(self))
-        vars(live).update(vars(self), schema=schema, n_slots=n_slots)
+        """Return a live statistic with our parameters, and this many empty slots."""
+        live = self._shallow_copy()
+        live.schema = schema
+        live.n_slots = n_slots
         live.allocate()
         return live
 
     def copied(self, schema: Schema | None) -> Self:
+        """Return a copy under this schema, which shares no array or store with us."""
+        twin = self._shallow_copy()
+        for name, value in self.__dict__.items():
+            if hasattr(value, "nbytes"):
+                setattr(twin, name, value.copy())
+        twin.schema = schema  # type: ignore[assignment]
+        return twin
+
+    def _shallow_copy(self) -> Self:
+        """Do as `copy.copy` does, several times faster. Every merge and `compute` comes here."""
         twin = object.__new__(type(self))
-        contents = {name: own.copy() for name, own in vars(self).items() if hasattr(own, "nbytes")}
-        vars(twin).update(vars(self), **contents, schema=schema)
+        twin.__dict__.update(self.__dict__)
         return twin
 
     def resized(self, schema: Schema, n_slots: int, is_reordered: bool, undo: Undo) -> Self:
-        """Our contents under a schema with more labels, in this many slots."""
+        """Return our contents in this many slots, under a schema that may have more labels."""
         is_moved = self.has_class_axis and (is_reordered or schema.room != self.schema.room)
         if n_slots == self.n_slots and not is_moved:
             undo.keep_attribute(self, "schema")
@@ -144,9 +164,11 @@ class Statistic:
         """Raise `InputError` if a stream of this form cannot be summarised."""
 
     def allocate(self) -> None:
+        """Create the empty arrays for `n_slots` slots of our `schema`."""
         raise NotImplementedError
 
     def add(self, block: Block, undo: Undo) -> None:
+        """Add a block's rows to their slots, after telling `undo` what will be overwritten."""
         raise NotImplementedError
 
     def add_if_within(self, rows: Rows, undo: Undo) -> bool:
@@ -165,19 +187,19 @@ class Statistic:
         raise NotImplementedError
 
     def digest(self) -> Floats:
-        """Some numbers a slot, which are all equal only where two statistics hold the same."""
+        """Return a few numbers a slot, which all agree only where two statistics are equal."""
         raise NotImplementedError
 
     def slot_weights(self) -> Floats | None:
-        """The weight that each slot's value rests on, if it is kept. It is alike for any model."""
+        """Return the weight behind each slot's value, if it is kept. No model changes it."""
         return None
 
     def fold_bytes(self, schema: Schema) -> int:
-        """What one more fold is reckoned to cost."""
+        """Estimate the memory that one more fold would take."""
         return self.blank(schema, 1).nbytes
 
     def to_arrays(self, n_slots: int) -> dict[str, Array]:
-        """What the first slots mean, for saving. The arrays may be our own."""
+        """Return the contents of the first slots, for saving. The arrays may be the live ones."""
         raise NotImplementedError
 
     def load(self, read: ReadArray, n_slots: int) -> None:
@@ -186,30 +208,36 @@ class Statistic:
 
     @property
     def nbytes(self) -> int:
-        return sum(getattr(own, "nbytes", 0) for own in vars(self).values())
+        """The memory that our arrays and stores take."""
+        return sum(getattr(value, "nbytes", 0) for value in self.__dict__.values())
 
     @property
     def slot_bytes(self) -> int:
-        """What one more slot would cost, if it were empty."""
+        """The memory that one more empty slot would take."""
         return self.nbytes // max(self.n_slots, 1)
 
 
-def read_within(read: Callable[..., Array], prefix: str, name: str, *form: Any) -> Array:
-    return read(prefix + name, *form)
+def read_within(
+    read: ReadArray, prefix: str, name: str, dtype: type, shape: tuple[int | None, ...]
+) -> Array:
+    """Read a saved array whose name has this prefix."""
+    return read(prefix + name, dtype, shape)
 
 
 def sum_by_target(values: Array, sources: Ints, targets: Ints) -> tuple[Ints, Array]:
-    """The distinct targets, and for each the sum of its sources' entries of `values`."""
+    """Return the distinct targets, and for each the sum of its sources' entries of `values`."""
     if len(targets) == 1:
         return targets, values[sources]
     order, starts, distinct = sorted_runs(targets, int(targets.max()))
     taken = values[sources[order]]
-    return distinct, taken if len(distinct) == len(order) else np.add.reduceat(taken, starts[:-1])
+    if len(distinct) == len(order):
+        return distinct, taken
+    return distinct, np.add.reduceat(taken, starts[:-1])
 
 
 def column_moves(sources: Ints, targets: Ints, width: int) -> tuple[Ints, Ints]:
-    """Moves between slots as moves between their (slot, column) cells."""
+    """Turn source and target slots into their (slot, column) cells."""
     columns = np.arange(width)
-    return (sources[:, None] * width + columns).ravel(), (
-        targets[:, None] * width + columns
-    ).ravel()
+    source_cells = sources[:, None] * width + columns
+    target_cells = targets[:, None] * width + columns
+    return source_cells.ravel(), target_cells.ravel()

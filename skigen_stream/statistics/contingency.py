@@ -12,6 +12,7 @@ from .base import Block, ReadArray, Statistic
 from .undo import NO_UNDO, Undo
 
 _MIN_WAITING = 2**20
+_CELL_BYTES = 32
 
 
 class Cells(NamedTuple):
@@ -24,15 +25,19 @@ class Cells(NamedTuple):
 
 
 class Contingency(Statistic):
-    """New rows wait, so that one pass serves many. No array changes once it is held."""
+    """The weight of each pair of a true and a predicted cluster that has occurred.
+
+    New rows wait, so that one pass sums many batches. No array is ever changed in place.
+    """
 
     kind = "contingency"
     costly_to_merge = keeps_scores = True
 
     def cells(self) -> Cells:
-        """Distinct and in order."""
+        """Sum the rows that wait, and return the distinct cells in order."""
         if self._waiting:
             joined = _summed([self._cells, *self._waiting], self.n_slots)
+            # One step, so that Ctrl-C cannot leave the rows both summed and waiting.
             vars(self).update(_cells=joined, _waiting=(), _n_waiting=0)
         return self._cells
 
@@ -43,16 +48,17 @@ class Contingency(Statistic):
 
     @property
     def nbytes(self) -> int:
-        return 32 * (len(self._cells.slots) + self._n_waiting)
+        return _CELL_BYTES * (len(self._cells.slots) + self._n_waiting)
 
     @property
     def slot_bytes(self) -> int:
-        return 32
+        return _CELL_BYTES
 
     def add(self, block: Block, undo: Undo) -> None:
-        rows, slots = block.rows, NO_INTS if block.slots is None else block.slots.copy()
+        rows = block.rows
+        slots = NO_INTS if block.slots is None else block.slots.copy()
         weights = NO_FLOATS if rows.weight is None else rows.weight.copy()
-        self._set_aside(Cells(slots, rows.truth.copy(), rows.pred.copy(), weights), undo)
+        self._enqueue(Cells(slots, rows.truth.copy(), rows.pred.copy(), weights), undo)
 
     def merge(self, other: Self, sources: Ints, targets: Ints, undo: Undo = NO_UNDO) -> None:
         theirs = other.cells()
@@ -61,9 +67,10 @@ class Contingency(Statistic):
         moved = Cells(
             targets.repeat(sizes), theirs.truth[rows], theirs.pred[rows], theirs.weights[rows]
         )
-        self._set_aside(moved, undo)
+        self._enqueue(moved, undo)
 
-    def _set_aside(self, cells: Cells, undo: Undo) -> None:
+    def _enqueue(self, cells: Cells, undo: Undo) -> None:
+        """Let these cells wait, and sum all that wait once they outnumber the table."""
         if len(cells.truth):
             undo.keep_attributes(self)
             self._waiting += (cells,)
@@ -76,44 +83,50 @@ class Contingency(Statistic):
         return totals_by(cells.slots, cells.weights, self.n_slots)
 
     def digest(self) -> Floats:
-        slots, truth, pred, weights = self.cells()
-        marks = np.sin(truth % 2**31 + 0.5) * np.cos(pred % 2**31 + 0.5) + 2
-        return totals_by(slots, marks * weights, self.n_slots)[:, None]
+        cells = self.cells()
+        label_hashes = np.sin(cells.truth % 2**31 + 0.5) * np.cos(cells.pred % 2**31 + 0.5) + 2
+        return totals_by(cells.slots, label_hashes * cells.weights, self.n_slots)[:, None]
 
     def to_arrays(self, n_slots: int) -> dict[str, Array]:
         return self.cells()._asdict()
 
     def load(self, read: ReadArray, n_slots: int) -> None:
         weights = read("weights", np.float64, (None,))
-        slots, truth, pred = (read(name, np.int64, weights.shape) for name in Cells._fields[:3])
+        slots = read("slots", np.int64, weights.shape)
+        truth = read("truth", np.int64, weights.shape)
+        pred = read("pred", np.int64, weights.shape)
         is_sound = ((slots >= 0) & (slots < n_slots) & (weights > 0)).all()
         require_intact(is_sound, "its table of labels is malformed")
-        self._waiting = (Cells(slots, truth, pred, weights),) * (len(weights) > 0)
+        if len(weights):
+            self._waiting = (Cells(slots, truth, pred, weights),)
 
 
 def _summed(parts: list[Cells], n_slots: int) -> Cells:
-    parts = [own for own in parts if len(own.truth)]
-    labels, keys = dense_codes([own.truth for own in parts])
-    others, codes = dense_codes([own.pred for own in parts])
-    keys *= len(others)
-    keys += codes
-    size, pairs = len(labels) * len(others), NO_INTS
+    """Return the distinct cells of all the parts in order, each with its total weight."""
+    parts = [part for part in parts if len(part.truth)]
+    # Each (slot, true label, predicted label) becomes one integer key.
+    true_labels, keys = dense_codes([part.truth for part in parts])
+    pred_labels, pred_codes = dense_codes([part.pred for part in parts])
+    keys *= len(pred_labels)
+    keys += pred_codes
+    n_pairs, pairs = len(true_labels) * len(pred_labels), NO_INTS
     if n_slots > 1:
-        if size * n_slots >= 2**63:  # Then only the pairs that occur are numbered.
+        if n_pairs * n_slots >= 2**63:  # Then only the pairs that occur are numbered.
             pairs, keys = dense_codes([keys])
-            size = len(pairs)
-        keys += size * np.concatenate([own.slots for own in parts])
+            n_pairs = len(pairs)
+        keys += n_pairs * np.concatenate([part.slots for part in parts])
     weights = np.concatenate(
-        [own.weights if len(own.weights) else np.ones(len(own.truth)) for own in parts]
+        [part.weights if len(part.weights) else np.ones(len(part.truth)) for part in parts]
     )
-    if size * n_slots <= 2 * len(keys):
+    if n_pairs * n_slots <= 2 * len(keys):
         totals = totals_by(keys, weights, 0)
         keys = np.flatnonzero(totals)
         totals = totals[keys]
     else:
         order = np.argsort(keys)
-        firsts = run_starts(keys := keys[order])[:-1]
+        keys = keys[order]
+        firsts = run_starts(keys)[:-1]
         keys, totals = keys[firsts], np.add.reduceat(weights[order], firsts)
-    slots, keys = np.divmod(keys, size)
-    truth, pred = np.divmod(pairs[keys] if len(pairs) else keys, len(others))
-    return Cells(slots, labels[truth], others[pred], totals)
+    slots, keys = np.divmod(keys, n_pairs)
+    truth, pred = np.divmod(pairs[keys] if len(pairs) else keys, len(pred_labels))
+    return Cells(slots, true_labels[truth], pred_labels[pred], totals)

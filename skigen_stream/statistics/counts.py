@@ -1,14 +1,14 @@
 """Statistics that count labels."""
 
 import zlib
-from typing import Any, NamedTuple, Self
+from typing import Literal, NamedTuple, Self, TypeAlias
 
 import attrs
 import numpy as np
 
 from ..errors import InputError, Remedy, require_intact
 from ..inputs.rows import Layout, Rows, Schema
-from ..kernels.arrays import NO_INTS, Array, Floats, Ints
+from ..kernels.arrays import NO_INTS, Array, Bools, Floats, Ints
 from ..kernels.counts import (
     FALSE_NEGATIVE,
     FALSE_POSITIVE,
@@ -26,6 +26,9 @@ from .undo import NO_UNDO, Undo
 
 MAX_MATRIX_CLASSES = 4096
 
+# A cell for each (truth, prediction) pair, and which pairs count in it: some, or True for all.
+PairCells: TypeAlias = tuple[Ints, Bools | Literal[True]]
+
 
 class PairCounts(NamedTuple):
     """A sparse confusion matrix. The amounts are counts if they are integers, and else weights."""
@@ -39,19 +42,20 @@ class Tally(Statistic):
     """Exact counts of unweighted rows and, once there are any, sums of weights beside them."""
 
     def slot_shape(self) -> tuple[int, ...]:
+        """Return the shape of one slot's counts."""
         raise NotImplementedError
 
-    def pair_cells(self, truth: Ints, pred: Ints) -> list[tuple[Ints, Any]]:
-        """The cells of a slot in which each pair of codes counts, and whether it does."""
+    def pair_cells(self, truth: Ints, pred: Ints) -> list[PairCells]:
+        """Return the cells of a slot in which each pair of class codes is counted."""
         raise NotImplementedError
 
     def n_class_axes(self) -> int:
-        """How many axes after the slot's run over discovered classes."""
+        """Return how many axes after the slot's run over discovered classes."""
         return 0
 
     @property
     def totals(self) -> Array:
-        """Integers, unless there were weights."""
+        """The counts plus the weights. They are integers, unless there were weights."""
         return self.counts if self.weights is None else self.counts + self.weights.sum(axis=-1)
 
     def allocate(self) -> None:
@@ -59,28 +63,35 @@ class Tally(Statistic):
         self.weights: Floats | None = None
 
     def tally(self, cells: Ints, weights: Floats | None, undo: Undo) -> None:
+        """Add 1, or its weight, to the cell of each row."""
         if weights is None:
-            undo.keep_entries(counts := self.counts.reshape(-1), cells)
+            counts = self.counts.reshape(-1)
+            undo.keep_entries(counts, cells)
             count_at.run(counts, cells)
         else:
-            undo.keep_entries(sums := self._weights(undo).reshape(-1, 2), cells)
+            sums = self._weights(undo).reshape(-1, 2)
+            undo.keep_entries(sums, cells)
             add_at.run(sums, cells, weights)
 
     def tally_pairs(self, block: Block, undo: Undo) -> None:
-        """For rows with one label each."""
+        """Add rows that have one true and one predicted label each."""
         rows, per_slot = block.rows, self.counts[0].size
-        for cells, counts in self.pair_cells(rows.truth, rows.pred):
-            weight = rows.weight if counts is True else rows.weight * counts
+        for cells, is_counted in self.pair_cells(rows.truth, rows.pred):
+            weight = rows.weight
+            if is_counted is not True:
+                assert weight is not None
+                weight = weight * is_counted
             self.tally(block.cells(cells, per_slot), weight, undo)
 
     def add_partial(self, part: PairCounts) -> None:
-        for cells, counts in self.pair_cells(part.truth, part.pred):
+        for cells, is_counted in self.pair_cells(part.truth, part.pred):
             if part.amounts.dtype.kind == "f":
-                self.tally(cells, part.amounts * counts, NO_UNDO)
+                self.tally(cells, part.amounts * is_counted, NO_UNDO)
             else:
-                np.add.at(self.counts.reshape(-1), cells, part.amounts * counts)
+                np.add.at(self.counts.reshape(-1), cells, part.amounts * is_counted)
 
     def _weights(self, undo: Undo) -> Floats:
+        """Return the sums of weights, which are allocated on first use."""
         if self.weights is None:
             undo.keep_attribute(self, "weights")
             self.weights = np.zeros((*self.counts.shape, 2))
@@ -90,20 +101,20 @@ class Tally(Statistic):
         n_axes = self.n_class_axes()
         used = (slice(None), *[slice(other.schema.n_classes)] * n_axes)
         slots, counts = sum_by_target(other.counts[used], sources, targets)
-        place: Any = slots
+        index: Ints | tuple[Ints, ...] = slots
         if n_axes and (other.schema is not self.schema or not self.schema.vocabulary.is_tidy):
-            place = np.ix_(slots, *[self.schema.positions_of(other.schema)] * n_axes)
-        undo.keep_entries(self.counts, place)
-        self.counts[place] += counts
+            index = np.ix_(slots, *[self.schema.positions_of(other.schema)] * n_axes)
+        undo.keep_entries(self.counts, index)
+        self.counts[index] += counts
         if other.weights is not None:
             weights = sum_by_target(other.weights[used], sources, targets)[1]
-            add_pairs(self._weights(undo), place, weights, undo)
+            add_pairs(self._weights(undo), index, weights, undo)
 
     def slot_weights(self) -> Floats:
         return np.asarray(self.totals.reshape(self.n_slots, -1).sum(axis=1), np.float64)
 
     def digest(self) -> Floats:
-        """Classes are weighted by their names, since two streams may not have met the same."""
+        """Sum the classes with weights from their names, since two streams may have others."""
         totals = self.totals * 1.0
         for _ in range(self.n_class_axes()):
             weights = [1 + zlib.crc32(repr(name).encode()) / 2**32 for name in self.schema.classes]
@@ -132,12 +143,13 @@ class Matches(Tally):
     def slot_shape(self) -> tuple[int, ...]:
         return (2,)
 
-    def pair_cells(self, truth: Ints, pred: Ints) -> list[tuple[Ints, Any]]:
+    def pair_cells(self, truth: Ints, pred: Ints) -> list[PairCells]:
         return [((truth == pred).astype(np.int64), True)]
 
     def add(self, block: Block, undo: Undo) -> None:
         right = block.rows.truth == block.rows.pred
-        right = right.all(axis=1) if right.ndim == 2 else right
+        if right.ndim == 2:
+            right = right.all(axis=1)
         if block.slots is None and block.rows.weight is None:
             n_right = np.count_nonzero(right)
             undo.keep_entries(self.counts)
@@ -169,10 +181,12 @@ class Outcomes:
 
     @property
     def support(self) -> Floats:
+        """How often each class was the true one."""
         return self.tp + self.fn
 
     @property
     def predicted(self) -> Floats:
+        """How often each class was predicted."""
         return self.tp + self.fp
 
 
@@ -186,12 +200,14 @@ class ClassCounts(Tally):
         return np.asarray(self.outcomes().support.sum(axis=1), np.float64)
 
     def outcomes(self) -> Outcomes:
+        """Return the four outcomes. With one label a row, true negatives follow from the rest."""
         totals = self.totals
-        tp, fp, fn, tn = (
-            totals[..., outcome]
-            for outcome in (TRUE_POSITIVE, FALSE_POSITIVE, FALSE_NEGATIVE, TRUE_NEGATIVE)
-        )
-        if self.schema.layout is not Layout.MULTILABEL:
+        tp = totals[..., TRUE_POSITIVE]
+        fp = totals[..., FALSE_POSITIVE]
+        fn = totals[..., FALSE_NEGATIVE]
+        if self.schema.layout is Layout.MULTILABEL:
+            tn = totals[..., TRUE_NEGATIVE]
+        else:
             tn = np.maximum(sum_of_others(tp + fn) - fp, 0)
         return Outcomes(*(part.astype(np.float64) for part in (tp, fp, fn, tn)))
 
@@ -201,8 +217,8 @@ class ClassCounts(Tally):
     def n_class_axes(self) -> int:
         return 1
 
-    def pair_cells(self, truth: Ints, pred: Ints) -> list[tuple[Ints, Any]]:
-        hit = truth == pred
+    def pair_cells(self, truth: Ints, pred: Ints) -> list[PairCells]:
+        hit = truth == pred  # It turns FALSE_NEGATIVE into TRUE_POSITIVE, which comes next.
         return [(truth * 4 + FALSE_NEGATIVE + hit, True), (pred * 4 + FALSE_POSITIVE, ~hit)]
 
     def add(self, block: Block, undo: Undo) -> None:
@@ -213,10 +229,11 @@ class ClassCounts(Tally):
             self.tally_pairs(block, undo)
         else:
             by_class = self.counts.reshape(-1, 4)
-            for codes in (truth, pred) if len(by_class) > 4 * len(truth) else ():
-                undo.keep_entries(by_class, block.cells(codes, self.schema.room))
             if len(by_class) <= 4 * len(truth):
                 undo.keep_entries(by_class)
+            else:
+                undo.keep_entries(by_class, block.cells(truth, self.schema.room))
+                undo.keep_entries(by_class, block.cells(pred, self.schema.room))
             slots = NO_INTS if block.slots is None else block.slots
             count_outcomes.run(self.counts, truth, pred, slots)
 
@@ -229,12 +246,13 @@ class ClassCounts(Tally):
 
 
 def _tally_indicators(tally: Tally, block: Block, undo: Undo) -> None:
+    """Add multilabel rows: each element counts in one of the four outcomes of its label."""
     outcomes = block.elements(2 * block.rows.truth + block.rows.pred)
     tally.tally(block.column_cells() * 4 + outcomes, block.weights, undo)
 
 
 def sum_of_others(values: Array) -> Array:
-    """For each class, the total of the other classes, without the cancellation of a subtraction."""
+    """Return each class's total of the other classes, without a subtraction that could cancel."""
     others = np.zeros_like(values)
     others[:, 1:] = values[:, :-1].cumsum(axis=1)
     others[:, :-1] += values[:, :0:-1].cumsum(axis=1)[:, ::-1]
@@ -242,7 +260,7 @@ def sum_of_others(values: Array) -> Array:
 
 
 class ConfusionCounts(Tally):
-    """(slot, true class, predicted class); for multilabel rows, a 2 x 2 matrix a label."""
+    """Counts by (slot, true class, predicted class); for multilabel rows, 2 x 2 for each label."""
 
     kind = "confusion_counts"
     has_class_axis = True
@@ -258,12 +276,15 @@ class ConfusionCounts(Tally):
 
     def slot_shape(self) -> tuple[int, ...]:
         room = self.schema.room
-        return (min(room, MAX_MATRIX_CLASSES),) * 2 if self.n_class_axes() else (room, 2, 2)
+        if self.schema.layout is Layout.MULTILABEL:
+            return room, 2, 2
+        side = min(room, MAX_MATRIX_CLASSES)
+        return side, side
 
     def n_class_axes(self) -> int:
         return 0 if self.schema.layout is Layout.MULTILABEL else 2
 
-    def pair_cells(self, truth: Ints, pred: Ints) -> list[tuple[Ints, Any]]:
+    def pair_cells(self, truth: Ints, pred: Ints) -> list[PairCells]:
         return [(truth * self.counts.shape[2] + pred, True)]
 
     def add(self, block: Block, undo: Undo) -> None:

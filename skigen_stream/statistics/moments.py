@@ -15,12 +15,13 @@ from .undo import NO_UNDO, Undo
 
 Variable: TypeAlias = Literal["truth", "pred", "error"]
 
+# The first field of each pair, under its name in saved state.
 _SAVED = {"weight": WEIGHT, "mean_x": MEAN_X, "mean_y": MEAN_Y, "product": PRODUCT, "range": LOWEST}
 
 
 @attrs.define(slots=False, unsafe_hash=True)
 class Moments(Statistic):
-    """Of `x` with itself, or with `y`. Each property is an array of (slot, output)."""
+    """The centred moments of `x` with itself, or with `y`, as arrays of (slot, output)."""
 
     kind = "moments"
 
@@ -50,9 +51,11 @@ class Moments(Statistic):
 
     @property
     def constant(self) -> Bools:
+        """Whether x has had only one value."""
         return np.equal(self.lowest, self.highest)
 
     def _pair(self, field: int) -> Floats:
+        """Return a field plus its rounding error."""
         return self.cells[..., field] + self.cells[..., field + 1]
 
     def allocate(self) -> None:
@@ -68,18 +71,20 @@ class Moments(Statistic):
         moments.add_moments.run(flat, x, y, runs.weight, runs.starts, runs.cells)
 
     def add_partial(self, part: Floats) -> None:
-        """The part is as `moments.combine` takes it."""
+        """Add the moments that a device has reduced, laid out as `moments.combine` takes them."""
         moments.combine(self._flat()[0], tuple(part))
 
     def merge(self, other: Self, sources: Ints, targets: Ints, undo: Undo = NO_UNDO) -> None:
         sources, targets = column_moves(sources, targets, self.schema.width)
-        filled = other.weight.reshape(-1)[sources] > 0
-        if filled.any():
-            order, starts, cells = sorted_runs(targets[filled], len(self._flat()))
+        has_rows = other.weight.reshape(-1)[sources] > 0
+        if has_rows.any():
+            order, starts, cells = sorted_runs(targets[has_rows], len(self._flat()))
             undo.keep_entries(self._flat(), cells)
-            moments.add_cells(self._flat(), other._flat()[sources[filled][order]], starts, cells)
+            parts = other._flat()[sources[has_rows][order]]
+            moments.add_cells(self._flat(), parts, starts, cells)
 
     def _flat(self) -> Floats:
+        """Return a view with one row for each (slot, output)."""
         return self.cells.reshape(-1, len(EMPTY_CELL))
 
     def slot_weights(self) -> Floats:
@@ -89,7 +94,7 @@ class Moments(Statistic):
         return np.hstack([self.weight, self.mean, self._pair(MEAN_Y), self.spread])
 
     def to_arrays(self, n_slots: int) -> dict[str, Array]:
-        return {name: self.cells[:n_slots, :, at : at + 2] for name, at in _SAVED.items()}
+        return {name: self.cells[:n_slots, :, field : field + 2] for name, field in _SAVED.items()}
 
     def load(self, read: ReadArray, n_slots: int) -> None:
         shape = (n_slots, self.schema.width, 2)
@@ -98,5 +103,6 @@ class Moments(Statistic):
 
 
 def _variable(runs: Runs, variable: Variable) -> Floats:
+    """Return the truth, the prediction or their difference."""
     values: Floats = runs.truth - runs.pred if variable == "error" else getattr(runs, variable)
     return values

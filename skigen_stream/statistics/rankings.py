@@ -1,4 +1,4 @@
-"""What a query needs to remember of its list."""
+"""The statistic of retrieval metrics: the top of each query's ranked list."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, Self
@@ -20,11 +20,11 @@ class Ranks(NamedTuple):
 
     query: Ints
     rank: Floats  # From 1.
-    place: Floats  # In its tie, from 0.
+    place: Floats  # The position within its tie, from 0.
     n_tied: Floats
     n_tied_relevant: Floats
-    n_relevant_above: Floats  # The tie.
-    gain: Floats  # The mean of the tie.
+    n_relevant_above: Floats  # At ranks before its tie.
+    gain: Floats  # The mean gain of its tie.
 
 
 class Queries(NamedTuple):
@@ -37,10 +37,12 @@ class Queries(NamedTuple):
 
     @property
     def ideal_ranks(self) -> Ranks:
+        """The ranks that the items would have if they were sorted by gain."""
         gain, count = self.gains.entries.T
-        return _ranks(self.k, self.gains.starts, [count, count, gain * count])
+        return _ranks(self.k, self.gains.starts, count, count, gain * count)
 
     def totals(self, query: Ints, amounts: Floats) -> Floats:
+        """Return the sum of the amounts for each query."""
         return totals_by(query, amounts, len(self.n_relevant))
 
 
@@ -55,24 +57,26 @@ class Rankings(Statistic):
     gain: Literal["linear", "exponential"] = "linear"
 
     def allocate(self) -> None:
-        self._scores = TopStore(self.n_slots, self.k, 4)
-        self._gains = TopStore(self.n_slots, self.k, 2)
+        self._scores = TopStore(self.n_slots, self.k, 4)  # (score, count, relevant count, gain)
+        self._gains = TopStore(self.n_slots, self.k, 2)  # (gain, count)
         self._latest: tuple[Page, Ranks] | None = None
         self.n_relevant: Ints = np.zeros(self.n_slots, np.int64)
 
     def queries(self) -> Iterator[Queries]:
-        """Those of all slots in order, some at a time, since their ranks outweigh the state."""
+        """Yield all slots' queries in order, a page at a time, as ranks outweigh the state."""
         first, k = 0, self._scores.k
         for scores, gains in zip(self._scores.pages(), self._gains.pages(), strict=True):
             end = first + len(scores.starts) - 1
             if self._latest is None or self._latest[0] is not scores:  # Several metrics will ask.
-                self._latest = scores, _ranks(k, scores.starts, scores.entries.T[1:])
+                _, count, relevant, gain = scores.entries.T
+                self._latest = scores, _ranks(k, scores.starts, count, relevant, gain)
             yield Queries(k, self._latest[1], gains, self.n_relevant[first:end])
             first = end
 
     def resized(self, schema: Schema, n_slots: int, is_reordered: bool, undo: Undo) -> Self:
         larger = self.blank(schema, n_slots)
-        larger._scores, larger._gains = self._scores.widened(n_slots), self._gains.widened(n_slots)
+        larger._scores = self._scores.widened(n_slots)
+        larger._gains = self._gains.widened(n_slots)
         larger.n_relevant[: self.n_slots] = self.n_relevant
         return larger
 
@@ -84,8 +88,9 @@ class Rankings(Statistic):
         is_relevant, ones = relevance > 0, np.ones(len(scores), bool)
         self._scores.add(slots.copy(), [scores, ones, is_relevant, gain], scores > -np.inf, undo)
         self._gains.add(slots.copy(), [gain, ones], is_relevant, undo)
-        undo.keep_entries(self.n_relevant, found := slots.compress(is_relevant))
-        np.add.at(self.n_relevant, found, 1)
+        relevant_slots = slots.compress(is_relevant)
+        undo.keep_entries(self.n_relevant, relevant_slots)
+        np.add.at(self.n_relevant, relevant_slots, 1)
 
     def merge(self, other: Self, sources: Ints, targets: Ints, undo: Undo = NO_UNDO) -> None:
         self._scores.merge(other._scores, sources, targets, undo)
@@ -104,24 +109,33 @@ class Rankings(Statistic):
         self._gains.load(read, "gains", n_slots)
 
 
-def _ranks(k: int, starts: Ints, amounts: Array | list[Array]) -> Ranks:
-    (count, relevant, gain), ties = amounts, np.flatnonzero(amounts[1] > 0)
+def _ranks(k: int, starts: Ints, count: Floats, relevant: Floats, gain: Floats) -> Ranks:
+    """Spread each tie that has a relevant item over the ranks, up to `k`, that it occupies.
+
+    A tie is the items of one query with one score. It has their count, their relevant count and
+    their total gain. Query i has the ties `starts[i]:starts[i + 1]`, from the highest score down.
+    """
+    ties = np.flatnonzero(relevant > 0)
     query = np.arange(len(starts) - 1).repeat(np.diff(np.searchsorted(ties, starts)))
 
-    def before(amounts: Floats) -> Floats:
-        reached, first = amounts.cumsum(), starts[query]
-        return np.asarray((reached[ties] - amounts[ties]) - (reached[first] - amounts[first]))
+    def total_above(amounts: Floats) -> Floats:
+        """Return, for each of the ties, the total over the earlier ties of its query."""
+        running, first = amounts.cumsum(), starts[query]
+        return np.asarray((running[ties] - amounts[ties]) - (running[first] - amounts[first]))
 
-    above, relevant_above = before(count), before(relevant)
+    above = total_above(count)
+    relevant_above = total_above(relevant)
     sizes = np.clip(k - above, 0, count[ties]).astype(np.int64)
     tie = np.arange(len(ties)).repeat(sizes)
-    place, rows = np.arange(len(tie), dtype=float) - (np.cumsum(sizes) - sizes)[tie], ties[tie]
+    tie_starts = np.cumsum(sizes) - sizes
+    place = np.arange(len(tie), dtype=float) - tie_starts[tie]
+    rows = ties[tie]
     return Ranks(
-        query[tie],
-        above[tie] + place + 1,
-        place,
-        count[rows],
-        relevant[rows],
-        relevant_above[tie],
-        gain[rows] / count[rows],
+        query=query[tie],
+        rank=above[tie] + place + 1,
+        place=place,
+        n_tied=count[rows],
+        n_tied_relevant=relevant[rows],
+        n_relevant_above=relevant_above[tie],
+        gain=gain[rows] / count[rows],
     )

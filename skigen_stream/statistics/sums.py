@@ -1,7 +1,7 @@
 """Statistics that are compensated sums."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Self
 
 import attrs
 import numpy as np
@@ -18,12 +18,14 @@ from .undo import NO_UNDO, Undo
 class Sums(Statistic):
     """Running sums in an array of (slot, *shape, field, value and rounding error)."""
 
-    _weight_at = 0
+    _weight_field = 0
 
     def slot_shape(self) -> tuple[int, ...]:
+        """Return the shape of one slot's sums, whose last axis runs over the fields."""
         raise NotImplementedError
 
     def field(self, position: int) -> Floats:
+        """Return one field's sums, with their rounding errors added back."""
         return self.sums[..., position, 0] + self.sums[..., position, 1]
 
     def allocate(self) -> None:
@@ -31,6 +33,7 @@ class Sums(Statistic):
 
     @property
     def by_cell(self) -> Floats:
+        """A view of the sums as (cell, field, value and rounding error)."""
         return self.sums.reshape(-1, *self.sums.shape[-2:])
 
     def add_fields(
@@ -43,10 +46,11 @@ class Sums(Statistic):
             add_at.run(self.sums.reshape(-1, 2), cells * len(fields) + position, values)
 
     def merge(self, other: Self, sources: Ints, targets: Ints, undo: Undo = NO_UNDO) -> None:
-        add_pairs(self.sums, *sum_by_target(other.sums, sources, targets), undo)
+        slots, sums = sum_by_target(other.sums, sources, targets)
+        add_pairs(self.sums, slots, sums, undo)
 
     def slot_weights(self) -> Floats:
-        return np.asarray(self.field(self._weight_at).reshape(self.n_slots, -1).sum(axis=1))
+        return np.asarray(self.field(self._weight_field).reshape(self.n_slots, -1).sum(axis=1))
 
     def digest(self) -> Floats:
         return np.asarray(self.sums.sum(axis=-1).reshape(self.n_slots, -1))
@@ -59,20 +63,20 @@ class Sums(Statistic):
         require_intact(not (self.sums[..., 0, 0] < 0).any(), "it has a negative weight")
 
 
-def add_pairs(sums: Floats, place: Any, pairs: Floats, undo: Undo) -> None:
-    """Add running sums to running sums, at distinct places."""
-    undo.keep_entries(sums, place)
-    held = sums[place]
-    held[..., 0], dropped = two_sum(held[..., 0], pairs[..., 0])
-    held[..., 1] += dropped + pairs[..., 1]
-    sums[place] = held
+def add_pairs(sums: Floats, index: Ints | tuple[Ints, ...], pairs: Floats, undo: Undo) -> None:
+    """Add running sums to those at `index`, which must not repeat a position."""
+    undo.keep_entries(sums, index)
+    totals = sums[index]
+    totals[..., 0], dropped = two_sum(totals[..., 0], pairs[..., 0])
+    totals[..., 1] += dropped + pairs[..., 1]
+    sums[index] = totals
 
 
 class Errors(Sums):
     """Totals of `y_true - y_pred`, each an array of (slot, output)."""
 
     kind = "errors"
-    _weight_at = 1
+    _weight_field = 1
     checks_range = True
 
     @property
@@ -81,7 +85,7 @@ class Errors(Sums):
 
     @property
     def weight(self) -> Floats:
-        return self.field(self._weight_at)
+        return self.field(self._weight_field)
 
     @property
     def absolute(self) -> Floats:
@@ -103,16 +107,17 @@ class Errors(Sums):
         return add_errors_within.run(self.sums[0], rows.truth, rows.pred, rows.limit or 0.0)
 
     def add_partial(self, part: Floats) -> None:
-        """The part is our four totals."""
+        """Add the four totals that a device has reduced."""
         add_to_cells(self.by_cell, np.zeros(1, np.int64), part)
 
 
 def prediction(truth: Array, pred: Array) -> Array:
-    """The term for readers that have already reduced a sample to its loss."""
+    """Return the prediction: the term for readers that have reduced a sample to its loss."""
     return pred
 
 
 def target(truth: Array, pred: Array) -> Array:
+    """Return the truth, as the term of a `MeanOf`."""
     return truth
 
 
@@ -123,7 +128,7 @@ class MeanOf(Sums):
     kind = "mean"
 
     term: Callable[..., Array] = prediction
-    arguments: tuple[Any, ...] = ()
+    arguments: tuple[object, ...] = ()
     by_output: bool = attrs.field(default=True, kw_only=True)
 
     @property
@@ -153,23 +158,23 @@ class MeanOf(Sums):
 
 @attrs.define(slots=False, unsafe_hash=True)
 class SampleMeans(Sums):
-    """For multilabel rows: the total of a value a sample, which is NaN where it is undefined."""
+    """The mean over multilabel samples of a value, which is NaN for those where it is undefined."""
 
     kind = "sample_means"
 
     of_samples: Callable[[Block], Floats]
 
     def mean(self, fill: float) -> Floats:
-        """With `fill` for the undefined samples; NaN leaves them out."""
-        defined, total, undefined = map(self.field, range(3))
-        return (
-            total / defined
-            if np.isnan(fill)
-            else (total + fill * undefined) / (defined + undefined)
-        )
+        """Return the mean with `fill` for the undefined samples. NaN leaves them out."""
+        defined, total = self.field(0), self.field(1)
+        if np.isnan(fill):
+            return total / defined
+        undefined = self.undefined
+        return (total + fill * undefined) / (defined + undefined)
 
     @property
     def undefined(self) -> Floats:
+        """The weight of the samples whose value was undefined."""
         return self.field(2)
 
     def slot_shape(self) -> tuple[int, ...]:
@@ -208,6 +213,7 @@ class CalibrationBins(Sums):
 
     def add(self, block: Block, undo: Undo) -> None:
         rows = block.rows
-        bins = np.searchsorted(np.linspace(0.0, 1.0, self.n_bins + 1)[1:-1], rows.pred)
+        inner_edges = np.linspace(0.0, 1.0, self.n_bins + 1)[1:-1]
+        bins = np.searchsorted(inner_edges, rows.pred)
         fields = [np.ones(len(bins)), rows.pred, rows.truth]
         self.add_fields(block.cells(bins, self.n_bins), fields, rows.weight, undo)

@@ -1,42 +1,55 @@
-"""What a change is about to overwrite, so that a change cut short can be taken back."""
+"""Records what a change is about to overwrite, so that one that is cut short can be undone."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from types import EllipsisType
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from ..kernels.arrays import Array
 
 # Copying this many values in a row takes about as long as fetching one from a random place.
-_RUN = 8
+_VALUES_PER_FETCH = 8
+
+Index: TypeAlias = Array | tuple[Array, ...] | slice | int | EllipsisType
+
+# (target, key, old contents), which stands for `target[key] = contents`. The target is an array or
+# an object's attributes, and the key None means all of those. A class would cost each update more.
+Step: TypeAlias = tuple[Any, Index | str | None, object]
 
 
 class Undo:
-    """Whatever alters a state tells this first. Every step is an assignment of old contents, so it
-    can be repeated, and a roll-back that is itself cut short can go on later.
+    """A log of old contents. Whatever alters a state writes here first.
+
+    Every step is an assignment, so it can be repeated, and a roll-back that is itself cut short can
+    go on later.
     """
 
     def __init__(self) -> None:
-        self.steps: list[tuple[Any, Any, Any]] = []
+        self.steps: list[Step] = []
 
     def keep_attributes(self, owner: object) -> None:
-        self.steps.append((vars(owner), None, vars(owner).copy()))
+        """Record all of an object's attributes, without copying their values."""
+        self.steps.append((owner.__dict__, None, owner.__dict__.copy()))
 
     def keep_attribute(self, owner: object, name: str) -> None:
-        self.steps.append((vars(owner), name, getattr(owner, name)))
+        """Record one attribute, without copying its value."""
+        self.steps.append((owner.__dict__, name, getattr(owner, name)))
 
-    def keep_entries(self, array: Array, places: Any = ...) -> None:
-        """`places` is any index of NumPy's. They may repeat."""
-        if type(places) is np.ndarray and array.size <= _RUN * len(places):
+    def keep_entries(self, array: Array, places: Index = ...) -> None:
+        """Record the entries at `places`, which may repeat; by default, the whole array."""
+        if type(places) is np.ndarray and array.size <= _VALUES_PER_FETCH * len(places):
             places = ...
         contents = array.copy() if places is ... else _contents(array, places)
         self.steps.append((array, places, contents))
 
     def commit(self) -> None:
+        """Forget the old contents, so that the change stands."""
         self.steps.clear()
 
     def roll_back(self) -> None:
+        """Put back all the old contents, the latest first."""
         while self.steps:
             _assign(*self.steps[-1])
             self.steps.pop()
@@ -55,7 +68,7 @@ class Undo:
 
 
 class _NoUndo(Undo):
-    """For a state that is still private, and would be thrown away."""
+    """Records nothing, for a state that is still private and would be thrown away on failure."""
 
     def keep_attributes(self, owner: object) -> None:
         pass
@@ -63,20 +76,23 @@ class _NoUndo(Undo):
     def keep_attribute(self, owner: object, name: str) -> None:
         pass
 
-    def keep_entries(self, array: Array, places: Any = ...) -> None:
+    def keep_entries(self, array: Array, places: Index = ...) -> None:
         pass
 
 
 NO_UNDO = _NoUndo()
 
 
-def _contents(target: Any, key: Any) -> Any:
+def _contents(target: Any, key: Index | str | None) -> object:
+    """Return what `_assign` would need to restore this part of the target."""
     if key is None or key is ...:
         return target.copy()
-    return target.take(key, axis=0) if type(key) is np.ndarray else target[key]
+    if type(key) is np.ndarray:
+        return target.take(key, axis=0)
+    return target[key]
 
 
-def _assign(target: Any, key: Any, contents: Any) -> None:
+def _assign(target: Any, key: Index | str | None, contents: object) -> None:
     if key is None:
         target.update(contents)
     else:

@@ -1,4 +1,4 @@
-"""What a fold remembers of the units in it."""
+"""The statistic that tells which units, and about how many, are in each fold."""
 
 from typing import Self
 
@@ -9,28 +9,34 @@ from ..kernels.arrays import Array, Floats, Ints
 from .base import Block, ReadArray, Statistic
 from .undo import NO_UNDO, Undo
 
-_TAIL = 2**32
+_TAIL = 2**32  # The tail of a hash is its remainder by this.
 
 
 class UnitFingerprint(Statistic):
-    """For each slot the sum of its rows' hashes, which tells whether two states saw the same
-    units; and the highest of their last bits, which tells about how many there were.
+    """Two numbers a slot, from the hashes of its rows' units.
+
+    Their sum tells whether two states saw the same units. The highest of their last 32 bits tells
+    about how many units there were.
     """
 
     kind = "unit_marks"
 
     def allocate(self) -> None:
-        self.marks: Ints | None = None  # Until there are units.
+        # Each slot's sum of hashes and highest tail, or None until there are units.
+        self.marks: Ints | None = None
         self.has_gaps = False  # Some rows come from a format that kept no marks.
 
     def _marks(self, undo: Undo) -> Ints:
+        """Return the marks, which are allocated on first use."""
         if self.marks is None:
             undo.keep_attribute(self, "marks")
             self.marks = np.zeros((self.n_slots, 2), np.int64)
         return self.marks
 
     def _mark(self, slots: Ints, sums: Ints, tails: Ints, undo: Undo) -> None:
-        undo.keep_entries(marks := self._marks(undo), slots)
+        """Add sums of hashes to their slots, and keep the highest tail of each."""
+        marks = self._marks(undo)
+        undo.keep_entries(marks, slots)
         np.add.at(marks[:, 0], slots, sums)
         np.maximum.at(marks[:, 1], slots, tails)
 
@@ -46,7 +52,10 @@ class UnitFingerprint(Statistic):
             self._mark(targets, other.marks[sources, 0], other.marks[sources, 1], undo)
 
     def n_units(self, n_occupied: Ints, bits: int) -> Floats:
-        """For slots that are the folds of each site in turn. Exact while no two share a fold."""
+        """Estimate each site's number of units, where the slots are each site's folds in turn.
+
+        It is exact while no two units share a fold.
+        """
         if self.marks is None:
             return np.where(self.has_gaps, n_occupied, np.inf)
         # The likeliest rate of a Poisson process, each of whose folds was watched until a unit.
