@@ -27,9 +27,9 @@ from ..metrics.ranking.base import RankingMetric
 from ..metrics.retrieval import RetrievalMetric
 from ..metrics.score_base import ScoreMetric
 from ..saving.description import with_shared_settings
-from ..tables.columns import ColumnNames, Wanted, folded
-from ..tables.parsing import key_of
-from ..tables.sanity_checks import is_its_own_truth
+from ..tables.columns import ColumnNames, Wanted, normalized
+from ..tables.parsing import parse_key
+from ..tables.sanity_checks import is_truth_also_prediction
 from ..tables.sources import Sources, chunks_of
 from .messages import IN_FLAGS, say
 from .metric_option import metric_classes, own_settings, with_k_as_a_setting
@@ -136,11 +136,11 @@ class Job(Inputs):
 
     def _is_its_own_truth(self) -> bool:
         names = self.columns.distinct()
-        truth, predicted = ({*map(folded, own)} for own in (self.true, self.pred + self.score))
-        if self.sources.truth or truth.isdisjoint([*predicted, *map(folded, self.models)]):
+        truth, predicted = ({*map(normalized, own)} for own in (self.true, self.pred + self.score))
+        if self.sources.truth or truth.isdisjoint([*predicted, *map(normalized, self.models)]):
             return False
         with closing(chunks_of(self.sources.predictions, Wanted(names), self.text)) as chunks:
-            return any(is_its_own_truth(self.columns, chunk) for chunk in islice(chunks, 1))
+            return any(is_truth_also_prediction(self.columns, chunk) for chunk in islice(chunks, 1))
 
     @property
     def columns(self) -> ColumnNames:
@@ -256,7 +256,7 @@ class Job(Inputs):
         if not words and len(self.score) > 1 and are_classes:
             words = self.score
         stated = [*words, *([] if self.pos_label is None else [self.pos_label.strip()])]
-        numbers = [int(word) if word.isdecimal() else key_of(word) for word in stated]
+        numbers = [int(word) if word.isdecimal() else parse_key(word) for word in stated]
         labels = numbers if not is_text and all(isinstance(n, int) for n in numbers) else stated
         return {
             "labels": labels[: len(words)] or None,
@@ -275,7 +275,7 @@ class Job(Inputs):
             return column.names is not None
         words = [str(word).strip() for word in column.objects() if word]
         return 2 * sum(
-            not w.isdecimal() and isinstance(key_of(w), str) and w != "NA" for w in words
+            not w.isdecimal() and isinstance(parse_key(w), str) and w != "NA" for w in words
         ) > len(words)
 
     def _preset(self, shared: dict[str, Any], has_scores: bool) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import attrs
 from typer import Option
 
-from ..tables.columns import TextOptions
+from ..tables.text_options import TextOptions
 from .output import Format
 
 

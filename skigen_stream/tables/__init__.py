@@ -4,7 +4,8 @@ from typing import Any, Literal, TypeVar
 
 from ..accumulator import Accumulator
 from ..errors import Remedy
-from .columns import ColumnNames, Columns, Name, Names, TextOptions
+from .columns import ColumnNames, Columns, Name, Names
+from .text_options import TextOptions
 
 A = TypeVar("A", bound=Accumulator)
 
@@ -33,11 +34,11 @@ def evaluate(
     header: bool | None = None,
     sheet: str | None = None,
 ) -> A:
-    """A new accumulator with the settings of `metric` and the rows of `source`.
+    """Return a new accumulator with the settings of `metric` and the rows of `source`.
 
     The keywords from `y_true` to `scale` name columns. A list of names, or a column of lists, gives
-    class scores or several outputs. A dict of those gives each model of a `Comparison` its own,
-    or each head of a `MultiTask`. The keywords from `encoding` on are for files.
+    class scores or several outputs. A dict of those names the columns of each model of a
+    `Comparison`, or of each head of a `MultiTask`. The keywords from `encoding` on are for files.
 
     Args:
         metric: only its settings are used.
@@ -75,8 +76,9 @@ def evaluate(
     sources = Sources(source, truth, on, options)
     if y_true is None:
         y_true = sources.only_columns(sources.truth, Remedy.NAME_TRUTH)
-    if y_pred is y_score is None and truth is not None:
+    if y_pred is None and y_score is None and truth is not None:
         y_pred = sources.only_columns(sources.predictions, Remedy.NAME_PREDICTIONS)
     names = ColumnNames(y_true, y_pred, y_score, sample_weight, groups, step, units, per, scale)
-    with progress_bar(progress) as report:
-        return feed(metric, sources, names, report)[0]
+    with progress_bar(progress) as report_progress:
+        filled, _ = feed(metric, sources, names, report_progress)
+    return filled

@@ -1,10 +1,13 @@
-"""Pairs the rows of two sources by a key, on disk, so that neither needs to fit in memory."""
+"""Pairs the rows of two sources by a key, on disk, so that neither needs to fit in memory.
+
+Each source is copied to a temporary Parquet file, and DuckDB joins the two. In those files the key
+columns are named k0, k1... and the others c0, c1..., so that no name of a user's appears in SQL.
+"""
 
 import bisect
 import tempfile
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Collection, Generator, Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import duckdb
 import numpy as np
@@ -14,30 +17,59 @@ import pyarrow.parquet as pq
 
 from ..errors import InputError
 from ..inputs.containers import library_of
-from ..kernels.arrays import Ints
+from ..kernels.arrays import ArrayLike, Ints
 from .chunk import CHUNK_ROWS, Chunk, Origin, Span
 from .columns import Name
-from .formats.text import DUCKDB, as_pattern
+from .formats.text import DUCKDB_CONFIG, escape_glob
 
-_MEMORY = "400MB"
+_MEMORY_LIMIT = "400MB"
 _N_EXAMPLES = 3
 
 
-class _Side:
-    """One source's wanted columns, in a temporary file."""
+def pair_by_key(
+    truth: Iterable[Chunk],
+    predictions: Iterable[Chunk],
+    truth_keys: Sequence[Name],
+    prediction_keys: Sequence[Name],
+    wanted: Sequence[Name],
+) -> Generator[Chunk, None, None]:
+    """Yield chunks with the wanted columns of both sources, whose keys must match one to one."""
+    with tempfile.TemporaryDirectory() as folder:
+        true_side = _JoinSide("truth", truth, truth_keys, wanted, folder)
+        predicted_side = _JoinSide("predictions", predictions, prediction_keys, wanted, folder)
+        if not true_side.n_rows and not predicted_side.n_rows:
+            return
+        for side in (true_side, predicted_side):
+            if not side.n_rows:
+                raise InputError(f"There are no rows in the {side.name}.")
+        config = dict(DUCKDB_CONFIG)
+        config["temp_directory"] = str(Path(folder, "spilled"))
+        config["memory_limit"] = _MEMORY_LIMIT
+        config["preserve_insertion_order"] = False
+        key_names = [f"k{index}" for index in range(len(truth_keys))]
+        with duckdb.connect(config=config) as database:
+            yield from _join(database, true_side, predicted_side, key_names)
+
+
+class _JoinSide:
+    """One source's keys and wanted columns, copied to a temporary Parquet file."""
 
     def __init__(
         self,
-        title: str,
+        name: str,
         chunks: Iterable[Chunk],
         keys: Sequence[Name],
         wanted: Sequence[Name],
-        path: Path,
+        folder: str,
     ) -> None:
-        self.title, self.path, self.n_rows = title, path, 0
-        self.names: list[Name] = []
-        self._origins: list[tuple[int, Origin]] = []
-        self._writer: Any = None
+        self.name = name  # In messages, and as a view in SQL.
+        self.n_rows = 0
+        self._path = Path(folder, name)
+        self._column_names: list[Name] = []
+        self._text_columns: Collection[Name] = ()
+        self._origins: list[Origin] = []
+        self._first_rows: list[int] = []  # Where each origin starts in the temporary file.
+        self._writer: pq.ParquetWriter = None
         try:
             for chunk in chunks:
                 self._append(chunk, keys, wanted)
@@ -47,17 +79,18 @@ class _Side:
         self._is_paired = np.zeros(self.n_rows, bool)
 
     def _append(self, chunk: Chunk, keys: Sequence[Name], wanted: Sequence[Name]) -> None:
-        if not self._origins or self._origins[-1][1] is not chunk.origin:
-            self._origins.append((self.n_rows, chunk.origin))
-        self.text_columns = chunk.span.text_columns
-        self.names = [name for name in chunk.columns if name in wanted]
-        columns = {f"k{at}": _key(chunk, name) for at, name in enumerate(keys)}
-        columns |= {f"c{at}": _plain(chunk.columns[name]) for at, name in enumerate(self.names)}
+        if not self._origins or self._origins[-1] is not chunk.origin:
+            self._origins.append(chunk.origin)
+            self._first_rows.append(self.n_rows)
+        self._text_columns = chunk.span.text_columns
+        self._column_names = [name for name in chunk.columns if name in wanted]
+        columns = {f"k{index}": _key_column(chunk, name) for index, name in enumerate(keys)}
+        for index, name in enumerate(self._column_names):
+            columns[f"c{index}"] = _to_arrow(chunk.columns[name])
         try:
             table = pa.table(columns)
-            self._writer = self._writer or pq.ParquetWriter(
-                self.path, table.schema, use_dictionary=False
-            )
+            if self._writer is None:
+                self._writer = pq.ParquetWriter(self._path, table.schema, use_dictionary=False)
             self._writer.write_table(table.cast(self._writer.schema))
         except pa.ArrowException as error:
             raise InputError(
@@ -65,141 +98,145 @@ class _Side:
             ) from None
         self.n_rows += chunk.n_rows
 
-    @property
-    def schema(self) -> Any:
-        return self._writer.schema
+    def is_text_key(self, key_name: str) -> bool:
+        return bool(self._writer.schema.field(key_name).type == pa.string())
 
-    def pair(self, rows: Any) -> bool:
-        """Tick these rows off, and say whether each is there, and for the first time."""
-        if rows.null_count:
+    def create_view(self, database: duckdb.DuckDBPyConnection, key_casts: str) -> None:
+        """Show the file to DuckDB, with its rows numbered and its keys replaced by `key_casts`."""
+        rows = database.read_parquet(
+            escape_glob(self._path), file_row_number=True, hive_partitioning=False
+        )
+        rows.project(f"* REPLACE ({key_casts})").create_view(self.name)
+
+    def selected_columns(self) -> list[str]:
+        """Return the SQL names of the row number, and then of the wanted columns."""
+        values = [f"{self.name}.c{index}" for index in range(len(self._column_names))]
+        return [f"{self.name}.file_row_number", *values]
+
+    def mark_paired(self, row_numbers: pa.Array) -> bool:
+        """Mark these rows as paired. Return False if any is absent, or is paired a second time."""
+        if row_numbers.null_count:
             return False
-        numbers = np.sort(rows.to_numpy())
-        is_first = not self._is_paired[numbers].any() and (numbers[1:] > numbers[:-1]).all()
-        self._is_paired[numbers] = True
-        return bool(is_first)
+        rows = np.sort(row_numbers.to_numpy())
+        are_new = not self._is_paired[rows].any() and (rows[1:] > rows[:-1]).all()
+        self._is_paired[rows] = True
+        return bool(are_new)
 
-    def span(self, rows: Ints) -> Span:
-        def place(row: int) -> str:
-            start, origin = self._origins[
-                bisect.bisect(self._origins, rows[row], key=lambda own: own[0]) - 1
-            ]
-            return origin.place(int(rows[row]) - start)
+    def to_chunk(self, row_numbers: Ints, arrays: list[pa.Array], n_joined: int) -> Chunk:
+        """Return joined rows as a chunk that can trace each row back to its origin."""
 
-        return Span(self._origins[0][1], place, self.text_columns)
+        def locate(row: int) -> str:
+            row_number = int(row_numbers[row])
+            index = bisect.bisect(self._first_rows, row_number) - 1
+            return self._origins[index].locate(row_number - self._first_rows[index])
+
+        span = Span(self._origins[0], locate, self._text_columns)
+        columns = dict(zip(self._column_names, arrays, strict=True))
+        return Chunk(span, columns, len(row_numbers), n_joined / self.n_rows)
 
 
-def _plain(column: Any) -> Any:
+def _to_arrow(column: ArrayLike) -> pa.Array:
+    """Convert a column to an Arrow array, without dictionary encoding or string views."""
     if isinstance(column, np.ndarray) and column.ndim == 2:
         return pa.FixedSizeListArray.from_arrays(column.ravel(), column.shape[1])
-    array = (
-        column.to_arrow()
-        if library_of(column) == "polars"
-        else pa.array(column)
-        if library_of(column) != "pyarrow"
-        else column
-    )
-    array = array.cast(array.type.value_type) if pa.types.is_dictionary(array.type) else array
-    return array.cast(pa.string()) if pa.types.is_string_view(array.type) else array
+    library = library_of(column)
+    if library == "pyarrow":
+        array = column
+    elif library == "polars":
+        array = column.to_arrow()
+    else:
+        array = pa.array(column)
+    if pa.types.is_dictionary(array.type):
+        array = array.cast(array.type.value_type)
+    if pa.types.is_string_view(array.type):
+        array = array.cast(pa.string())
+    return array
 
 
-def _key(chunk: Chunk, name: Name) -> Any:
-    """Integers, or the text as it is written."""
+def _key_column(chunk: Chunk, name: Name) -> pa.Array:
+    """Return a key column as integers if it holds those, and otherwise as text."""
     try:
-        key = _plain(chunk.columns[name])
-        key = key if pa.types.is_integer(key.type) else _as_text(key)
+        key = _to_arrow(chunk.columns[name])
+        if not pa.types.is_integer(key.type):
+            key = _key_as_text(key)
     except (pa.ArrowException, OverflowError) as error:
         raise InputError(
             f"{chunk.origin.name}, column {name!r} cannot be a key ({error!s:.200}). "
             "Make it text, or integers of up to 64 bits."
         ) from None
     if key.null_count:
-        place = chunk.span.place(pc.index(key.is_null(), True).as_py())
-        raise InputError(f"{place}, column {name!r}: the key is missing. Give every row one.")
+        location = chunk.span.locate(pc.index(key.is_null(), True).as_py())
+        raise InputError(f"{location}, column {name!r}: the key is missing. Give every row one.")
     return key
 
 
-def _as_text(key: Any) -> Any:
-    """The same for equal values, whatever their type's precision."""
+def _key_as_text(key: pa.Array) -> pa.Array:
+    """Write keys so that equal values give equal text, whatever the precision of their type."""
     if getattr(key.type, "extension_name", None) == "arrow.uuid":
-        return pa.array([own and str(own) for own in key.to_pylist()], pa.string())
+        uuids = [None if uuid is None else str(uuid) for uuid in key.to_pylist()]
+        return pa.array(uuids, pa.string())
     text = pc.utf8_trim_whitespace(key.cast(pa.string()))
     if pa.types.is_timestamp(key.type):
-        text = pc.replace_substring_regex(text, r"(?:\.0+|(\.\d*[1-9])0+)($|[Z+-])", r"\1\2")
+        trailing_zeros = r"(?:\.0+|(\.\d*[1-9])0+)($|[Z+-])"
+        text = pc.replace_substring_regex(text, trailing_zeros, r"\1\2")
     elif pa.types.is_floating(key.type):
-        whole = key.cast(pa.int64(), safe=False)
-        text = pc.if_else(pc.equal(whole.cast(key.type, False), key), whole.cast(pa.string()), text)
+        integers = key.cast(pa.int64(), safe=False)
+        is_integer = pc.equal(integers.cast(key.type, safe=False), key)
+        text = pc.if_else(is_integer, integers.cast(pa.string()), text)
     return pc.if_else(pc.equal(text, ""), pa.scalar(None, pa.string()), text)
 
 
-def by_key(
-    truth: Iterable[Chunk],
-    predictions: Iterable[Chunk],
-    keys: Sequence[Sequence[Name]],
-    wanted: Sequence[Name],
+def _join(
+    database: duckdb.DuckDBPyConnection,
+    truth: _JoinSide,
+    predictions: _JoinSide,
+    key_names: list[str],
 ) -> Generator[Chunk, None, None]:
-    """`keys` has the key columns of the truth, and then those of the predictions."""
-    with tempfile.TemporaryDirectory() as folder:
-        sides = [
-            _Side("the truth", truth, keys[0], wanted, Path(folder, "truth")),
-            _Side("the predictions", predictions, keys[1], wanted, Path(folder, "predictions")),
-        ]
-        if not all(side.n_rows for side in sides):
-            if any(side.n_rows for side in sides):
-                raise InputError(
-                    f"There are no rows in {min(sides, key=lambda s: s.n_rows).title}."
-                )
-            return
-        settings = DUCKDB | {
-            "temp_directory": str(Path(folder, "spilled")),
-            "memory_limit": _MEMORY,
-        }
-        with duckdb.connect(config=settings | {"preserve_insertion_order": False}) as database:
-            yield from _joined(database, sides, len(keys[0]))
-
-
-def _joined(database: Any, sides: list[_Side], n_keys: int) -> Generator[Chunk, None, None]:
-    keys = [f"k{at}" for at in range(n_keys)]
-    is_text = [any(side.schema.field(key).type == pa.string() for side in sides) for key in keys]
-    typed = ", ".join(
-        f"{k}{'::VARCHAR' * text} AS {k}" for k, text in zip(keys, is_text, strict=True)
-    )
-    for view, side in zip("ab", sides, strict=True):
-        rows = database.read_parquet(
-            as_pattern(side.path), file_row_number=True, hive_partitioning=False
-        )
-        rows.project(f"* REPLACE ({typed})").create_view(view)
+    """Yield the joined rows, and stop with an error at the first sign of an unmatched key."""
+    key_casts = []
+    for key in key_names:
+        is_text = truth.is_text_key(key) or predictions.is_text_key(key)
+        key_casts.append(f"{key}::VARCHAR AS {key}" if is_text else f"{key} AS {key}")
+    for side in (truth, predictions):
+        side.create_view(database, ", ".join(key_casts))
     database.execute("SET enable_progress_bar = false")
-    columns = [
-        f"{view}.{name}"
-        for view, side in zip("ab", sides, strict=True)
-        for name in ("file_row_number", *(f"c{at}" for at in range(len(side.names))))
-    ]
-    sql, done = f"SELECT {', '.join(columns)} FROM a FULL JOIN b USING ({', '.join(keys)})", 0
+
+    keys = ", ".join(key_names)
+    selected = ", ".join(truth.selected_columns() + predictions.selected_columns())
+    sql = f"SELECT {selected} FROM {truth.name} FULL JOIN {predictions.name} USING ({keys})"
+    n_truth_columns = len(truth.selected_columns())
+    n_joined = 0
     for batch in database.sql(sql).to_arrow_reader(CHUNK_ROWS):
-        arrays, parts, done = iter(batch.columns), [], done + batch.num_rows
-        for side in sides:
-            if not side.pair(rows := next(arrays)):
-                raise _mismatch(database.cursor(), sides, ", ".join(keys))
-            own = dict(zip(side.names, arrays, strict=False))
-            parts.append(Chunk(side.span(rows.to_numpy()), own, batch.num_rows, done / side.n_rows))
-        yield parts[1].beside(parts[0])
+        true_rows, *true_arrays = batch.columns[:n_truth_columns]
+        predicted_rows, *predicted_arrays = batch.columns[n_truth_columns:]
+        if not (truth.mark_paired(true_rows) and predictions.mark_paired(predicted_rows)):
+            raise _mismatch_error(database.cursor(), truth.name, predictions.name, keys)
+        n_joined += batch.num_rows
+        true_chunk = truth.to_chunk(true_rows.to_numpy(), true_arrays, n_joined)
+        chunk = predictions.to_chunk(predicted_rows.to_numpy(), predicted_arrays, n_joined)
+        yield chunk.with_columns_of(true_chunk)
 
 
-def _mismatch(database: Any, sides: list[_Side], keys: str) -> InputError:
+def _mismatch_error(
+    database: duckdb.DuckDBPyConnection, truth_view: str, predictions_view: str, keys: str
+) -> InputError:
+    """Return an error that counts each side's repeated and unmatched keys, with examples."""
     faults = []
-    for view, other, side in zip("ab", "ba", sides, strict=True):
-        for rows, words in (
-            (f"SELECT {keys} FROM {view} GROUP BY ALL HAVING count(*) > 1", "more than once"),
-            (f"SELECT {keys} FROM {view} ANTI JOIN {other} USING ({keys})", "only"),
-        ):
-            sql = f"SELECT count(*), min(concat_ws(', ', {keys}), {_N_EXAMPLES}) FROM ({rows})"
-            ((count, examples),) = database.sql(sql).fetchall()
-            if count:
-                listed = ", ".join(f"{own!r:.60}" for own in examples) + ", ..." * (
-                    count > len(examples)
-                )
-                keys_are = "1 key is" if count == 1 else f"{count:,} keys are"
-                faults.append(f"{keys_are} {words} in {side.title} ({listed}).")
+    for view, other in ((truth_view, predictions_view), (predictions_view, truth_view)):
+        queries = {
+            "more than once": f"SELECT {keys} FROM {view} GROUP BY ALL HAVING count(*) > 1",
+            "only": f"SELECT {keys} FROM {view} ANTI JOIN {other} USING ({keys})",
+        }
+        for fault, query in queries.items():
+            sql = f"SELECT count(*), min(concat_ws(', ', {keys}), {_N_EXAMPLES}) FROM ({query})"
+            count, examples = database.sql(sql).fetchall()[0]
+            if not count:
+                continue
+            listed = ", ".join(f"{example!r:.60}" for example in examples)
+            if count > len(examples):
+                listed += ", ..."
+            keys_are = "1 key is" if count == 1 else f"{count:,} keys are"
+            faults.append(f"{keys_are} {fault} in the {view} ({listed}).")
     return InputError(
         "The keys do not match one to one.",
         *faults,

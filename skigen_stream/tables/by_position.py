@@ -1,49 +1,76 @@
-"""Pairs the rows of a source of predictions with those of a source of the truth."""
+"""Pairs the rows of the truth with those of the predictions, by their position."""
 
 from collections.abc import Generator, Iterable
-from itertools import chain
 
 from ..errors import InputError, Remedy, warn
 from .chunk import Chunk
+from .columns import Name
 
 _ROWS_COMPARED = 1000
 
 
-def warn_of_other_order(heads: list[Chunk]) -> None:
-    """From the first rows of columns that both files have: one that looks like an id must agree."""
-    size = min(_ROWS_COMPARED, *(own.n_rows for own in heads)) if len(heads) == 2 else 0
-    for name in heads[0].columns if size else ():
-        first, second = (
-            [str(cell).strip() for cell in own.columns[name][:size].to_pylist()] for own in heads
-        )
-        if first != second and len(set(first)) == len(set(second)) == size:
-            text = f"Rows are paired by position, but the column {name!r} differs between the two."
-            return warn(text, Remedy.ON)
-    return None
+def warn_if_order_differs(truth: Chunk, predictions: Chunk) -> None:
+    """Warn if a column that both files have looks like an id, and differs in their first rows."""
+    n_rows = min(_ROWS_COMPARED, truth.n_rows, predictions.n_rows)
+    if not n_rows:
+        return
+    for name in truth.columns:
+        true_ids = _first_cells(truth, name, n_rows)
+        predicted_ids = _first_cells(predictions, name, n_rows)
+        are_unique = len(set(true_ids)) == n_rows and len(set(predicted_ids)) == n_rows
+        if are_unique and true_ids != predicted_ids:
+            warn(
+                f"Rows are paired by position, but the column {name!r} differs between the two.",
+                Remedy.ON,
+            )
+            return
 
 
-def by_position(
+def _first_cells(chunk: Chunk, name: Name, n_rows: int) -> list[str]:
+    return [str(cell).strip() for cell in chunk.columns[name][:n_rows].to_pylist()]
+
+
+class _RowCursor:
+    """Steps through the rows of a stream of chunks. `chunk` is None once they are used up."""
+
+    def __init__(self, chunks: Iterable[Chunk]) -> None:
+        self._later_chunks = (chunk for chunk in chunks if chunk.n_rows)
+        self.chunk = next(self._later_chunks, None)
+
+    def advance(self, n_rows: int) -> None:
+        """Drop the first rows of the current chunk, and move to the next if none are left."""
+        if self.chunk is not None and self.chunk.n_rows > n_rows:
+            self.chunk = self.chunk.sliced(n_rows, self.chunk.n_rows)
+        else:
+            self.chunk = next(self._later_chunks, None)
+
+    def count_remaining(self) -> int:
+        """Read to the end, and return the number of rows that were left."""
+        if self.chunk is None:
+            return 0
+        return self.chunk.n_rows + sum(chunk.n_rows for chunk in self._later_chunks)
+
+
+def pair_by_position(
     truth: Iterable[Chunk], predictions: Iterable[Chunk]
 ) -> Generator[Chunk, None, None]:
-    streams = [(chunk for chunk in own if chunk.n_rows) for own in (truth, predictions)]
-    first, second = (next(own, None) for own in streams)
+    """Yield chunks with the columns of both sources, which must have equally many rows."""
+    true_rows, predicted_rows = _RowCursor(truth), _RowCursor(predictions)
     n_paired = 0
-    while first is not None and second is not None:
-        size = min(first.n_rows, second.n_rows)
-        yield second.part(0, size).beside(first.part(0, size))
+    while true_rows.chunk is not None and predicted_rows.chunk is not None:
+        size = min(true_rows.chunk.n_rows, predicted_rows.chunk.n_rows)
+        yield predicted_rows.chunk.sliced(0, size).with_columns_of(true_rows.chunk.sliced(0, size))
         n_paired += size
-        first, second = (
-            own.part(size, own.n_rows) if own.n_rows > size else next(rest, None)
-            for own, rest in zip((first, second), streams, strict=True)
-        )
-    n_truth, n_predictions = (
-        n_paired + sum(chunk.n_rows for chunk in chain(filter(None, [own]), rest))
-        for own, rest in zip((first, second), streams, strict=True)
-    )
-    if n_truth != n_predictions:
+        true_rows.advance(size)
+        predicted_rows.advance(size)
+
+    n_true = n_paired + true_rows.count_remaining()
+    n_predicted = n_paired + predicted_rows.count_remaining()
+    if n_true != n_predicted:
+        header_remedy = [Remedy.ONE_HEADER] if abs(n_true - n_predicted) == 1 else []
         raise InputError(
-            f"The truth has {n_truth:,} rows and the predictions have {n_predictions:,}, so they "
+            f"The truth has {n_true:,} rows and the predictions have {n_predicted:,}, so they "
             "cannot be paired by position.",
-            *[Remedy.ONE_HEADER] * (abs(n_truth - n_predictions) == 1),
+            *header_remedy,
             Remedy.ON,
         )

@@ -1,12 +1,13 @@
-"""Some rows of a source, and what is needed to say where they came from."""
+"""A chunk of a source's rows, with what an error needs to say where each row came from."""
 
 from collections.abc import Callable, Collection, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import attrs
 
 from ..errors import InputError
 from ..inputs.containers import take_rows
+from ..kernels.arrays import ArrayLike
 from .columns import Name
 
 CHUNK_ROWS = 2**17
@@ -14,65 +15,93 @@ CHUNK_ROWS = 2**17
 
 @attrs.define(eq=False)
 class Origin:
-    """A file, or a batch in memory."""
+    """The file, or the batch in memory, that some rows came from.
+
+    Attributes:
+        name: what messages call it.
+        delimiter: the character between the cells of a CSV file.
+        is_na_null: says whether the key NA is a missing value, and not a code such as Namibia's.
+        line_of: gives the line on which a row of a text file ends, if that can be found.
+        n_skipped: the number of lines above the header, and of repeats of the header.
+    """
 
     name: str
     delimiter: str | None = None
-    is_na_null: Callable[[], bool] = lambda: False  # For keys, where NA may be a place.
+    is_na_null: Callable[[], bool] = lambda: False
     line_of: Callable[[int], int | None] = lambda row: None
-    n_skipped: int = 0  # Lines above the header, and repeats of it.
+    n_skipped: int = 0
 
-    def place(self, row: int) -> str:
-        """`row` counts from 0 here, and from 1 in the message."""
+    def locate(self, row: int) -> str:
+        """Return a row's location for a message. `row` counts from 0, and the text from 1."""
+        location = f"{self.name}, row {row + 1}"
         line = self.line_of(row)
-        return f"{self.name}, row {row + 1}" + (f" (line {line})" if line else "")
+        return f"{location} (line {line})" if line else location
 
 
 class Span(NamedTuple):
-    """Where some columns of a chunk came from."""
+    """The rows of one origin that fill some columns of a chunk."""
 
     origin: Origin
-    place: Callable[[int], str]  # Of a row of the chunk.
-    text_columns: Collection[Name] = ()  # Those that are still to be parsed.
+    locate: Callable[[int], str]  # Like `Origin.locate`, but it takes a row of the chunk.
+    text_columns: Collection[Name] = ()  # The columns that are still to be parsed.
     first_row: int = 0
 
     @classmethod
-    def of(cls, origin: Origin, first_row: int, text_columns: Collection[Name] = ()) -> "Span":
-        return cls(origin, lambda row: origin.place(first_row + row), text_columns, first_row)
+    def consecutive(
+        cls, origin: Origin, first_row: int, text_columns: Collection[Name] = ()
+    ) -> "Span":
+        """Return the span of the origin's rows from `first_row` on."""
+        return cls(origin, lambda row: origin.locate(first_row + row), text_columns, first_row)
 
 
 @attrs.define(eq=False)
 class Chunk:
+    """Some rows of the wanted columns, from one source or from two that were paired.
+
+    Attributes:
+        span: where the columns came from, except for those in `other_spans`.
+        columns: the values, by the name under which each column was asked for.
+        n_rows: the length of each column.
+        share_read: the fraction of the file or source that has been read, if it is known.
+        other_spans: where each column of a second source came from.
+        positions: each column's position in the header, if there is only one source.
+    """
+
     span: Span
-    columns: dict[Name, Any]
+    columns: dict[Name, ArrayLike]
     n_rows: int
-    share_read: float | None = None  # Of its file, or of the whole source.
-    other_spans: dict[Name, Span] = attrs.Factory(dict)  # For columns of a second source.
-    positions: Mapping[Name, int] = attrs.Factory(dict)  # In the header, if there is one source.
+    share_read: float | None = None
+    other_spans: dict[Name, Span] = attrs.Factory(dict)
+    positions: Mapping[Name, int] = attrs.Factory(dict)
 
     @property
     def origin(self) -> Origin:
         return self.span.origin
 
     def span_of(self, name: Name) -> Span:
+        """Return where the column came from."""
         return self.other_spans.get(name, self.span)
 
     def is_text(self, name: Name) -> bool:
+        """Return whether the column is raw text that is still to be parsed."""
         return name in self.span_of(name).text_columns
 
-    def part(self, start: int, stop: int) -> "Chunk":
-        span = Span.of(self.origin, self.span.first_row + start, self.span.text_columns)
+    def sliced(self, start: int, stop: int) -> "Chunk":
+        """Return a chunk of the rows from `start` up to `stop`."""
+        span = Span.consecutive(self.origin, self.span.first_row + start, self.span.text_columns)
         return Chunk(span, take_rows(self.columns, start, stop), stop - start, self.share_read)
 
     def renamed(self, old_names: Mapping[Name, Name]) -> "Chunk":
-        if lacking := [old for old in old_names.values() if old not in self.columns]:
-            raise InputError(
-                f"{self.origin.name} has no column {lacking[0]!r}. Give all files alike."
-            )
-        texts = [new for new, old in old_names.items() if self.is_text(old)]
+        """Return a chunk of just these columns. `old_names` maps each new name to the old one."""
+        for old in old_names.values():
+            if old not in self.columns:
+                raise InputError(f"{self.origin.name} has no column {old!r}. Give all files alike.")
+        text_columns = [new for new, old in old_names.items() if self.is_text(old)]
         columns = {new: self.columns[old] for new, old in old_names.items()}
-        return Chunk(self.span._replace(text_columns=texts), columns, self.n_rows, self.share_read)
+        span = self.span._replace(text_columns=text_columns)
+        return Chunk(span, columns, self.n_rows, self.share_read)
 
-    def beside(self, other: "Chunk") -> "Chunk":
+    def with_columns_of(self, other: "Chunk") -> "Chunk":
+        """Return this chunk with the columns of another, whose rows pair with its rows."""
         spans = dict.fromkeys(other.columns, other.span)
         return attrs.evolve(self, columns=self.columns | other.columns, other_spans=spans)

@@ -1,30 +1,34 @@
 """Feeds chunks to an accumulator, and says where in the source a refused value is."""
 
 import bisect
-from collections.abc import Callable
-from contextlib import closing, suppress
-from functools import reduce
-from operator import getitem
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+from contextlib import closing
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar, cast
 
 from ..accumulator import Accumulator, blank_copy
 from ..errors import BadValueError, InputError, led_by, reworded
 from ..inputs.containers import take_rows, to_column
+from ..kernels.arrays import ArrayLike
 from ..state.state import State
 from .chunk import Chunk, Origin
-from .columns import ColumnNames, Part
-from .paths import is_paths, warn_of_doubles
+from .columns import ArgumentColumns, ColumnNames, Name
+from .paths import is_paths, warn_of_duplicates
+from .progress import ReportProgress, ignore_progress
 from .sanity_checks import run_sanity_checks
 from .sources import Sources
-from .spelling import Spelling
+from .spelling import LabelSpelling
 
 if TYPE_CHECKING:
     from .parsing import Parser
 
 A = TypeVar("A", bound=Accumulator)
 
+# The keyword arguments of one call to `update`.
+Arguments: TypeAlias = dict[str, ArrayLike]
 
-class Tally(NamedTuple):
+
+class ReadCounts(NamedTuple):
+    """How many rows were read, and how many lines of text files were skipped."""
+
     n_rows: int
     n_skipped_lines: int
 
@@ -33,34 +37,42 @@ def feed(
     metric: A,
     sources: Sources,
     names: ColumnNames,
-    report: Callable[[int, float | None], None] = lambda rows, share: None,
-) -> tuple[A, Tally]:
-    """A new accumulator with the sources' rows, and what was read."""
-    filled, n_read, parser = cast(A, blank_copy(metric)._plain()._blank()), 0, None
+    report_progress: ReportProgress = ignore_progress,
+) -> tuple[A, ReadCounts]:
+    """Return a new accumulator with the settings of `metric` and the rows of the sources."""
+    filled = cast(A, blank_copy(metric)._plain()._blank())
     if is_paths(sources.predictions) or sources.truth is not None:
         require_step(filled, names)
-    for own in filter(is_paths, (sources.predictions, sources.truth)):
-        warn_of_doubles(own)
-    counts_updates = filled._empty.uses("step") and names.step is None
-    names, spelling, origins = sources.named(names), Spelling(filled), set[Origin]()
-    with closing(sources.chunks(names, counts_updates)) as chunks:
+    for source in (sources.predictions, sources.truth):
+        if is_paths(source):
+            warn_of_duplicates(source)
+
+    # A window without a step column counts calls to `update`, so each batch must be one call.
+    keeps_batches = filled._empty.uses("step") and names.step is None
+    names = sources.qualify(names)
+    spelling = LabelSpelling(filled)
+    parser = None
+    text_origins: set[Origin] = set()
+    n_rows = 0
+    with closing(sources.chunks(names, keeps_batches)) as chunks:
         for chunk in chunks:
-            spans = chunk.span, *chunk.other_spans.values()
-            origins.update(span.origin for span in spans if span.text_columns)
-            if origins and parser is None:
-                from .parsing import Parser
+            spans = [chunk.span, *chunk.other_spans.values()]
+            text_origins.update(span.origin for span in spans if span.text_columns)
+            if text_origins and parser is None:
+                from .parsing import Parser  # It needs pyarrow, which tables in memory do not.
 
                 parser = Parser(filled, names, sources.options)
-            if chunk.n_rows or counts_updates:
+            if chunk.n_rows or keeps_batches:
                 arguments = _feed_chunk(filled, chunk, names, parser, spelling)
-                if chunk.n_rows and not n_read:
+                if chunk.n_rows and not n_rows:
                     run_sanity_checks(filled, names, chunk, arguments)
-            n_read += chunk.n_rows
-            report(n_read, chunk.share_read)
-    return filled, Tally(n_read, sum(origin.n_skipped for origin in origins))
+            n_rows += chunk.n_rows
+            report_progress(n_rows, chunk.share_read)
+    return filled, ReadCounts(n_rows, sum(origin.n_skipped for origin in text_origins))
 
 
 def require_step(metric: Accumulator, names: ColumnNames) -> None:
+    """Refuse a window without a step column, where the user does not choose the batches."""
     if metric._empty.uses("step") and names.step is None:
         raise InputError("Windowed needs step= here, since the batches are not of your making.")
 
@@ -70,78 +82,128 @@ def _feed_chunk(
     chunk: Chunk,
     names: ColumnNames,
     parser: "Parser | None",
-    spelling: Spelling,
-) -> dict[str, Any]:
-    """It returns the arguments that it passed."""
-    arguments: dict[str, Any] = {}
-    keys: tuple[str, ...] = ()
-    is_whole = False
+    spelling: LabelSpelling,
+) -> Arguments:
+    """Update the metric with one chunk, and return the arguments that it was passed."""
+    arguments: Arguments = {}
+    reached_update = False
     try:
         if parser is not None:
             parser.start(chunk)
-        for argument, keys, own in names.parts():
-            columns = {name: chunk.columns[name] for name in own}
-            if len(columns) < len(own):
-                raise InputError(f"{argument} names a column twice: {own}.")
-            for at, name in enumerate(own):
-                if parser is not None and chunk.is_text(name):
-                    columns[name] = parser.parse(argument, name, at)
-                elif argument in ("y_true", "y_pred"):
-                    columns[name] = spelling.of_column(columns[name], argument)
-            *path, last = argument, *keys
-            place = reduce(lambda entries, key: entries.setdefault(key, {}), path, arguments)
-            place[last] = names.joined(argument, columns)
-        keys, is_whole = (), True
+        for entry in names.entries():
+            columns = _read_columns(chunk, entry, parser, spelling)
+            _store(arguments, entry, names.combine(entry.argument, columns))
+        reached_update = True
         metric.update(**arguments)
     except BadValueError as error:
-        error.keys = error.keys or keys
-        raise _located(error, chunk, names, arguments) from None
+        raise _locate_value(error, chunk, names, arguments) from None
     except InputError as error:
-        row = _first_refused_row(metric, arguments, chunk.n_rows) if is_whole else None
-        if not row:
-            raise led_by(f"{chunk.origin.name}:", error) from None
-        shown = [name for a, own in names.given() if a in ("y_true", "y_pred") for name in own[:1]]
-        cells = ", ".join(f"column {name!r} has {_cell(chunk, name, row)!r:.80}" for name in shown)
-        raise led_by(f"{chunk.span.place(row)}, where {cells}:", error) from None
+        row = _first_refused_row(metric, arguments, chunk.n_rows) if reached_update else None
+        # If even the first row alone is refused, the fault is unlikely to be in its values.
+        location = _describe_row(chunk, names, row) if row else chunk.origin.name
+        raise led_by(f"{location}:", error) from None
     return arguments
 
 
-def _located(
-    error: BadValueError, chunk: Chunk, names: ColumnNames, arguments: dict[str, Any]
+def _read_columns(
+    chunk: Chunk, entry: ArgumentColumns, parser: "Parser | None", spelling: LabelSpelling
+) -> dict[Name, ArrayLike]:
+    """Return an entry's columns, with text parsed and labels spelled as in the settings."""
+    columns = {name: chunk.columns[name] for name in entry.names}
+    if len(columns) < len(entry.names):
+        raise InputError(f"{entry.argument} names a column twice: {entry.names}.")
+    try:
+        for index, name in enumerate(entry.names):
+            if parser is not None and chunk.is_text(name):
+                columns[name] = parser.parse(entry.argument, name, index)
+            elif entry.argument in ("y_true", "y_pred"):
+                columns[name] = spelling.respell_column(columns[name], entry.argument)
+    except BadValueError as error:
+        error.keys = error.keys or entry.keys
+        raise
+    return columns
+
+
+def _store(arguments: Arguments, entry: ArgumentColumns, value: ArrayLike) -> None:
+    """Put the value in its place among the arguments, creating nested dicts on the way."""
+    *outer_keys, last_key = entry.argument, *entry.keys
+    target = arguments
+    for key in outer_keys:
+        target = target.setdefault(key, {})
+    target[last_key] = value
+
+
+def _locate_value(
+    error: BadValueError, chunk: Chunk, names: ColumnNames, arguments: Arguments
 ) -> InputError:
-    parts = (part for part in names.parts() if part.argument == error.argument)
-    _, keys, own = next((p for p in parts if set(p.keys) <= set(error.keys)), Part("", (), []))
-    if len(own) > 1 and error.column is not None:
-        own = [own[error.column]]
-    elif len(own) > 1 and error.value != error.value:
-        cells = reduce(getitem, keys, arguments[error.argument])[error.row]
-        own = [name for name, cell in zip(own, cells, strict=True) if cell != cell][:1] or own
-    is_raw = len(own) == 1 and chunk.is_text(own[0])
-    value = _cell(chunk, own[0], error.row) if is_raw else error.value
-    columns = (
-        f"column{'s' * (len(own) > 1)} {', '.join(map(repr, own)):.200}" if own else error.argument
-    )
-    span = chunk.span_of(own[0]) if own else chunk.span
-    problem = f"{span.place(error.row)}, {columns}: {error.problem} ({value!r:.80})."
-    located = reworded(error, problem, *error.sentences[1:])
-    located.row, located.value = span.first_row + error.row, value
+    """Reword an error about a value of an argument, to name its file, row and column."""
+    columns = _columns_at_fault(error, names, arguments)
+    value = error.value
+    if len(columns) == 1 and chunk.is_text(columns[0]):
+        value = _cell(chunk, columns[0], error.row)  # As it is written, not as it was parsed.
+    if columns:
+        span = chunk.span_of(columns[0])
+        noun = "columns" if len(columns) > 1 else "column"
+        subject = f"{noun} {', '.join(map(repr, columns)):.200}"
+    else:
+        span, subject = chunk.span, error.argument
+    problem = f"{span.locate(error.row)}, {subject}: {error.problem} ({value!r:.80})."
+    remedies = error.sentences[1:]
+    located = reworded(error, problem, *remedies)
+    located.row = span.first_row + error.row
+    located.value = value
     return located
 
 
-def _cell(chunk: Chunk, name: Any, row: int) -> Any:
-    return to_column(take_rows(chunk.columns[name], row, row + 1), name).objects().tolist()[0]
+def _columns_at_fault(error: BadValueError, names: ColumnNames, arguments: Arguments) -> list[Name]:
+    """Return the column that holds the refused value, or else all those that may hold it."""
+    for entry in names.entries():
+        if entry.argument == error.argument and set(entry.keys) <= set(error.keys):
+            break
+    else:
+        return []
+    if len(entry.names) == 1:
+        return entry.names
+    if error.column is not None:
+        return [entry.names[error.column]]
+    if _is_nan(error.value):
+        table = arguments[entry.argument]
+        for key in entry.keys:
+            table = table[key]
+        for name, cell in zip(entry.names, table[error.row], strict=True):
+            if _is_nan(cell):
+                return [name]
+    return entry.names
 
 
-def _first_refused_row(metric: Accumulator, arguments: dict[str, Any], n_rows: int) -> int | None:
-    """For faults of the whole, such as one class too many: the row that first shows it."""
+def _is_nan(value: object) -> bool:
+    """Return whether a value of any type is NaN, which alone differs from itself."""
+    return value != value
+
+
+def _describe_row(chunk: Chunk, names: ColumnNames, row: int) -> str:
+    """Return a row's location, with its truth and its prediction."""
+    shown = [entry.names[0] for entry in names.entries() if entry.argument in ("y_true", "y_pred")]
+    cells = ", ".join(f"column {name!r} has {_cell(chunk, name, row)!r:.80}" for name in shown)
+    return f"{chunk.span.locate(row)}, where {cells}"
+
+
+def _cell(chunk: Chunk, name: Name, row: int) -> object:
+    """Return one cell as a Python object."""
+    one_row = take_rows(chunk.columns[name], row, row + 1)
+    return to_column(one_row, str(name)).objects().tolist()[0]
+
+
+def _first_refused_row(metric: Accumulator, arguments: Arguments, n_rows: int) -> int | None:
+    """Find by bisection the row that first shows a batch's fault, such as one class too many."""
 
     def is_refused_through(row: int) -> bool:
-        with suppress(InputError):
-            metric._holding(metric._intake.read(State.empty_like)).update(
-                **take_rows(arguments, 0, row + 1)
-            )
-            return False
-        return True
+        try:
+            trial = metric._holding(metric._intake.read(State.empty_like))
+            trial.update(**take_rows(arguments, 0, row + 1))
+        except InputError:
+            return True
+        return False
 
     row = bisect.bisect_left(range(n_rows), True, key=is_refused_through)
     return row if row < n_rows else None

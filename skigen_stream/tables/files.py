@@ -1,4 +1,4 @@
-"""Chunks from files, read one step ahead of their use."""
+"""Reads chunks from files, one step ahead of their use."""
 
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,88 +8,115 @@ import pyarrow as pa
 
 from ..errors import InputError, led_by
 from .chunk import Chunk, Span
-from .columns import Name, TextOptions, Wanted
+from .columns import Name, Wanted
 from .formats.arrow import IpcFile, ParquetFile
-from .formats.base import TableFile
+from .formats.base import BadRowError, TableFile
 from .source_file import SourceFile
+from .text_options import TextOptions
 
 
 def file_chunks(
-    paths: Sequence[SourceFile], wanted: Wanted, options: TextOptions
+    files: Sequence[SourceFile], wanted: Wanted, options: TextOptions
 ) -> Generator[Chunk, None, None]:
-    with closing(_all_chunks(paths, wanted, options)) as chunks, ThreadPoolExecutor(1) as reader:
-        ahead = reader.submit(next, chunks, None)
-        while (chunk := ahead.result()) is not None:
-            ahead = reader.submit(next, chunks, None)
+    """Yield the chunks of the files in order, while a second thread reads the next one."""
+    with closing(_read_files(files, wanted, options)) as chunks, ThreadPoolExecutor(1) as thread:
+        upcoming = thread.submit(next, chunks, None)
+        while (chunk := upcoming.result()) is not None:
+            upcoming = thread.submit(next, chunks, None)
             yield chunk
 
 
-def _all_chunks(
-    paths: Sequence[SourceFile], wanted: Wanted, options: TextOptions
+def header_of_file(
+    file: SourceFile, options: TextOptions, wanted: Sequence[Name] = ()
+) -> list[str]:
+    """Return a file's column names. In a text file, `wanted` helps to find the header's line."""
+    with _naming_in_errors(file), closing(_open_table(file, wanted, options)) as table:
+        return table.header
+
+
+def _read_files(
+    files: Sequence[SourceFile], wanted: Wanted, options: TextOptions
 ) -> Generator[Chunk, None, None]:
-    sizes, done = [path.size for path in paths], 0
-    total = sum(sizes)
-    if not total:
-        raise InputError(f"{paths[0]} is empty.")
-    for path, size in zip(paths, sizes, strict=True):
-        with _naming(path):
-            for chunk in _chunks(path, wanted, options) if size else ():
-                chunk.share_read = (done + size * (chunk.share_read or 0)) / total
+    """Yield the chunks of every file, with progress measured over the bytes of all of them."""
+    sizes = [file.size for file in files]
+    total_size = sum(sizes)
+    if not total_size:
+        raise InputError(f"{files[0]} is empty.")
+    size_read = 0
+    for file, size in zip(files, sizes, strict=True):
+        if not size:
+            continue
+        with _naming_in_errors(file):
+            for chunk in _read_file(file, wanted, options):
+                chunk.share_read = (size_read + size * (chunk.share_read or 0)) / total_size
                 yield chunk
-        done += size
+        size_read += size
 
 
-def _chunks(path: SourceFile, wanted: Wanted, options: TextOptions) -> Iterator[Chunk]:
-    with closing(_opened(path, wanted.required, options)) as file:
-        partitions = {k: v for k, v in path.partitions.items() if k not in file.header}
-        found = wanted.positions([*file.header, *partitions])
-        stored = {name: at for name, at in found.items() if at < len(file.header)}
+def _read_file(file: SourceFile, wanted: Wanted, options: TextOptions) -> Iterator[Chunk]:
+    """Yield one file's chunks. The `key=value` folders above it count as constant columns."""
+    with closing(_open_table(file, wanted.required, options)) as table:
+        header = table.header
+        partitions = {key: value for key, value in file.partitions.items() if key not in header}
+        full_header = [*header, *partitions]
+        positions = wanted.positions(full_header)
+        stored: dict[Name, int] = {}
+        constants: dict[Name, str] = {}
+        for name, position in positions.items():
+            if position < len(header):
+                stored[name] = position
+            else:
+                constants[name] = partitions[full_header[position]]
         if not stored:
-            raise InputError(f"None of {list(found)} is among its columns, {file.header[:60]}.")
-        texts = {
-            n: [*partitions.values()][at - len(file.header)]
-            for n, at in found.items()
-            if n not in stored
-        }
-        text_columns = set(found if file.is_text else texts)
-        positions, first_row = sorted(set(stored.values())), 0
-        for arrays, share in file.batches(positions):
+            raise InputError(f"None of {list(positions)} is among its columns, {header[:60]}.")
+
+        text_columns = set(positions if table.is_text else constants)
+        selected = sorted(set(stored.values()))
+        first_row = 0
+        for arrays, share_read in table.batches(selected):
             n_rows = len(arrays[0])
-            columns = {name: arrays[positions.index(at)] for name, at in stored.items()}
-            columns |= {name: pa.repeat(text, n_rows) for name, text in texts.items()}
-            span = Span.of(file.origin, first_row, text_columns)
-            yield Chunk(span, columns, n_rows, share, positions=found)
+            columns = {name: arrays[selected.index(position)] for name, position in stored.items()}
+            columns |= {name: pa.repeat(value, n_rows) for name, value in constants.items()}
+            span = Span.consecutive(table.origin, first_row, text_columns)
+            yield Chunk(span, columns, n_rows, share_read, positions=positions)
             first_row += n_rows
 
 
-def header_of_file(
-    path: SourceFile, options: TextOptions, wanted: Sequence[Name] = ()
-) -> list[str]:
-    with _naming(path), closing(_opened(path, wanted, options)) as file:
-        return file.header
+def _open_table(file: SourceFile, wanted: Sequence[Name], options: TextOptions) -> TableFile:
+    """Open a file with the reader for its format. A file of unknown format is tried as CSV."""
+    file_format = file.format
+    if file_format == "parquet":
+        return ParquetFile(file)
+    if file_format == "ipc":
+        return IpcFile(file)
 
-
-def _opened(path: SourceFile, wanted: Sequence[Name], options: TextOptions) -> TableFile:
-    kind = path.format
-    if kind in ("parquet", "ipc"):
-        return ParquetFile(path) if kind == "parquet" else IpcFile(path)
+    # Imported here so that Parquet and Arrow files do not wait for DuckDB to load.
     from .formats.delimited import CsvFile
+    from .formats.delta import DeltaTable
     from .formats.json_lines import JsonFile
-    from .formats.others import DeltaTable, NpyFile, Workbook
+    from .formats.npy import NpyFile
+    from .formats.workbook import Workbook
 
-    if kind in ("npy", "delta"):
-        return NpyFile(path) if kind == "npy" else DeltaTable(path)
-    if kind == "workbook":
-        return Workbook(path, wanted, options)
-    path.refuse_if_binary()
-    return (JsonFile if kind == "json" else CsvFile)(path, wanted, options)
+    if file_format == "npy":
+        return NpyFile(file)
+    if file_format == "delta":
+        return DeltaTable(file)
+    if file_format == "workbook":
+        return Workbook(file, wanted, options)
+    file.refuse_if_binary()
+    if file_format == "json":
+        return JsonFile(file, wanted, options)
+    return CsvFile(file, wanted, options)
 
 
 @contextmanager
-def _naming(path: SourceFile) -> Iterator[None]:
+def _naming_in_errors(file: SourceFile) -> Iterator[None]:
+    """Turn any failure to read the file into an `InputError` that starts with its name."""
     try:
         yield
+    except BadRowError as error:
+        raise InputError(f"{error.location} {error.problem}") from None
     except InputError as error:
-        raise error if str(error).startswith(str(path)) else led_by(f"{path}:", error) from None
+        raise led_by(f"{file}:", error) from None
     except (pa.ArrowException, OSError) as error:
-        raise InputError(f"{path} cannot be read: {error!s:.300}") from None
+        raise InputError(f"{file} cannot be read: {error!s:.300}") from None

@@ -1,242 +1,287 @@
-"""Gives the text of a file's columns the type that their part calls for."""
+"""Parses a file's text columns as numbers, labels or keys, as each column's argument needs."""
 
 import re
 import unicodedata
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..accumulator import Accumulator
-from ..errors import BadValueError, Remedy, warn
+from ..errors import BadValueError, Remedy, Sentence, warn
 from ..inputs.column import object_array
 from ..inputs.label_reader import LabelReader
 from ..inputs.list_reader import ListReader
 from ..inputs.number_readers import LossReader, NumberReader, ValueReader
 from ..inputs.reader import each_ignored
 from ..inputs.score_readers import ScoreReader
-from ..kernels.arrays import Bools
+from ..kernels.arrays import Array, Bools, Floats
 from .chunk import Chunk, Origin
-from .columns import ColumnNames, Name, TextOptions
-from .numerals import NULL_WORDS, Numerals, currency_of, matches, without_currency
-from .spelling import Spelling
+from .columns import ColumnNames, Name
+from .numerals import (
+    NULL_WORDS,
+    NumberParser,
+    currency_of,
+    matches,
+    remedy_for_unreadable,
+    without_currency,
+)
+from .spelling import LabelSpelling
+from .text_options import TextOptions
 
-_WHOLE = re.compile(r"([+-]?[0-9]{1,18})(?:[.,]0*)?")
-_KEYS = "groups", "units", "per"
-_TRUTHS = {"true": True, "false": False}
+_WHOLE_NUMBER = re.compile(r"([+-]?[0-9]{1,18})(?:[.,]0*)?")  # Such as 3, 3.0 or 3,00.
+_KEY_ARGUMENTS = "groups", "units", "per"
+_BOOLEANS = {"true": True, "false": False}
+
+
+class _TextColumn(NamedTuple):
+    """A column that is being parsed, and its place among the arguments, for errors."""
+
+    text: pa.Array
+    argument: str
+    position: int
+
+    def error(self, problem: str, value: str, row: int, remedy: Sentence) -> BadValueError:
+        return BadValueError(self.argument, problem, value, row, self.position, remedy)
 
 
 class Parser:
-    """A value's type depends on the value and the settings alone, never on a sample of the file."""
+    """Parses the text columns of a source, chunk by chunk.
+
+    A value's type depends on the value and the settings alone, never on a sample of the file.
+    """
 
     def __init__(self, metric: Accumulator, names: ColumnNames, options: TextOptions) -> None:
-        self._names, self._options = names, options
-        self._numeric = _numeric_arguments(metric, names)
-        self._spelling = Spelling(metric)
-        self._stated_labels = self._spelling.stated
-        self._ignored = {
-            label for own in metric._plans for label in each_ignored(own.reader.ignore_index)
+        self._names = names
+        self._options = options
+        self._numeric_arguments = _numeric_arguments(metric, names)
+        self._spelling = LabelSpelling(metric)
+        self._stated_labels = self._spelling.stated_labels
+        self._ignored_labels = {
+            label for plan in metric._plans for label in each_ignored(plan.reader.ignore_index)
         }
         self._keeps_text = options.text_labels or bool(self._stated_labels)
+
+        # What the chunks so far have shown.
         self._labels_are_text: bool | None = None
-        self._origin: Origin | None = None
-        self._by_origin: dict[Origin, Numerals] = {}
+        self._number_parsers: dict[Origin, NumberParser] = {}
         self._currencies: dict[Name, str | None] = {}
-        self._cells: dict[Name, Any] = {}  # Of the chunk at hand, without their currency.
-        self._spellings: dict[tuple[bool, str], str] = {}
-        self._has_warned = False
+        self._first_spellings: dict[tuple[str, str], str] = {}
+        self._has_warned_of_spelling = False
 
     def start(self, chunk: Chunk) -> None:
-        """Settle each file's decimal mark, and each column's currency."""
-        self._chunk, self._cells = chunk, {}
-        by_origin: dict[Origin, list[Any]] = {}
-        for argument, names in self._names.given():
-            for name in (own for own in names if argument not in _KEYS and chunk.is_text(own)):
-                text, origin = chunk.columns[name], chunk.span_of(name).origin
-                if argument in self._numeric and (symbol := self._currency(name, text)):
-                    text = self._cells[name] = without_currency(text, symbol)
-                by_origin.setdefault(origin, []).append(text)
-        self._by_origin = {
-            origin: self._by_origin.get(origin) or Numerals(self._options.decimal, origin.delimiter)
-            for origin in by_origin
-        }
-        for origin, columns in by_origin.items():
-            if self._by_origin[origin].mark is None:
-                items = [_items(own).flatten() if _holds_lists(own) else own for own in columns]
-                self._by_origin[origin].observe(items)
+        """Make this the current chunk, and find its currencies and its files' decimal marks."""
+        self._chunk = chunk
+        self._without_currency: dict[Name, pa.Array] = {}
+        columns_by_origin: dict[Origin, list[pa.Array]] = {}
+        for entry in self._names.entries():
+            if entry.argument in _KEY_ARGUMENTS:
+                continue
+            for name in filter(chunk.is_text, entry.names):
+                text = chunk.columns[name]
+                if entry.argument in self._numeric_arguments:
+                    text = self._strip_currency(name, text)
+                columns_by_origin.setdefault(chunk.span_of(name).origin, []).append(text)
 
-    def _currency(self, name: Name, text: Any) -> str | None:
+        # Only the current files keep a parser, so that memory does not grow with their number.
+        earlier_parsers, self._number_parsers = self._number_parsers, {}
+        for origin, columns in columns_by_origin.items():
+            number_parser = earlier_parsers.get(origin)
+            if number_parser is None:
+                number_parser = NumberParser(self._options.decimal, origin.delimiter)
+            if number_parser.decimal_mark is None:
+                number_parser.detect_decimal_mark([_flatten_lists(text) for text in columns])
+            self._number_parsers[origin] = number_parser
+
+    def _strip_currency(self, name: Name, text: pa.Array) -> pa.Array:
+        """Return the column without the currency symbol of its first value, and keep the result."""
         if name not in self._currencies:
             self._currencies[name] = currency_of(text)
-        return self._currencies[name]
+        symbol = self._currencies[name]
+        if symbol is None:
+            return text
+        self._without_currency[name] = without_currency(text, symbol)
+        return self._without_currency[name]
 
-    def parse(self, argument: str, name: Name, column: int) -> Any:
-        """`column` is its position among the argument's columns, for errors."""
-        text, self._origin = self._chunk.columns[name], self._chunk.span_of(name).origin
-        if argument in _KEYS:
-            return self._keys(argument, text)
-        self._numerals = self._by_origin[self._origin]
-        if _holds_lists(text):
-            return self._lists(argument, text, column)
-        if argument not in self._numeric:
-            return self._labels(argument, text, column)
-        numbers, unreadable = self._numerals.parse(self._cells.get(name, text))
-        if unreadable.any():
-            row = int(unreadable.argmax())
-            value = text[row].as_py()
-            raise BadValueError(
-                argument,
-                "a value that is not a number",
-                value,
-                row,
-                column,
-                f"Give every value the column's {symbol}, or none."
-                if (symbol := self._currencies.get(name)) and symbol not in value
-                else self._numerals.remedy(value.replace(symbol or "", "")),
-            )
-        return numbers
+    def parse(self, argument: str, name: Name, position: int) -> Array | pa.Array:
+        """Parse a column of the current chunk, which is at `position` among its argument's."""
+        column = _TextColumn(self._chunk.columns[name], argument, position)
+        origin = self._chunk.span_of(name).origin
+        if argument in _KEY_ARGUMENTS:
+            return self._parse_keys(column, origin)
+        if _holds_lists(column.text):
+            return _parse_lists(column)
+        if argument in self._numeric_arguments:
+            return self._parse_numbers(column, name, self._number_parsers[origin])
+        return self._parse_labels(column, self._number_parsers[origin])
 
-    def _lists(self, argument: str, text: Any, column: int) -> Any:
-        lists = _items(text)
-        lengths = lists.value_lengths().fill_null(0).to_numpy()
-        numbers, unreadable = Numerals(".", None).parse(lists.flatten())  # Commas part the items.
-        usual = np.bincount(lengths).argmax()
-        odd = lengths != usual
-        odd[np.repeat(np.arange(len(text)), lengths)[unreadable]] = True
-        if odd.any():
-            row, remedy = int(odd.argmax()), f"Give every row a list of {usual} numbers."
-            raise BadValueError(
-                argument, "a list unlike the others", text[row].as_py(), row, column, remedy
-            )
-        return numbers.reshape(len(text), -1)
+    def _parse_numbers(self, column: _TextColumn, name: Name, parser: NumberParser) -> Floats:
+        numbers, is_unreadable = parser.parse(self._without_currency.get(name, column.text))
+        if not is_unreadable.any():
+            return numbers
+        row = int(is_unreadable.argmax())
+        value = column.text[row].as_py()
+        symbol = self._currencies.get(name)
+        if symbol is None:
+            remedy = remedy_for_unreadable(value)
+        elif symbol in value:
+            remedy = remedy_for_unreadable(value.replace(symbol, ""))
+        else:
+            remedy = f"Give every value the column's {symbol}, or none."
+        raise column.error("a value that is not a number", value, row, remedy)
 
-    def _labels(self, argument: str, text: Any, column: int) -> Any:
-        words, codes = _distinct(text)
-        words = list(map(self._spelling.of_word, words))
-        is_null = np.array([w in NULL_WORDS and w not in self._stated_labels for w in words])
-        numbers, is_text = self._numerals.parse(pa.array(words))
-        is_text |= np.isnan(numbers) & ~is_null
+    def _parse_labels(self, column: _TextColumn, parser: NumberParser) -> Array | pa.Array:
+        """Return labels as text, integers or floats. Each distinct word is parsed only once."""
+        words, codes = _factorize(column.text)
+        words = [self._spelling.respell(word) for word in words]
+        is_null = np.array(
+            [word in NULL_WORDS and word not in self._stated_labels for word in words]
+        )
+        numbers, is_text = parser.parse(pa.array(words))
+        is_text |= np.isnan(numbers) & ~is_null  # As a label, "None" is a class and not a null.
         if not self._keeps_text:
-            self._require_one_kind(argument, column, words, codes, is_text, ~is_text & ~is_null)
+            self._refuse_mixed_labels(column, words, codes, is_text, ~is_text & ~is_null)
+
         if self._keeps_text or is_text.any():
-            self._warn_of_look_alikes(words, are_labels=True)
-            labels = pa.array(
-                [None if no else self._as_stated(w) for w, no in zip(words, is_null, strict=True)],
-                pa.string(),
-            )
-            return pa.DictionaryArray.from_arrays(pa.array(codes), labels)
-        wholes = [_WHOLE.fullmatch(word) for word in words]
-        if all(wholes) and not any(re.search(r"[.,]000$", word) for word in words):
-            return np.array([int(whole[1]) for whole in wholes if whole])[codes]
+            self._warn_of_look_alikes(words, "classes")
+            labels = [
+                None if is_missing else self._match_stated_number(word)
+                for word, is_missing in zip(words, is_null, strict=True)
+            ]
+            return pa.DictionaryArray.from_arrays(pa.array(codes), pa.array(labels, pa.string()))
+
+        whole_numbers = [_WHOLE_NUMBER.fullmatch(word) for word in words]
+        # 1,000 may be one or a thousand, which only the file's decimal mark can tell.
+        if all(whole_numbers) and not any(re.search(r"[.,]000$", word) for word in words):
+            return np.array([int(match[1]) for match in whole_numbers if match])[codes]
         return numbers[codes]
 
-    def _warn_of_look_alikes(self, words: list[str], are_labels: bool) -> None:
-        for word in () if self._has_warned else words:
-            gist = unicodedata.normalize("NFKC", word).casefold().rstrip(".")
-            first = self._spellings.setdefault((are_labels, gist), word)
+    def _match_stated_number(self, word: str) -> str:
+        """Return "1" for "1.0" if only the first is a stated label, and otherwise the word."""
+        match = _WHOLE_NUMBER.fullmatch(word)
+        if match and word not in self._stated_labels and match[1] in self._stated_labels:
+            return match[1]
+        return word
+
+    def _refuse_mixed_labels(
+        self, column: _TextColumn, words: list[str], codes: Array, is_text: Bools, is_number: Bools
+    ) -> None:
+        """Refuse a word among numbers, or the reverse, as likelier to be a fault than a class."""
+        is_counted = np.array([word not in self._ignored_labels for word in words])
+        text_rows = (is_text & is_counted)[codes]
+        number_rows = is_number[codes]
+        if self._labels_are_text is None and (text_rows.any() or number_rows.any()):
+            self._labels_are_text = bool(text_rows.sum() > number_rows.sum())
+        if self._labels_are_text:
+            is_stray, problem = number_rows, "a number among labels that are text"
+        else:
+            is_stray, problem = text_rows, "text among labels that are numbers"
+        if is_stray.any():
+            row = int(is_stray.argmax())
+            raise column.error(problem, words[codes[row]], row, Remedy.TEXT_LABELS)
+
+    def _parse_keys(self, column: _TextColumn, origin: Origin) -> Array | pa.Array:
+        words, codes = _factorize(column.text)
+        if column.argument == "groups":
+            self._warn_of_look_alikes(words, "groups")
+        null_words = ("", "NA") if "NA" in words and origin.is_na_null() else ("",)
+        keys = [None if word in null_words else parse_key(word) for word in words]
+        key_types = {type(key) for key in keys if key is not None}
+        if len(key_types) > 1:  # An Arrow array holds only one type.
+            return object_array(keys)[codes]
+        dictionary = pa.array(keys) if key_types else pa.array(keys, pa.string())
+        return pa.DictionaryArray.from_arrays(pa.array(codes), dictionary)
+
+    def _warn_of_look_alikes(self, words: list[str], plural_noun: str) -> None:
+        """Warn, once for a source, of two words that differ only in case, form or a final dot."""
+        if self._has_warned_of_spelling:
+            return
+        for word in words:
+            simplified = unicodedata.normalize("NFKC", word).casefold().rstrip(".")
+            first = self._first_spellings.setdefault((plural_noun, simplified), word)
             if first != word and not {first, word} <= self._stated_labels:
-                self._has_warned = True
-                kind = "classes" if are_labels else "groups"
+                self._has_warned_of_spelling = True
                 warn(
-                    f"{first!r:.60} and {word!r:.60} count as two {kind}. "
+                    f"{first!r:.60} and {word!r:.60} count as two {plural_noun}. "
                     "If they are one, spell them alike."
                 )
                 return
 
-    def _as_stated(self, word: str) -> str:
-        whole = _WHOLE.fullmatch(word)
-        return (
-            whole[1]
-            if whole and word not in self._stated_labels and whole[1] in self._stated_labels
-            else word
-        )
 
-    def _require_one_kind(
-        self,
-        argument: str,
-        column: int,
-        words: list[str],
-        codes: Any,
-        is_text: Bools,
-        is_number: Bools,
-    ) -> None:
-        """A stray word among numbers is likelier to be a fault than a new class."""
-        counted = np.array([word not in self._ignored for word in words])
-        text_rows, number_rows = (is_text & counted)[codes], is_number[codes]
-        if self._labels_are_text is None and (text_rows.any() or number_rows.any()):
-            self._labels_are_text = bool(text_rows.sum() > number_rows.sum())
-        odd = number_rows if self._labels_are_text else text_rows
-        if odd.any():
-            row = int(odd.argmax())
-            problem = (
-                "a number among labels that are text"
-                if self._labels_are_text
-                else "text among labels that are numbers"
-            )
-            raise BadValueError(
-                argument, problem, words[codes[row]], row, column, Remedy.TEXT_LABELS
-            )
-
-    def _keys(self, argument: str, text: Any) -> Any:
-        words, codes = _distinct(text)
-        if argument == "groups":
-            self._warn_of_look_alikes(words, are_labels=False)
-        is_na_null = "NA" in words and self._origin is not None and self._origin.is_na_null()
-        nulls = ("", "NA") if is_na_null else ("",)
-        keys = [None if word in nulls else key_of(word) for word in words]
-        if len(set(map(type, keys)) - {type(None)}) > 1:
-            return object_array(keys)[codes]
-        return pa.DictionaryArray.from_arrays(
-            pa.array(codes),
-            pa.array(keys, None if any(k is not None for k in keys) else pa.string()),
-        )
-
-
-def key_of(word: str) -> Any:
-    """A number or a bool only if nothing is lost: 007 and 1.10 stay text."""
-    whole = _WHOLE.fullmatch(word)
-    if whole and str(int(whole[1])) == whole[1] and len(word) - len(whole[1]) < 4:
-        return int(whole[1])
+def parse_key(word: str) -> int | float | bool | str:
+    """Return the word as a number or a bool if that loses nothing: 007 and 1.10 stay text."""
+    match = _WHOLE_NUMBER.fullmatch(word)
+    if match:
+        digits = match[1]
+        may_be_thousands = len(word) - len(digits) >= len(",000")
+        if str(int(digits)) == digits and not may_be_thousands:
+            return int(digits)
     if re.fullmatch(r"-?[0-9]+\.[0-9]+", word) and repr(float(word)) == word:
         return float(word)
-    return _TRUTHS.get(word.lower(), word)
+    return _BOOLEANS.get(word.lower(), word)
 
 
-def _distinct(text: Any) -> tuple[list[str], Any]:
-    coded = text.fill_null("").dictionary_encode()
-    words = pc.utf8_normalize(pc.utf8_trim_whitespace(coded.dictionary), "NFC").to_pylist()
-    # After a space, a quotation mark no longer opens a quoted cell.
-    unquoted = [w[1:-1] if len(w) > 1 and w[0] == w[-1] == '"' else w for w in words]
-    return unquoted, coded.indices.to_numpy()
+def _factorize(text: pa.Array) -> tuple[list[str], Array]:
+    """Return a column's distinct words, trimmed, and each row's index into them."""
+    encoded = text.fill_null("").dictionary_encode()
+    words = pc.utf8_normalize(pc.utf8_trim_whitespace(encoded.dictionary), "NFC").to_pylist()
+    return [_unquote(word) for word in words], encoded.indices.to_numpy()
 
 
-def _holds_lists(text: Any) -> bool:
-    return bool(
-        matches(text.drop_null()[:1], r"^\s*\[[-+\d\s.,eE]*(\]|true|false|null|NaN|\")").any()
-    )
+def _unquote(word: str) -> str:
+    """Strip the quotation marks that the CSV reader leaves on a cell that starts with a space."""
+    is_quoted = len(word) > 1 and word[0] == word[-1] == '"'
+    return word[1:-1] if is_quoted else word
 
 
-def _items(text: Any) -> Any:
+def _holds_lists(text: pa.Array) -> bool:
+    """Return whether the column's first value is written as a list, such as [0.2, 0.8]."""
+    first_value = text.drop_null()[:1]
+    return bool(matches(first_value, r"^\s*\[[-+\d\s.,eE]*(\]|true|false|null|NaN|\")").any())
+
+
+def _split_lists(text: pa.Array) -> pa.ListArray:
+    """Split each written list into its items, which commas or spaces separate."""
     return pc.split_pattern_regex(pc.utf8_trim(text, "[] \n"), r"\s*,\s*|\s+")
 
 
+def _flatten_lists(text: pa.Array) -> pa.Array:
+    """Return all the items of a column of lists, or any other column as it is."""
+    return _split_lists(text).flatten() if _holds_lists(text) else text
+
+
+def _parse_lists(column: _TextColumn) -> Floats:
+    """Parse a column of equally long lists of numbers into a 2-D array."""
+    lists = _split_lists(column.text)
+    n_rows = len(column.text)
+    lengths = lists.value_lengths().fill_null(0).to_numpy()
+    # Commas separate the items, so they cannot be decimal marks.
+    numbers, is_unreadable = NumberParser(".", None).parse(lists.flatten())
+    usual_length = np.bincount(lengths).argmax()
+    row_of_item = np.repeat(np.arange(n_rows), lengths)
+    is_faulty = lengths != usual_length
+    is_faulty[row_of_item[is_unreadable]] = True
+    if is_faulty.any():
+        row = int(is_faulty.argmax())
+        remedy = f"Give every row a list of {usual_length} numbers."
+        raise column.error("a list unlike the others", column.text[row].as_py(), row, remedy)
+    return numbers.reshape(n_rows, -1)
+
+
 def _numeric_arguments(metric: Accumulator, names: ColumnNames) -> set[str]:
-    """The arguments that hold numbers; the others may hold labels."""
-    readers = [own.reader for own in metric._plans]
-    numeric = {"y_score", "sample_weight", "step", "scale"} | {
-        a for a, own in names.given() if len(own) > 1
-    }
-    if any(
-        isinstance(r, NumberReader | ValueReader | ListReader) and not isinstance(r, LossReader)
-        for r in readers
-    ):
-        numeric |= {"y_true", "y_pred"}
-    if any(isinstance(r, LabelReader) and r.threshold is not None for r in readers) or (
-        names.y_score is None
-        and any(isinstance(r, ScoreReader) and not r.optional for r in readers)
-    ):
-        numeric.add("y_pred")
-    if any(getattr(own.metric, "soft_labels", False) for own in metric._plans):
-        numeric.add("y_true")
+    """Return the arguments that must hold numbers. The others may hold labels."""
+    numeric = {"y_score", "sample_weight", "step", "scale"}
+    numeric |= {entry.argument for entry in names.entries() if len(entry.names) > 1}
+    for plan in metric._plans:
+        reader = plan.reader
+        reads_numbers = isinstance(reader, NumberReader | ValueReader | ListReader)
+        if reads_numbers and not isinstance(reader, LossReader):
+            numeric |= {"y_true", "y_pred"}
+        applies_threshold = isinstance(reader, LabelReader) and reader.threshold is not None
+        needs_scores = isinstance(reader, ScoreReader) and not reader.optional
+        if applies_threshold or (needs_scores and names.y_score is None):
+            numeric.add("y_pred")
+        if getattr(plan.metric, "soft_labels", False):
+            numeric.add("y_true")
     return numeric

@@ -2,15 +2,23 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeAlias
 
 from ..errors import needing_extra
 
+# It takes the number of rows read so far and, if it is known, their fraction of the source.
+ReportProgress: TypeAlias = Callable[[int, float | None], None]
+
+
+def ignore_progress(n_rows: int, share_read: float | None) -> None:
+    """Report progress to nobody."""
+
 
 @contextmanager
-def progress_bar(shown: bool) -> Iterator[Callable[[int, float | None], None]]:
-    """Yields a function that takes the rows read and, if it is known, the share of the source."""
-    if not shown:
-        yield lambda rows, share: None
+def progress_bar(is_shown: bool) -> Iterator[ReportProgress]:
+    """Show a bar for the length of the block, and yield the function that advances it."""
+    if not is_shown:
+        yield ignore_progress
         return
     with needing_extra("cli"):
         from rich.console import Console
@@ -24,13 +32,13 @@ def progress_bar(shown: bool) -> Iterator[Callable[[int, float | None], None]]:
         console=Console(stderr=True),
         redirect_stdout=False,
     ) as bar:
-        task, start = bar.add_task("", total=None, rows=0, rate=0), bar.get_time()
+        task = bar.add_task("", total=None, rows=0, rate=0)
+        start_time = bar.get_time()
 
-        def report(rows: int, share: float | None) -> None:
-            rate = rows / max(bar.get_time() - start, 1e-9)
-            bar.update(
-                task, total=None if share is None else 1, completed=share, rows=rows, rate=rate
-            )
+        def report_progress(n_rows: int, share_read: float | None) -> None:
+            rate = n_rows / max(bar.get_time() - start_time, 1e-9)
+            total = None if share_read is None else 1
+            bar.update(task, total=total, completed=share_read, rows=n_rows, rate=rate)
 
-        yield report
+        yield report_progress
         bar.update(task, total=1, completed=1)

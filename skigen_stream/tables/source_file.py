@@ -1,18 +1,24 @@
-"""One file of a source, wherever it lies, and its format."""
+"""One file of a source, local or remote, and its format."""
 
 import shutil
 import tempfile
+import weakref
 from contextlib import ExitStack
 from pathlib import Path, PurePath
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 from urllib.parse import unquote
 
 import attrs
 
 from ..errors import InputError
 
+if TYPE_CHECKING:
+    from fsspec import AbstractFileSystem
+
+COPY_BUFFER_BYTES = 2**22
+
 COMPRESSIONS = {".gz": "gzip", ".gzip": "gzip", ".zst": "zstd", ".zstd": "zstd"}
-_SUFFIXES = {
+_FORMAT_BY_SUFFIX = {
     **dict.fromkeys([".parquet", ".parq", ".pq"], "parquet"),
     **dict.fromkeys([".arrow", ".arrows", ".feather", ".ipc"], "ipc"),
     **dict.fromkeys([".csv", ".tsv", ".tab", ".txt"], "csv"),
@@ -20,15 +26,18 @@ _SUFFIXES = {
     **dict.fromkeys([".xlsx", ".xlsm"], "workbook"),
     ".npy": "npy",
 }
-_SIGNATURES = {
+_FORMAT_BY_SIGNATURE = {
     b"PAR1": "parquet",
     b"ARROW1": "ipc",
     b"\xff\xff\xff\xff": "ipc",
     b'{"': "json",
     b"\x93NUMPY": "npy",
 }
-_UNPACK, _EXPORT = "Unpack it first.", "Export it as Parquet or CSV."
-_FOREIGN = {
+
+_UNPACK = "Unpack it first."
+_EXPORT = "Export it as Parquet or CSV."
+# By a file's first bytes: what to call it, and what the user can do about it.
+_UNREADABLE_FORMATS = {
     b"PK\x03\x04": (
         "a zip archive, as .npz, .ods and .pt files are",
         "Unpack it, or save it as .xlsx, .npy or CSV.",
@@ -54,67 +63,104 @@ _FOREIGN = {
 }
 
 
+class TemporaryFolder:
+    """A folder that is removed once nothing refers to this object.
+
+    `tempfile.TemporaryDirectory` does that too, but with a warning.
+    """
+
+    def __init__(self) -> None:
+        self.path = Path(tempfile.mkdtemp())
+        weakref.finalize(self, shutil.rmtree, self.path)
+
+
 @attrs.frozen
 class SourceFile:
+    """A file to read. As text, it gives the name by which messages call it.
+
+    Attributes:
+        path: its path within its file system.
+        filesystem: that file system, or None for the local one.
+        is_delta: whether it is no file, but the folder of a whole Delta table.
+        stdin_folder: if it is a copy of standard input, the folder that must last while it does.
+    """
+
     path: PurePath
-    system: Any = None  # fsspec's; None for the local one.
-    is_delta: bool = False  # It is then the folder of a whole table.
-    stream: Any = attrs.field(default=None, eq=False)  # A temporary file with standard input.
+    filesystem: "AbstractFileSystem | None" = None
+    is_delta: bool = False
+    stdin_folder: TemporaryFolder | None = attrs.field(default=None, eq=False)
 
     def __str__(self) -> str:
-        if self.stream is not None:
+        if self.stdin_folder is not None:
             return "standard input"
-        return (
-            str(self.path) if self.system is None else self.system.unstrip_protocol(str(self.path))
-        )
+        if self.filesystem is None:
+            return str(self.path)
+        return str(self.filesystem.unstrip_protocol(str(self.path)))
 
     @property
     def size(self) -> int:
+        """Return its size in bytes. A Delta table counts as 1, so that it does not seem empty."""
         if self.is_delta:
             return 1
-        return int(
-            Path(self.path).stat().st_size
-            if self.system is None
-            else self.system.size(str(self.path))
-        )
+        if self.filesystem is None:
+            return Path(self.path).stat().st_size
+        return int(self.filesystem.size(str(self.path)))
 
     def open(self) -> BinaryIO:
-        return open(self.path, "rb") if self.system is None else self.system.open(str(self.path))
+        if self.filesystem is None:
+            return open(self.path, "rb")
+        stream: BinaryIO = self.filesystem.open(str(self.path))
+        return stream
 
-    def on_disk(self, resources: ExitStack) -> Path:
-        """Its path; or that of a copy, which lasts as long as the resources."""
-        if self.system is None:
+    def local_path(self, resources: ExitStack) -> Path:
+        """Return its path if it is local, or else that of a copy that lasts with `resources`."""
+        if self.filesystem is None:
             return Path(self.path)
-        copy = Path(resources.enter_context(tempfile.TemporaryDirectory()), self.path.name)
+        folder = resources.enter_context(tempfile.TemporaryDirectory())
+        copy = Path(folder, self.path.name)
         with self.open() as source, open(copy, "wb") as target:
-            shutil.copyfileobj(source, target, 2**22)
+            shutil.copyfileobj(source, target, COPY_BUFFER_BYTES)
         return copy
 
-    def _start(self) -> bytes:
+    def _first_bytes(self) -> bytes:
         with self.open() as file:
             return file.read(16)
 
     @property
+    def _is_compressed(self) -> bool:
+        return self.path.suffix.lower() in COMPRESSIONS
+
+    @property
     def format(self) -> str | None:
+        """Return the format that its suffix shows, or else its first bytes, or else None."""
         if self.is_delta:
             return "delta"
-        name = self.path.with_suffix("") if self.path.suffix.lower() in COMPRESSIONS else self.path
-        if name.suffix.lower() in _SUFFIXES:
-            return _SUFFIXES[name.suffix.lower()]
-        start = self._start()
-        return next((kind for sign, kind in _SIGNATURES.items() if start.startswith(sign)), None)
+        uncompressed = self.path.with_suffix("") if self._is_compressed else self.path
+        suffix = uncompressed.suffix.lower()
+        if suffix in _FORMAT_BY_SUFFIX:
+            return _FORMAT_BY_SUFFIX[suffix]
+        first_bytes = self._first_bytes()
+        for signature, file_format in _FORMAT_BY_SIGNATURE.items():
+            if first_bytes.startswith(signature):
+                return file_format
+        return None
 
     def refuse_if_binary(self) -> None:
-        """For a file that would otherwise be read as text."""
-        start = b"" if self.path.suffix.lower() in COMPRESSIONS else self._start()
-        for sign, (kind, remedy) in _FOREIGN.items():
-            if start.startswith(sign):
-                raise InputError(f"It is {kind}. {remedy}")
+        """Refuse a known binary format by name, before it is mistaken for malformed text."""
+        if self._is_compressed:
+            return
+        first_bytes = self._first_bytes()
+        for signature, (description, remedy) in _UNREADABLE_FORMATS.items():
+            if first_bytes.startswith(signature):
+                raise InputError(f"It is {description}. {remedy}")
 
     @property
     def partitions(self) -> dict[str, str]:
-        """The `key=value` folders above it. A null is the empty string."""
-        pairs = (part.split("=", 1) for part in self.path.parent.parts if "=" in part)
-        return {
-            unquote(k): "" if v == "__HIVE_DEFAULT_PARTITION__" else unquote(v) for k, v in pairs
-        }
+        """Return the keys and values of the `key=value` folders above it, with "" for a null."""
+        partitions = {}
+        for folder in self.path.parent.parts:
+            if "=" in folder:
+                key, value = folder.split("=", 1)
+                is_null = value == "__HIVE_DEFAULT_PARTITION__"
+                partitions[unquote(key)] = "" if is_null else unquote(value)
+        return partitions

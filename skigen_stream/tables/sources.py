@@ -1,29 +1,32 @@
-"""The chunks of any source, or of two: one with the predictions and one with the truth."""
+"""Reads chunks from any source, or from two: one with the predictions and one with the truth."""
 
 from collections import Counter
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from itertools import chain, islice
-from typing import Any, Self
+from typing import Any
 
 import attrs
 import numpy as np
 
 from ..errors import InputError, Remedy, needing_extra, warn
-from .by_position import by_position, warn_of_other_order
+from .by_position import pair_by_position, warn_if_order_differs
 from .chunk import Chunk
-from .columns import ColumnNames, Name, TextOptions, Wanted, folded
+from .columns import ColumnNames, Name, Wanted, normalized
 from .frames import frame_chunks, header_of
-from .paths import expand, is_paths, listed_if_paths
+from .paths import collect_paths, expand, is_paths
+from .qualified_names import InEither, InTruth, qualify, unqualified
+from .text_options import TextOptions
 
-_OF_EITHER = "sample_weight", "groups", "step", "units", "per", "scale"
+_ARGUMENTS_IN_EITHER = "sample_weight", "groups", "step", "units", "per", "scale"
 
 
 def chunks_of(
-    source: Any, wanted: Wanted, options: TextOptions, whole: bool = False
+    source: Any, wanted: Wanted, options: TextOptions, keep_batches: bool = False
 ) -> Generator[Chunk, None, None]:
+    """Yield the chunks of one source. With `keep_batches`, a table in memory is not split."""
     if not is_paths(source):
-        yield from frame_chunks(source, wanted, whole)
+        yield from frame_chunks(source, wanted, keep_batches)
         return
     with needing_extra("files"):
         from .files import file_chunks
@@ -31,17 +34,27 @@ def chunks_of(
         yield from file_chunks(expand(source), wanted, options)
 
 
-def _expanded(source: Any) -> Any:
-    source = listed_if_paths(source)
+def first_chunk(source: Any, wanted: Wanted, options: TextOptions) -> Chunk | None:
+    """Return the first chunk of a source that can be read again, or None if it has none."""
+    with closing(chunks_of(source, wanted, options)) as chunks:
+        return next(chunks, None)
+
+
+def _expand_if_paths(source: Any) -> Any:
+    source = collect_paths(source)
     return expand(source) if is_paths(source) else source
 
 
 @attrs.frozen
 class Sources:
-    """Where the rows are. Without `truth`, the predictions' source has every column."""
+    """Where the rows are. Each source is a list of files, or a user's table or stream.
 
-    predictions: Any = attrs.field(converter=_expanded)
-    truth: Any = attrs.field(default=None, converter=_expanded)
+    Without `truth`, the predictions' source has every column. With it, rows are paired by the key
+    columns `on`, or else by position.
+    """
+
+    predictions: Any = attrs.field(converter=_expand_if_paths)
+    truth: Any = attrs.field(default=None, converter=_expand_if_paths)
     on: Name | Sequence[Name] | None = None
     options: TextOptions = attrs.Factory(TextOptions)
 
@@ -51,120 +64,115 @@ class Sources:
 
     @property
     def keys(self) -> list[Name]:
-        return (
-            [] if self.on is None else [self.on] if isinstance(self.on, str | int) else [*self.on]
-        )
+        """Return the names of the key columns, as a list."""
+        if self.on is None:
+            return []
+        if isinstance(self.on, str | int):
+            return [self.on]
+        return list(self.on)
 
-    def only_columns(self, source: Any, called: Remedy) -> list[Name]:
-        """For a source that needs no name: its one column, or those of its one array."""
+    def only_columns(self, source: Any, remedy: Remedy) -> list[Name]:
+        """Return the columns to read where none are named: a lone one, or those of a lone array.
+
+        Keys do not count. If there is a choice to make, the error ends with `remedy`.
+        """
         if self.truth is None:
-            raise InputError(called)
-        if not is_paths(source):
-            header, is_array = header_of(source), isinstance(source, np.ndarray)
-        else:
+            raise InputError(remedy)
+        if is_paths(source):
             with needing_extra("files"):
                 from .files import header_of_file
-            header, is_array = header_of_file(source[0], self.options), source[0].format == "npy"
-        keys = set(map(folded, self.keys))
-        names = [name for name in header if str(name).strip() and folded(name) not in keys]
+            header = header_of_file(source[0], self.options)
+            is_array = source[0].format == "npy"
+        else:
+            header = header_of(source)
+            is_array = isinstance(source, np.ndarray)
+        keys = set(map(normalized, self.keys))
+        names: list[Name] = [
+            name for name in header if str(name).strip() and normalized(name) not in keys
+        ]
         if not names or (len(names) > 1 and not is_array):
-            raise InputError(f"There are the columns {names!r:.200}.", called)
+            raise InputError(f"There are the columns {names!r:.200}.", remedy)
         return names
 
-    def named(self, names: ColumnNames) -> ColumnNames:
-        """With two sources: under names that say which of them each column is to come from."""
+    def qualify(self, names: ColumnNames) -> ColumnNames:
+        """Return the names with each marked by the source to read it from, if there are two."""
         if self.truth is None:
             return names
-        of_either = {own: _marked(getattr(names, own), _OfEither) for own in _OF_EITHER}
-        return names._replace(y_true=_marked(names.y_true, _OfTruth), **of_either)
-
-    def chunks(self, names: ColumnNames, whole: bool = False) -> Generator[Chunk, None, None]:
-        """For `named` columns."""
-        if self.truth is None:
-            yield from chunks_of(self.predictions, Wanted(names.distinct()), self.options, whole)
-            return
-        options = attrs.evolve(self.options, is_paired_by_position=not self.keys)
-        keys: list[list[Name]] = [[_OfTruth(key) for key in self.keys], self.keys]
-        # From each column's name here to its name in its source.
-        written = {
-            n: n.name if isinstance(n, _Marked) else n
-            for n in (*names.distinct(), *keys[0], *keys[1])
+        in_either = {
+            argument: qualify(getattr(names, argument), InEither)
+            for argument in _ARGUMENTS_IN_EITHER
         }
-        of_truth: dict[Name, Name] = {n: own for n, own in written.items() if type(n) is _OfTruth}
-        of_either: dict[Name, Name] = {n: own for n, own in written.items() if type(n) is _OfEither}
+        return names._replace(y_true=qualify(names.y_true, InTruth), **in_either)
+
+    def chunks(self, names: ColumnNames, keep_batches: bool) -> Generator[Chunk, None, None]:
+        """Yield chunks with all these columns, whose names must come from `qualify`."""
+        if self.truth is None:
+            wanted = Wanted(names.distinct())
+            yield from chunks_of(self.predictions, wanted, self.options, keep_batches)
+        else:
+            yield from self._paired_chunks(names.distinct())
+
+    def _paired_chunks(self, names: list[Name]) -> Generator[Chunk, None, None]:
+        options = attrs.evolve(self.options, is_paired_by_position=not self.keys)
+        truth_keys = [InTruth(key) for key in self.keys]
+        # Each of these maps a column's name in the chunks to its name in its source.
+        columns = {name: unqualified(name) for name in (*names, *truth_keys, *self.keys)}
+        in_truth: dict[Name, Name] = {
+            name: plain for name, plain in columns.items() if isinstance(name, InTruth)
+        }
+        in_either = {name: plain for name, plain in columns.items() if isinstance(name, InEither)}
+
         with ExitStack() as streams:
 
-            def opened(source: Any, required: Mapping[Name, Name], *optional: Name) -> Any:
-                wanted = Wanted([*dict.fromkeys(required.values())], optional)
+            def open_stream(
+                source: Any, required: Mapping[Name, Name], optional: Sequence[Name] = ()
+            ) -> Iterator[Chunk]:
+                wanted = Wanted(list(dict.fromkeys(required.values())), optional)
                 return streams.enter_context(closing(chunks_of(source, wanted, options)))
 
-            truth = opened(self.truth, of_truth, *of_either.values())
-            head = [*islice(truth, 1)]
-            of_truth |= {
-                n: own for n, own in of_either.items() if not head or own in head[0].columns
+            # The truth's first chunk shows which of the optional columns it has.
+            truth_stream = open_stream(self.truth, in_truth, list(in_either.values()))
+            head = list(islice(truth_stream, 1))
+            for name, plain in in_either.items():
+                if not head or plain in head[0].columns:
+                    in_truth[name] = plain
+            in_predictions = {
+                name: plain for name, plain in columns.items() if name not in in_truth
             }
-            rest = {n: own for n, own in written.items() if n not in of_truth}
-            truth = (chunk.renamed(of_truth) for chunk in chain(head, truth))
-            predictions = (chunk.renamed(rest) for chunk in opened(self.predictions, rest))
-            if is_paths(self.truth) and is_paths(self.predictions):
-                self._warn_of_pairing([*of_truth.values()], [*rest.values()])
-            if not self.keys:
-                yield from by_position(truth, predictions)
-                return
-            with needing_extra("files"):
-                from .by_key import by_key
-            yield from by_key(truth, predictions, keys, names.distinct())
+            prediction_stream = open_stream(self.predictions, in_predictions)
 
-    def _warn_of_pairing(self, of_truth: Sequence[Name], of_predictions: Sequence[Name]) -> None:
+            truth = (chunk.renamed(in_truth) for chunk in chain(head, truth_stream))
+            predictions = (chunk.renamed(in_predictions) for chunk in prediction_stream)
+            if is_paths(self.truth) and is_paths(self.predictions):
+                self._check_pairing(list(in_truth.values()), list(in_predictions.values()))
+            if self.keys:
+                with needing_extra("files"):
+                    from .by_key import pair_by_key
+                yield from pair_by_key(truth, predictions, truth_keys, self.keys, names)
+            else:
+                yield from pair_by_position(truth, predictions)
+
+    def _check_pairing(self, true_names: list[Name], predicted_names: list[Name]) -> None:
+        """Warn if files are paired with themselves, or seem to have their rows in other orders."""
         from .files import header_of_file
 
-        if self.truth == self.predictions and of_predictions[0] in of_truth:
+        if self.truth == self.predictions and predicted_names[0] in true_names:
             warn("One column of one file is both the truth and the prediction, so it is perfect.")
-        sides = (self.truth[0], of_truth), (self.predictions[0], of_predictions)
-        if self.keys or any(file.format == "npy" for file, _ in sides):
+        true_file, predicted_file = self.truth[0], self.predictions[0]
+        if self.keys or true_file.format == "npy" or predicted_file.format == "npy":
             return
-        first, second = (header_of_file(file, self.options, used) for file, used in sides)
-        spare = Counter(map(folded, first)) & Counter(map(folded, second))
-        used = {"", *map(folded, (*of_truth, *of_predictions))}
-        if shared := [n for n in first if spare[folded(n)] == 1 and folded(n) not in used]:
-            heads: list[Chunk] = []
-            for file, _ in sides:
-                with closing(chunks_of([file], Wanted(shared), self.options)) as chunks:
-                    heads += islice(chunks, 1)
-            warn_of_other_order(heads)
 
-
-class _Marked(str):
-    """It reads as a column's name, but equals only one that has the same mark."""
-
-    name: Name
-
-    def __new__(cls, name: Name) -> Self:
-        own = super().__new__(cls, name)
-        own.name = name
-        return own
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, type(self)) and self.name == other.name
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-    def __hash__(self) -> int:
-        return hash((self.name,))
-
-
-class _OfTruth(_Marked):
-    pass
-
-
-class _OfEither(_Marked):
-    """From the truth's source if that has it."""
-
-
-def _marked(names: Any, mark: type[_Marked]) -> Any:
-    if isinstance(names, Mapping):
-        return {key: _marked(own, mark) for key, own in names.items()}
-    if isinstance(names, list | tuple):
-        return list(map(mark, names))
-    return mark(names) if isinstance(names, str | int) else names
+        true_header = header_of_file(true_file, self.options, true_names)
+        predicted_header = header_of_file(predicted_file, self.options, predicted_names)
+        in_both = Counter(map(normalized, true_header)) & Counter(map(normalized, predicted_header))
+        excluded = {"", *map(normalized, true_names + predicted_names)}
+        possible_ids = [
+            name
+            for name in true_header
+            if in_both[normalized(name)] == 1 and normalized(name) not in excluded
+        ]
+        if possible_ids:
+            truth = first_chunk([true_file], Wanted(possible_ids), self.options)
+            predictions = first_chunk([predicted_file], Wanted(possible_ids), self.options)
+            if truth is not None and predictions is not None:
+                warn_if_order_differs(truth, predictions)

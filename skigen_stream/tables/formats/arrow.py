@@ -1,7 +1,6 @@
-"""Parquet and Arrow IPC files."""
+"""Reads Parquet and Arrow IPC files."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -9,92 +8,110 @@ import pyarrow.parquet as pq
 from ...errors import InputError
 from ...inputs.arrow_columns import is_spark_vector
 from ...kernels.backend import backend
-from ..chunk import CHUNK_ROWS
 from ..source_file import SourceFile
-from .base import TableFile
+from .base import Batch, TableFile, rows_per_batch
 
-_CHUNK_VALUES = 2**20
+_MAX_BATCH_VALUES = 2**20
 _LONG_JOB_ROWS = 2**23
 
 
 class ParquetFile(TableFile):
+    """A Parquet file, of which only the wanted columns are read."""
+
     def __init__(self, file: SourceFile) -> None:
         super().__init__(file)
-        self._file = self.resources.enter_context(_opened(file))
-        self._metadata = pq.read_metadata(self._file)
+        self._stream = self.resources.enter_context(_open_stream(file))
+        self._metadata = pq.read_metadata(self._stream)
         self._schema = self._metadata.schema.to_arrow_schema()
         self.header = self._schema.names
 
-    def batches(self, positions: list[int]) -> Iterator[tuple[list[Any], float]]:
-        names, total, done = [self.header[at] for at in positions], self._metadata.num_rows, 0
-        _require_plain(self._schema, positions)
-        if repeated := [name for name in names if self.header.count(name) > 1]:
-            raise InputError(f"Several columns are named {repeated[0]!r}. Rename all but one.")
-        if total > _LONG_JOB_ROWS:
+    def batches(self, positions: list[int]) -> Iterator[Batch]:
+        _refuse_unsupported_types(self._schema, positions)
+        names = [self.header[position] for position in positions]
+        for name in names:
+            if self.header.count(name) > 1:
+                raise InputError(f"Several columns are named {name!r}. Rename all but one.")
+        n_rows = self._metadata.num_rows
+        if n_rows > _LONG_JOB_ROWS:
             backend.expect_long_job()
-        text = [n for n in names if self._schema.field(n).type in (pa.string(), pa.large_string())]
+
+        text_types = pa.string(), pa.large_string()
+        text_names = [name for name in names if self._schema.field(name).type in text_types]
         # With a buffer and no read-ahead, even one enormous row group is streamed.
-        file = pq.ParquetFile(
-            self._file,
+        reader = pq.ParquetFile(
+            self._stream,
             metadata=self._metadata,
-            read_dictionary=text,
+            read_dictionary=text_names,
             buffer_size=2**20,
             pre_buffer=False,
         )
-        size = min(max(_CHUNK_VALUES // self._values_per_row(names), 1), CHUNK_ROWS)
+        batch_size = rows_per_batch(self._values_per_row(names), _MAX_BATCH_VALUES)
         use_threads = pa.cpu_count() > 2  # Two cores are busy already: one reads, and one adds.
-        for group in range(file.num_row_groups):
-            for batch in file.iter_batches(size, [group], names, use_threads):
-                done += batch.num_rows
-                yield [batch[name] for name in names], done / total
+        n_read = 0
+        for row_group in range(reader.num_row_groups):
+            for batch in reader.iter_batches(batch_size, [row_group], names, use_threads):
+                n_read += batch.num_rows
+                yield Batch([batch[name] for name in names], n_read / n_rows)
 
     def _values_per_row(self, names: list[str]) -> int:
+        """Estimate from the first row group how many values these columns hold in a row."""
         if not self._metadata.num_row_groups:
             return 1
-        group, wanted = self._metadata.row_group(0), set(names)
-        columns = (group.column(at) for at in range(group.num_columns))
-        values = sum(
-            c.num_values
-            for c in columns
-            if wanted
-            & {c.path_in_schema, c.path_in_schema.partition(".list.")[0].removesuffix(".values")}
-        )
-        return int(max(values // max(group.num_rows, 1), 1))
+        row_group = self._metadata.row_group(0)
+        wanted = set(names)
+        n_values = 0
+        for index in range(row_group.num_columns):
+            column = row_group.column(index)
+            # A list's items are stored under name.list.*, a Spark vector's name.values.list.*.
+            outer_name = column.path_in_schema.partition(".list.")[0].removesuffix(".values")
+            if column.path_in_schema in wanted or outer_name in wanted:
+                n_values += column.num_values
+        return int(max(n_values // max(row_group.num_rows, 1), 1))
 
 
 class IpcFile(TableFile):
+    """An Arrow IPC file, in either the file format (Feather) or the stream format."""
+
     def __init__(self, file: SourceFile) -> None:
         super().__init__(file)
-        self._file = self.resources.enter_context(_opened(file))
-        self._has_footer = self._file.read(6) == b"ARROW1"
-        self.header = self._reader([]).schema.names
+        self._stream = self.resources.enter_context(_open_stream(file))
+        self._has_footer = self._stream.read(6) == b"ARROW1"
+        self.header = self._open_reader().schema.names
 
-    def batches(self, positions: list[int]) -> Iterator[tuple[list[Any], float]]:
-        _require_plain(self._reader([]).schema, positions)
-        reader = self._reader(positions)
+    def batches(self, positions: list[int]) -> Iterator[Batch]:
+        _refuse_unsupported_types(self._open_reader().schema, positions)
+        reader = self._open_reader(positions)
         if self._has_footer:
-            count = reader.num_record_batches
-            yield from ((reader.get_batch(at).columns, (at + 1) / count) for at in range(count))
+            n_batches = reader.num_record_batches
+            for index in range(n_batches):
+                yield Batch(reader.get_batch(index).columns, (index + 1) / n_batches)
         else:
-            yield from ((batch.columns, self._file.tell() / self._file.size()) for batch in reader)
+            for batch in reader:
+                yield Batch(batch.columns, self._stream.tell() / self._stream.size())
 
-    def _reader(self, positions: list[int]) -> Any:
-        self._file.seek(0)
-        options = pa.ipc.IpcReadOptions(included_fields=positions or None)
-        return (pa.ipc.open_file if self._has_footer else pa.ipc.open_stream)(
-            self._file, options=options
-        )
+    def _open_reader(
+        self, positions: list[int] | None = None
+    ) -> "pa.RecordBatchFileReader | pa.RecordBatchStreamReader":
+        """Return a reader of these columns, or of all, from the start of the file."""
+        self._stream.seek(0)
+        options = pa.ipc.IpcReadOptions(included_fields=positions)
+        if self._has_footer:
+            return pa.ipc.open_file(self._stream, options=options)
+        return pa.ipc.open_stream(self._stream, options=options)
 
 
-def _opened(file: SourceFile) -> Any:
-    return pa.OSFile(str(file.path)) if file.system is None else pa.PythonFile(file.open(), "r")
+def _open_stream(file: SourceFile) -> pa.NativeFile:
+    if file.filesystem is None:
+        return pa.OSFile(str(file.path))
+    return pa.PythonFile(file.open(), "r")
 
 
-def _require_plain(schema: Any, positions: list[int]) -> None:
+def _refuse_unsupported_types(schema: pa.Schema, positions: list[int]) -> None:
     for field in map(schema.field, positions):
-        saved_as = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
-        # A period would pass for an integer.
-        if getattr(field.type, "extension_name", saved_as).startswith("pandas."):
+        # An extension type that this process has not registered shows only in the metadata.
+        saved_extension = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
+        extension = getattr(field.type, "extension_name", saved_extension)
+        if extension.startswith("pandas."):  # A period would pass for an integer.
             raise InputError(
                 f"Column {field.name!r} holds pandas' periods or intervals. Save it as text."
             )

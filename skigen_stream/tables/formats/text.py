@@ -1,4 +1,4 @@
-"""Text files, through DuckDB. Every value is read as text: no type is inferred."""
+"""Reads text files through DuckDB. Every value is read as text: no type is inferred."""
 
 import codecs
 import io
@@ -8,22 +8,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 import duckdb
 import pyarrow as pa
 
-from ...errors import InputError, Remedy
-from ..chunk import CHUNK_ROWS
-from ..columns import Name, TextOptions
+from ...errors import InputError, Remedy, Sentence
+from ..columns import Name
 from ..source_file import COMPRESSIONS, SourceFile
-from .base import TableFile
+from ..text_options import TextOptions
+from .base import TableFile, rows_per_batch
 
 MAX_LINE_BYTES = 2**21
 _MAX_ROWS_TO_RECOUNT = 5_000_000
-_CHUNK_VALUES = 2**21
-_OPEN_QUOTE = "It has an unterminated quote.", Remedy.BACKSLASH_QUOTING, Remedy.NO_QUOTING
-DUCKDB: dict[str, Any] = {
+DUCKDB_CONFIG: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "temp_directory": "",
@@ -31,117 +29,142 @@ DUCKDB: dict[str, Any] = {
 }
 
 
-def as_pattern(path: Path) -> str:
-    """DuckDB takes every path as a pattern."""
+def escape_glob(path: Path) -> str:
+    """Return a pattern that matches just this path, since DuckDB takes every path as a glob."""
     return re.sub(r"([*?[])", r"[\1]", str(path))
 
 
 class TextFile(TableFile):
+    """The base of the text formats: Python reads the header, and DuckDB reads the rows.
+
+    Where DuckDB cannot read the file as it is, it gets a clean copy: uncompressed UTF-8 with one
+    kind of line ending, and without the first `n_lines_to_cut` lines.
+    """
+
     is_text = True
 
     def __init__(self, file: SourceFile, wanted: Sequence[Name], options: TextOptions) -> None:
         super().__init__(file)
         self.options = options
+        self.has_multiline_cells = False
+        self.n_lines_to_cut = 0
+        self.origin.line_of = self.line_of
         try:
-            self.path = self._text_path(file)
-            self._start(wanted)
+            self.path = self.prepare_text_file(file)
+            self.compression = COMPRESSIONS.get(self.path.suffix.lower())
+            self.is_utf8 = codecs.lookup(self.options.encoding).name in ("utf-8", "utf-8-sig")
+            with self.open_text() as text:
+                lines = iter(lambda: text.readline(MAX_LINE_BYTES), "")
+                self.read_header(lines, wanted)
         except BaseException:
             self.close()
             raise
 
-    def _text_path(self, file: SourceFile) -> Path:
-        return file.on_disk(self.resources)
-
-    def _start(self, wanted: Sequence[Name]) -> None:
-        self.compression = COMPRESSIONS.get(self.path.suffix.lower())
-        self.is_utf8 = codecs.lookup(self.options.encoding).name in ("utf-8", "utf-8-sig")
-        self.has_multiline_cells = False
-        self.n_lines_to_cut = 0  # From the start, in the copy that DuckDB is then given.
-        self.origin.line_of = self.line_of
-        with self.text() as text:
-            self.read_header(iter(lambda: text.readline(MAX_LINE_BYTES), ""), wanted)
+    def prepare_text_file(self, file: SourceFile) -> Path:
+        """Return the path of a local file with the text to read."""
+        return file.local_path(self.resources)
 
     def read_header(self, lines: Iterator[str], wanted: Sequence[Name]) -> None:
+        """Set `header` from the first lines of the file."""
         raise NotImplementedError
 
     def data_lines(self, text: TextIO) -> Iterator[int]:
-        """The line on which each row ends."""
+        """Yield the number of the line on which each row ends."""
         raise NotImplementedError
 
-    def line_of(self, row: int, patience: float = _MAX_ROWS_TO_RECOUNT) -> int | None:
-        if row > patience:
+    def needs_clean_copy(self) -> bool:
+        """Return whether it is known in advance that DuckDB cannot read the file as it is."""
+        return not self.is_utf8 or self.n_lines_to_cut > 0
+
+    def line_of(self, row: int, max_rows: float = _MAX_ROWS_TO_RECOUNT) -> int | None:
+        """Reread the file to find a row's line. Return None if it is absent or too far down."""
+        if row > max_rows:
             return None
         try:
-            with self.text() as text:
+            with self.open_text() as text:
                 return next(islice(self.data_lines(text), row, None), None)
         except InputError:
             return None
 
     @contextmanager
-    def text(self) -> Iterator[TextIO]:
+    def open_text(self) -> Iterator[TextIO]:
+        """Open the file from its start, decompressed and decoded."""
         encoding = "utf-8-sig" if self.is_utf8 else self.options.encoding
         try:
             with io.TextIOWrapper(pa.input_stream(self.path, self.compression), encoding) as text:
                 yield text
         except UnicodeError:
-            raise self.not_text() from None
+            raise self.encoding_error() from None
 
-    def not_text(self) -> InputError:
-        return InputError(
-            f"It is not {self.options.encoding} text.",
-            Remedy.ENCODING,
-        )
+    def encoding_error(self) -> InputError:
+        return InputError(f"It is not {self.options.encoding} text.", Remedy.ENCODING)
 
-    def query(self, sql: str, **parameters: Any) -> Iterator[tuple[Any, float]]:
-        """Batches of a query on `$path`, with the share read. Users' text goes in as parameters."""
-        n_yielded, rewritten = 0, self.needs_rewriting()
+    def query(self, sql: str, **parameters: object) -> Iterator[tuple[pa.RecordBatch, float]]:
+        """Yield the batches of a query, each with the fraction of the file read so far.
+
+        This fills in `$path`, `$compression` and `$parallel`. Any text of a user's must be among
+        the `parameters`, and never in `sql`. If the file turns out to need a slower way of
+        reading, the query starts again and skips the rows that it has already yielded.
+        """
+        n_yielded = 0
+        use_copy = self.needs_clean_copy()
         while True:
-            own = parameters | self._location(rewritten)
+            all_parameters = parameters | self._file_parameters(use_copy)
+            attempt = sql.replace("$parallel", str(not self.has_multiline_cells))
             try:
-                resumed = sql.replace("$parallel", str(not self.has_multiline_cells))
-                for batch, share in self._run(f"{resumed} OFFSET {n_yielded}", own):
+                for batch, share_read in self._run(f"{attempt} OFFSET {n_yielded}", all_parameters):
                     n_yielded += batch.num_rows
-                    yield batch, share
-                return None if rewritten else self._require_whole()
+                    yield batch, share_read
+                if not use_copy:
+                    self._refuse_if_truncated()
+                return
             except (duckdb.Error, OSError, pa.ArrowException, UnicodeError) as error:
                 if "quoted new lines" in str(error) and not self.has_multiline_cells:
                     self.has_multiline_cells = True
-                elif "invalid state" in str(error) and not rewritten:
-                    rewritten = True  # It has mixed line endings, which the copy will not have.
+                elif "invalid state" in str(error) and not use_copy:
+                    use_copy = True  # It has mixed line endings, which the copy will not have.
                 else:
-                    raise self._malformed(str(error)) from None
+                    raise self._explain_failure(str(error)) from None
 
-    def _require_whole(self) -> None:
-        """DuckDB ends silently where zstd is cut short, and before 2.0 gzip too. Arrow raises."""
+    def _file_parameters(self, use_copy: bool) -> dict[str, str]:
+        """Return `$path` and `$compression`, for the file itself or for a new clean copy."""
+        if not use_copy:
+            compression = self.compression or "uncompressed"
+            return {"path": escape_glob(self.path.absolute()), "compression": compression}
+        path = Path(self.resources.enter_context(tempfile.TemporaryDirectory()), "utf-8")
+        with self.open_text() as text, open(path, "w", encoding="utf-8") as copy:
+            copy.writelines(islice(text, self.n_lines_to_cut, None))
+        return {"path": escape_glob(path), "compression": "uncompressed"}
+
+    def _run(
+        self, sql: str, parameters: dict[str, object]
+    ) -> Iterator[tuple[pa.RecordBatch, float]]:
+        connection = self.resources.enter_context(duckdb.connect(config=DUCKDB_CONFIG))
+        # DuckDB tracks progress only while its bar is enabled.
+        connection.execute("SET enable_progress_bar_print = false; SET enable_progress_bar = true")
+        batch_size = rows_per_batch(len(self.header))
+        for batch in connection.sql(sql, params=parameters).to_arrow_reader(batch_size):
+            yield batch, max(connection.query_progress(), 0) / 100
+
+    def _refuse_if_truncated(self) -> None:
+        """Decompress the whole file with Arrow, which raises if it is cut short.
+
+        DuckDB ends silently there with zstd, and before version 2.0 with gzip too.
+        """
         if self.compression:
             with pa.input_stream(self.path, self.compression) as stream:
                 while stream.read(2**20):
                     pass
 
-    def _run(self, sql: str, parameters: dict[str, Any]) -> Iterator[tuple[Any, float]]:
-        connection = self.resources.enter_context(duckdb.connect(config=DUCKDB))
-        connection.execute("SET enable_progress_bar_print = false; SET enable_progress_bar = true")
-        size = max(min(CHUNK_ROWS, _CHUNK_VALUES // len(self.header)), 1)
-        for batch in connection.sql(sql, params=parameters).to_arrow_reader(size):
-            yield batch, max(connection.query_progress(), 0) / 100
-
-    def _malformed(self, report: str) -> InputError:
-        if re.search("(?i)invalid unicode|utf-?8.? (codec|encoded)|invalid utf", report):
-            return self.not_text()
-        cause = re.split(r"Possible [fFS]|Try |\n\n", report.partition("Error: ")[2] or report)[0]
-        if "Malformed JSON" in report:
+    def _explain_failure(self, message: str) -> InputError:
+        """Turn a message of DuckDB's or Arrow's into an error, without advice on their options."""
+        if re.search("(?i)invalid unicode|utf-?8.? (codec|encoded)|invalid utf", message):
+            return self.encoding_error()
+        detail = message.partition("Error: ")[2] or message
+        cause = re.split(r"Possible [fFS]|Try |\n\n", detail)[0]
+        if "Malformed JSON" in message:
             cause = re.sub(r' in file ".*", at byte \d+ in line (\d+)', r" near line \1", cause)
-        quote = _OPEN_QUOTE * ("unterminated quote" in report)
-        return InputError("It is malformed.", *quote, " ".join(cause.split())[:400])
-
-    def _location(self, rewritten: bool) -> dict[str, str]:
-        path, compression = self.path.absolute(), self.compression
-        if rewritten:
-            path = Path(self.resources.enter_context(tempfile.TemporaryDirectory()), "utf-8")
-            with self.text() as text, open(path, "w", encoding="utf-8") as copy:
-                copy.writelines(islice(text, self.n_lines_to_cut, None))
-            compression = None
-        return {"path": as_pattern(path), "compression": compression or "uncompressed"}
-
-    def needs_rewriting(self) -> bool:
-        return not self.is_utf8 or self.n_lines_to_cut > 0
+        hints: list[Sentence] = []
+        if "unterminated quote" in message:
+            hints = ["It has an unterminated quote.", Remedy.BACKSLASH_QUOTING, Remedy.NO_QUOTING]
+        return InputError("It is malformed.", *hints, " ".join(cause.split())[:400])
