@@ -6,6 +6,7 @@ from ..errors import needing_extra
 
 
 def main() -> None:
+    """Run the command, or say which extra to install if its dependencies are absent."""
     try:
         with needing_extra("cli"):
             from .commands import app

@@ -1,10 +1,10 @@
-"""The commands and their options."""
+"""The commands `evaluate`, `compare`, `merge` and `show`. Their docstrings are their help."""
 
 import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 from typer import Argument, Option
@@ -19,13 +19,13 @@ from ..tables.feeding import feed
 from ..tables.progress import progress_bar
 from . import output
 from .findings import Findings
-from .gates import Gate, clearly_worse
+from .gates import Gate, find_regressions, require_known_metric
 from .job import Job
 from .messages import reporting_problems, say
-from .options import FormatOption, Inputs, Outputs, ReportOption, Texts, with_shared_options
+from .options import FormatOption, Inputs, Outputs, Repeated, ReportOption, with_shared_options
 from .output import Format
 
-MISSED_GATE = 1
+EXIT_MISSED_GATE = 1
 
 app = typer.Typer(
     add_completion=False,
@@ -35,8 +35,8 @@ app = typer.Typer(
 )
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
+def _print_version(is_requested: bool) -> None:
+    if is_requested:
         print(__version__)
         raise typer.Exit
 
@@ -48,6 +48,7 @@ def commands(
     ] = False,
 ) -> None:
     """Evaluation metrics for files of predictions, of any size."""
+    # A label that the terminal's encoding lacks must not end the run.
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
 
@@ -65,8 +66,8 @@ def evaluate(
 ) -> None:
     """Compute metrics from Parquet, CSV, TSV, JSON Lines, Arrow, .xlsx or .npy files."""
     with reporting_problems():
-        findings = _read(Job.of(files, inputs, compares=False), outputs, [])
-        misses = _conclude(findings, files, outputs, [])
+        findings = _run(Job.from_options(files, inputs, is_comparison=False), outputs)
+        misses = _conclude(findings, files, outputs)
     _exit(misses)
 
 
@@ -83,73 +84,25 @@ def compare(
     ],
     *,
     fail_if_worse: Annotated[
-        Texts,
+        Repeated,
         Option(metavar="METRIC", help="Exit with 1 if its whole interval is on the worse side."),
     ] = None,
     inputs: Inputs,
     outputs: Outputs,
 ) -> None:
     """Test whether models differ, on the same rows."""
+    gated_metrics = fail_if_worse or []
     with reporting_problems():
-        if inputs != Inputs() or len(files) < 2:
-            findings = _read(Job.of(files, inputs, compares=True), outputs, fail_if_worse or [])
-        else:
+        are_saved_states = inputs == Inputs() and len(files) > 1
+        if are_saved_states:
             _require_writable([outputs.save, outputs.report], files)
-            choices = (
-                [Path(path).stem for path in files],
-                files,
-                [f"{n} ({at + 1})" for at, n in enumerate(files)],
-            )
-            names = next(own for own in choices if len(set(own)) == len(own))
-            findings = Findings(as_comparison(list(map(_load, files)), names, groups_first=True))
-        misses = _conclude(findings, files, outputs, fail_if_worse or [])
+            states = [_load(path) for path in files]
+            findings = Findings(as_comparison(states, _model_names(files), groups_first=True))
+        else:
+            job = Job.from_options(files, inputs, is_comparison=True)
+            findings = _run(job, outputs, gated_metrics)
+        misses = _conclude(findings, files, outputs, gated_metrics)
     _exit(misses)
-
-
-def _gates(outputs: Outputs) -> list[Gate]:
-    floors = [Gate.parse(text, True) for text in outputs.fail_under or ()]
-    return floors + [Gate.parse(text, False) for text in outputs.fail_over or ()]
-
-
-def _read(job: Job, outputs: Outputs, not_worse: list[str]) -> Findings:
-    gates, paths = _gates(outputs), [*job.sources.predictions, *(job.sources.truth or ())]
-    _require_writable([outputs.save, outputs.report], list(map(str, paths)))
-    # What is saved must not depend on --report, or shards would not merge.
-    template = job.accumulator(not job.metric if outputs.save else bool(outputs.report))
-    comparison = Findings(template).comparison
-    for gate in gates:
-        if comparison is not None:
-            gate.require_part(comparison.models)
-        gate.require_metric(list(Findings(template).metrics))
-    if comparison is not None:
-        for name in not_worse:
-            Gate(name, 0, True).require_metric(list(Findings(comparison.metric).metrics))
-    with progress_bar(sys.stderr.isatty()) as advance:
-        filled, (n_read, n_skipped) = feed(template, job.sources, job.columns, advance)
-    if n_skipped:
-        lines = "1 line was" if n_skipped == 1 else f"{n_skipped:,} lines were"
-        say("note", f"{lines} skipped, as standing above the header or repeating it.")
-    if not n_read and not outputs.save:
-        raise InputError(f"{paths[0]} has a header but no rows.")
-    return Findings(filled, n_read, n_skipped)
-
-
-def _conclude(
-    findings: Findings, sources: Sequence[str], outputs: Outputs, not_worse: list[str]
-) -> list[str]:
-    """Save and show the findings, and return the gates that they miss."""
-    if outputs.save:  # First, so that a gate on a misspelt group does not lose the reading.
-        findings.accumulator.save(outputs.save)
-    misses = [miss for gate in _gates(outputs) if (miss := gate.miss(findings))]
-    misses += [miss for name in not_worse for miss in clearly_worse(name, findings)]
-    _present(findings, sources, outputs.form, outputs.report)
-    return misses
-
-
-def _exit(misses: list[str]) -> None:
-    for miss in misses:
-        say("missed", miss)
-    raise typer.Exit(MISSED_GATE if misses else 0)
 
 
 @app.command()
@@ -164,14 +117,15 @@ def merge(
         _require_writable([target], [])
         total = _load(states[0])
         for path in states[1:]:
-            part = _load(path)
+            shard = _load(path)
             try:
-                total.merge(part)
+                total.merge(shard)
             except MergeError as error:
-                # A shard without rows could not show whether its labels are text.
-                if total.n_samples and part.n_samples:
+                if total.n_samples and shard.n_samples:
                     raise MergeError(f"{path}:", *error.sentences) from None
-                total = part if part.n_samples else total
+                # A shard without rows could not show whether its labels are text.
+                if shard.n_samples:
+                    total = shard
         total.save(target)
 
 
@@ -180,16 +134,89 @@ def show(
     state: Annotated[
         str, Argument(metavar="STATE", help="A state that --save, merge or save() wrote.")
     ],
-    form: FormatOption = Format.table,
+    output_format: FormatOption = Format.table,
     report: ReportOption = None,
 ) -> None:
     """Show the results in a saved state."""
     with reporting_problems():
         _require_writable([report], [state])
-        _present(Findings(_load(state)), [str(state)], form, report)
+        _present(Findings(_load(state)), [state], output_format, report)
+
+
+def _model_names(paths: list[str]) -> list[str]:
+    """Return the shortest kind of name that tells the saved states apart."""
+    stems = [Path(path).stem for path in paths]
+    for names in (stems, paths):
+        if len(set(names)) == len(names):
+            return names
+    return [f"{path} ({number})" for number, path in enumerate(paths, 1)]
+
+
+def _parse_gates(outputs: Outputs) -> list[Gate]:
+    floors = [Gate.parse(text, is_floor=True) for text in outputs.fail_under or ()]
+    ceilings = [Gate.parse(text, is_floor=False) for text in outputs.fail_over or ()]
+    return floors + ceilings
+
+
+def _run(job: Job, outputs: Outputs, fail_if_worse: Sequence[str] = ()) -> Findings:
+    """Check the options for mistakes that would waste the reading, and then read the files."""
+    gates = _parse_gates(outputs)
+    files = [*job.sources.predictions, *(job.sources.truth or ())]
+    _require_writable([outputs.save, outputs.report], [str(file) for file in files])
+    # What is saved must not depend on --report, or shards would not merge.
+    with_plots = not job.metric if outputs.save else bool(outputs.report)
+    template = job.build_accumulator(with_plots)
+    _check_gate_names(Findings(template), gates, fail_if_worse)
+
+    with progress_bar(sys.stderr.isatty()) as report_progress:
+        filled, counts = feed(template, job.sources, job.columns, report_progress)
+    n_skipped = counts.n_skipped_lines
+    if n_skipped:
+        lines_were = "1 line was" if n_skipped == 1 else f"{n_skipped:,} lines were"
+        say("note", f"{lines_were} skipped, as standing above the header or repeating it.")
+    if not counts.n_rows and not outputs.save:
+        raise InputError(f"{files[0]} has a header but no rows.")
+    return Findings(filled, counts.n_rows, n_skipped)
+
+
+def _check_gate_names(empty: Findings, gates: list[Gate], fail_if_worse: Sequence[str]) -> None:
+    """Refuse gates on values that the accumulator, which has no rows yet, will not have."""
+    comparison = empty.comparison
+    for gate in gates:
+        if comparison is not None:
+            gate.require_model_and_part(comparison.models)
+        require_known_metric(gate.name, list(empty.metrics))
+    if comparison is not None:
+        for name in fail_if_worse:
+            require_known_metric(name, list(Findings(comparison.metric).metrics))
+
+
+def _conclude(
+    findings: Findings, sources: Sequence[str], outputs: Outputs, fail_if_worse: Sequence[str] = ()
+) -> list[str]:
+    """Save and show the findings, and return a message for each gate that they miss."""
+    if outputs.save:  # First, so that a gate on a misspelt group does not lose the reading.
+        findings.accumulator.save(outputs.save)
+    misses = []
+    for gate in _parse_gates(outputs):
+        miss = gate.check(findings)
+        if miss is not None:
+            misses.append(miss)
+    for name in fail_if_worse:
+        misses += find_regressions(name, findings)
+    _present(findings, sources, outputs.output_format, outputs.report)
+    return misses
+
+
+def _exit(misses: list[str]) -> NoReturn:
+    """Print the missed gates, and exit with a status that says whether there were any."""
+    for miss in misses:
+        say("missed", miss)
+    raise typer.Exit(EXIT_MISSED_GATE if misses else 0)
 
 
 def _load(path: str) -> Accumulator:
+    """Load a saved state, and name its file in any error."""
     try:
         loaded: Accumulator = load(path)
     except StateError as error:
@@ -197,28 +224,36 @@ def _load(path: str) -> Accumulator:
     return loaded
 
 
-def _present(findings: Findings, sources: Sequence[str], form: Format, report: str | None) -> None:
+def _present(
+    findings: Findings, sources: Sequence[str], output_format: Format, report: str | None
+) -> None:
+    """Write the HTML report if one is asked for, and print the findings."""
     if report:
-        from .report import render
+        from .report import render  # It needs matplotlib, which is slow to import.
 
         page = render(findings, sources)
         with replacing(report) as file:
             file.write(page.encode())
-    output.write(findings, form)
+    output.write(findings, output_format)
 
 
 def _require_writable(targets: Sequence[str | None], inputs: Sequence[str]) -> None:
-    """Before the work, so that hours of reading are not lost to a mistyped path."""
-
-    def identity(text: str) -> tuple[object, str]:
-        system, path = resolve(text)
-        return system, path if system else os.path.realpath(path)
-
-    taken = set(map(identity, inputs))
+    """Refuse targets that cannot or must not be written, before hours of reading are lost."""
+    in_use = {_canonical_location(path) for path in inputs}
     for target in filter(None, targets):
-        system, path = identity(target)
-        if (system, path) in taken:
+        location = _canonical_location(target)
+        if location in in_use:
             raise InputError(f"{target} is already an input or an output. Write to another file.")
-        if not system and (os.path.isdir(path) or not os.access(os.path.dirname(path), os.W_OK)):
+        filesystem, path = location
+        is_local = filesystem is None
+        if is_local and (os.path.isdir(path) or not os.access(os.path.dirname(path), os.W_OK)):
             raise InputError(f"{target} cannot be written. Name a file in a folder that exists.")
-        taken.add((system, path))
+        in_use.add(location)
+
+
+def _canonical_location(uri: str) -> tuple[object, str]:
+    """Return a file system and a path that are equal for any two names of one file."""
+    filesystem, path = resolve(uri)
+    if filesystem is None:
+        path = os.path.realpath(path)
+    return filesystem, path

@@ -1,4 +1,4 @@
-"""Errors and warnings on standard error, in the command's own terms."""
+"""Prints errors and warnings to standard error, with remedies that name flags."""
 
 import sys
 import warnings
@@ -10,7 +10,7 @@ import typer
 from ..errors import Explained, Remedy
 from ..results.text import printable
 
-BAD_INPUT = 2
+EXIT_BAD_INPUT = 2
 
 # The library's remedies name keywords. Here they are flags, or do not apply.
 IN_FLAGS = {
@@ -59,13 +59,20 @@ IN_FLAGS = {
 }
 
 
-def say(kind: str, message: object) -> None:
-    print(f"{kind}: {printable(_worded(message))}", file=sys.stderr)
+def say(label: str, message: object) -> None:
+    """Print a message to standard error, after a label such as "error" or "note"."""
+    print(f"{label}: {printable(_command_wording(message))}", file=sys.stderr)
 
 
-def _worded(message: object) -> str:
-    sentences = message.sentences if isinstance(message, Explained) else [str(message)]
-    return " ".join(filter(None, (IN_FLAGS[s] if isinstance(s, Remedy) else s for s in sentences)))
+def _command_wording(message: object) -> str:
+    """Return a message's text, with the command's version of each of its remedies."""
+    if not isinstance(message, Explained):
+        return str(message)
+    sentences = [
+        IN_FLAGS[sentence] if isinstance(sentence, Remedy) else sentence
+        for sentence in message.sentences
+    ]
+    return " ".join(sentence for sentence in sentences if sentence)
 
 
 @contextmanager
@@ -75,11 +82,11 @@ def reporting_problems() -> Iterator[None]:
         warnings.simplefilter("always", UserWarning)
         try:
             yield
-        except BrokenPipeError:
+        except BrokenPipeError:  # As after `| head`. It is an OSError, but not bad input.
             raise
         except (Explained, OSError, MemoryError, ModuleNotFoundError) as error:
             say("error", error)
-            raise typer.Exit(BAD_INPUT) from None
+            raise typer.Exit(EXIT_BAD_INPUT) from None
         finally:
-            for message in dict.fromkeys(_worded(warning.message) for warning in caught):
+            for message in dict.fromkeys(_command_wording(warning.message) for warning in caught):
                 say("warning", message)

@@ -1,10 +1,9 @@
-"""The text of a --metric: a class's name, and settings."""
+"""Parses the value of a --metric, which is written `name` or `name:key=value,key=value`."""
 
 import importlib
 import re
 from collections.abc import Collection
 from contextlib import suppress
-from typing import Any
 
 import attrs
 
@@ -12,45 +11,60 @@ from ..errors import InputError
 from ..metrics.base import Metric
 from ..metrics.losses import MeanLoss
 
-_ITEM = re.compile(r"(?:\[[^]]*]|[^,])+")
-_WORDS = {"none": None, "null": None, "true": True, "false": False}
+# One key=value. It ends at a comma, unless that is within brackets.
+_SETTING = re.compile(r"(?:\[[^]]*]|[^,])+")
+_CONSTANTS = {"none": None, "null": None, "true": True, "false": False}
 
 
-def with_k_as_a_setting(text: str, kinds: Collection[str]) -> str:
-    """So that a metric can be asked for by the name that it reports, such as ndcg_at_10."""
-    if not (found := re.fullmatch(r"(\w+)_at_(\d+)(?::(.*))?", text)):
-        return text
-    stem = f"{found[1]}_at_k" if f"{found[1]}_at_k" in kinds else found[1]
-    return f"{stem}:k={found[2]},{found[3] or ''}"
+def metric_name(spec: str) -> str:
+    """Return the value of a --metric without its settings."""
+    return spec.partition(":")[0]
 
 
-def metric_classes() -> dict[str, type]:
-    skigen_stream: Any = importlib.import_module("skigen_stream")
-    exported = (getattr(skigen_stream, name) for name in skigen_stream.__all__)
-    metrics = [kind for kind in exported if isinstance(kind, type) and issubclass(kind, Metric)]
-    return {kind._default_name(): kind for kind in metrics if kind is not MeanLoss}
+def expand_at_k(spec: str, known_names: Collection[str]) -> str:
+    """Rewrite ndcg_at_10 as ndcg:k=10, so that a metric can be asked for as it is reported."""
+    match = re.fullmatch(r"(\w+)_at_(\d+)(?::(.*))?", spec)
+    if match is None:
+        return spec
+    name, k, other_settings = match.groups(default="")
+    if f"{name}_at_k" in known_names:
+        name = f"{name}_at_k"
+    return f"{name}:k={k},{other_settings}"
 
 
-def own_settings(text: str, kind: type) -> dict[str, Any]:
-    """The settings in `name:key=value,key=value`."""
-    stem, _, listed = text.partition(":")
-    fields, settings = {field.alias: field for field in attrs.fields(kind)}, {}
-    for key, _, value in (item.partition("=") for item in _ITEM.findall(listed)):
+def metric_classes() -> dict[str, type[Metric]]:
+    """Return the public metrics by their default names."""
+    package = importlib.import_module("skigen_stream")
+    exports = [getattr(package, name) for name in package.__all__]
+    classes = [cls for cls in exports if isinstance(cls, type) and issubclass(cls, Metric)]
+    # MeanLoss takes a function, which a command line cannot give.
+    return {cls._default_name(): cls for cls in classes if cls is not MeanLoss}
+
+
+def parse_settings(spec: str, cls: type) -> dict[str, object]:
+    """Return the settings in a --metric, refusing unknown ones and missing required ones."""
+    name, _, written = spec.partition(":")
+    fields = {field.alias: field for field in attrs.fields(cls)}
+    settings = {}
+    for setting in _SETTING.findall(written):
+        key, _, value = setting.partition("=")
         if key not in fields:
-            raise InputError(f"{stem} has no setting {key!r}. It has {', '.join(fields)}.")
-        settings[key] = _setting(value.strip())
+            raise InputError(f"{name} has no setting {key!r}. It has {', '.join(fields)}.")
+        settings[key] = _parse_value(value.strip())
     for key, field in fields.items():
         if field.default is attrs.NOTHING and key not in settings:
-            raise InputError(f"{stem} needs a setting. Pass --metric {stem}:{key}=VALUE.")
+            raise InputError(f"{name} needs a setting. Pass --metric {name}:{key}=VALUE.")
     return settings
 
 
-def _setting(text: str) -> Any:
+def _parse_value(text: str) -> object:
+    """Return a list, a number, a bool or None if the text reads as one, and otherwise text."""
     if text.startswith("[") and text.endswith("]"):
-        return [_setting(item.strip()) for item in text[1:-1].split(",")]
+        return [_parse_value(item.strip()) for item in text[1:-1].split(",")]
     if len(text) > 1 and text[0] == text[-1] == '"':
         return text[1:-1]
-    for kind in (int, float):
-        with suppress(ValueError):
-            return kind(text)
-    return _WORDS.get(text.lower(), text)
+    with suppress(ValueError):
+        return int(text)
+    with suppress(ValueError):
+        return float(text)
+    return _CONSTANTS.get(text.lower(), text)

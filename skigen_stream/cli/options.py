@@ -14,6 +14,8 @@ from .output import Format
 
 
 class Task(enum.StrEnum):
+    """The choices of --task."""
+
     regression = "regression"
     binary = "binary"
     multiclass = "multiclass"
@@ -22,27 +24,31 @@ class Task(enum.StrEnum):
 
 
 class NanPolicy(enum.StrEnum):
+    """The choices of --nan-policy."""
+
     refuse = "raise"
     omit = "omit"
 
 
 class Quoting(enum.StrEnum):
+    """The choices of --quoting."""
+
     double = "double"
     backslash = "backslash"
     none = "none"
 
 
-def _columns(text: str) -> Any:
-    return Option(metavar="COL", help=text, show_default=False)
+def _column_option(help_text: str) -> object:
+    return Option(metavar="COL", help=help_text, show_default=False)
 
 
-def _gates(side: str) -> Any:
+def _gate_option(side: str) -> object:
     return Option(
         metavar="NAME=VALUE", help=f"Exit with 1 if the value is {side} this, or undefined."
     )
 
 
-Texts = list[str] | None
+Repeated = list[str] | None  # The values of an option that may be repeated.
 FormatOption = Annotated[Format, Option("--format", help="What goes to standard output.")]
 ReportOption = Annotated[
     str | None, Option(metavar="FILE.html", help="Write a self-contained report.")
@@ -51,34 +57,39 @@ ReportOption = Annotated[
 
 @attrs.frozen(kw_only=True)
 class Inputs:
-    """What to read, and what to compute from it."""
+    """The options that say what to read, and what to compute from it."""
 
     task: Annotated[Task | None, Option(help="What is predicted.")] = None
-    true: Annotated[Texts, _columns("The truth.")] = None
-    pred: Annotated[Texts, _columns("Predicted values or labels.")] = None
+    true: Annotated[Repeated, _column_option("The truth.")] = None
+    pred: Annotated[Repeated, _column_option("Predicted values or labels.")] = None
     score: Annotated[
-        Texts, _columns("Scores; for several classes, repeat it or name a column of lists.")
+        Repeated,
+        _column_option("Scores; for several classes, repeat it or name a column of lists."),
     ] = None
     confidence: Annotated[
-        str | None, _columns("The probability of the predicted label. It gives calibration.")
+        str | None, _column_option("The probability of the predicted label. It gives calibration.")
     ] = None
     truth_file: Annotated[
-        Texts,
+        Repeated,
         Option(metavar="FILE", help="Has the truth. Its rows are paired by position, or --on."),
     ] = None
-    on: Annotated[Texts, _columns("The key that pairs the rows. May be repeated.")] = None
-    weight: Annotated[str | None, _columns("Sample weights.")] = None
-    by: Annotated[Texts, _columns("Also give results for each group. May be repeated.")] = None
+    on: Annotated[Repeated, _column_option("The key that pairs the rows. May be repeated.")] = None
+    weight: Annotated[str | None, _column_option("Sample weights.")] = None
+    by: Annotated[
+        Repeated, _column_option("Also give results for each group. May be repeated.")
+    ] = None
     units: Annotated[
         str | None,
-        _columns("The id of each row's user, document or other cluster. It implies --ci."),
+        _column_option("The id of each row's user, document or other cluster. It implies --ci."),
     ] = None
     per: Annotated[
-        str | None, _columns("Each row's query; or its user or series, to average over those.")
+        str | None,
+        _column_option("Each row's query; or its user or series, to average over those."),
     ] = None
-    scale: Annotated[str | None, _columns("For mean_absolute_scaled_error.")] = None
+    scale: Annotated[str | None, _column_option("For mean_absolute_scaled_error.")] = None
     metric: Annotated[
-        Texts, Option(metavar="NAME[:KEY=VALUE,...]", help="In place of the task's usual metrics.")
+        Repeated,
+        Option(metavar="NAME[:KEY=VALUE,...]", help="In place of the task's usual metrics."),
     ] = None
     pos_label: Annotated[str | None, Option(metavar="X", help="The positive class.")] = None
     labels: Annotated[
@@ -118,46 +129,51 @@ class Inputs:
     sheet: Annotated[str | None, Option(metavar="NAME", help="Of a workbook.")] = None
 
     @property
-    def text(self) -> TextOptions:
+    def text_options(self) -> TextOptions:
         return TextOptions(
-            self.encoding,
-            self.delimiter,
-            self.decimal,
-            self.text_labels,
-            self.quoting.value,
-            self.header,
-            self.sheet,
+            encoding=self.encoding,
+            delimiter=self.delimiter,
+            decimal=self.decimal,
+            text_labels=self.text_labels,
+            quoting=self.quoting.value,
+            header=self.header,
+            sheet=self.sheet,
         )
 
 
 @attrs.frozen(kw_only=True)
 class Outputs:
-    """What to do with the results."""
+    """The options that say what to do with the results."""
 
-    form: FormatOption = Format.table
+    output_format: FormatOption = Format.table
     save: Annotated[
         str | None, Option(metavar="STATE", help="Save the state, for merge, show and compare.")
     ] = None
     report: ReportOption = None
-    fail_under: Annotated[Texts, _gates("under")] = None
-    fail_over: Annotated[Texts, _gates("over")] = None
+    fail_under: Annotated[Repeated, _gate_option("under")] = None
+    fail_over: Annotated[Repeated, _gate_option("over")] = None
 
 
 def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of the command's `inputs` and `outputs` as options of its own."""
-    bundles: dict[str, Any] = {"inputs": Inputs, "outputs": Outputs}
-    shared = {name: inspect.signature(kind).parameters for name, kind in bundles.items()}
+    """Let a command take the options above as two objects, named `inputs` and `outputs`.
+
+    Typer makes an option of each parameter, so the wrapper's signature lists every field of both.
+    """
+    input_fields = inspect.signature(Inputs).parameters
+    output_fields = inspect.signature(Outputs).parameters
 
     @functools.wraps(command)
-    def call(**given: Any) -> None:
-        bundled = {
-            name: kind(**{key: given.pop(key) for key in shared[name]})
-            for name, kind in bundles.items()
-        }
-        command(**given, **bundled)
+    def wrapper(**options: Any) -> None:
+        inputs = Inputs(**{name: options.pop(name) for name in input_fields})
+        outputs = Outputs(**{name: options.pop(name) for name in output_fields})
+        command(**options, inputs=inputs, outputs=outputs)
 
-    own = [p for p in inspect.signature(command).parameters.values() if p.name not in bundles]
-    parameters = [*own, *(p for fields in shared.values() for p in fields.values())]
-    vars(call)["__signature__"] = inspect.Signature(parameters)
-    call.__annotations__ = {p.name: p.annotation for p in parameters}
-    return call
+    parameters = [
+        parameter
+        for parameter in inspect.signature(command).parameters.values()
+        if parameter.name not in ("inputs", "outputs")
+    ]
+    parameters += [*input_fields.values(), *output_fields.values()]
+    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return wrapper

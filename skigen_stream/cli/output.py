@@ -1,4 +1,4 @@
-"""Findings on standard output."""
+"""Prints findings to standard output, as aligned tables, JSON or CSV."""
 
 import csv
 import enum
@@ -7,7 +7,7 @@ import json
 import math
 import shutil
 import sys
-from typing import Any
+from collections.abc import Sequence
 
 import attrs
 from rich.console import Console
@@ -22,54 +22,82 @@ from .verdicts import Cells
 
 
 class Format(enum.StrEnum):
+    """The choices of --format."""
+
     table = "table"
     json = "json"
     csv = "csv"
 
 
-def write(findings: Findings, form: Format) -> None:
-    if form is not Format.table and findings.accumulator.n_samples and not findings.flat:
-        say("note", f"--format {form} leaves out curves and matrices. Pass --report to see them.")
-    if form is Format.json:
-        print(
-            json.dumps(
-                {k: v if math.isfinite(v) else None for k, v in findings.flat.items()}, indent=2
-            )
-        )
-    elif form is Format.csv:
-        _write_csv(findings)
+def write(findings: Findings, output_format: Format) -> None:
+    """Print the findings in the chosen format."""
+    if output_format is Format.table:
+        _write_tables(findings)
+        return
+    if findings.accumulator.n_samples and not findings.flat_values:
+        note = "leaves out curves and matrices. Pass --report to see them."
+        say("note", f"--format {output_format} {note}")
+    if output_format is Format.json:
+        _write_json(findings)
     else:
-        by_group = findings.slice_parts(shutil.get_terminal_size((100, 24)).columns)
-        tables = [findings.overall_cells(), *findings.matrices().values(), *by_group]
-        print("\n\n".join([*map(_aligned, tables), findings.row_counts()]))
+        _write_csv(findings)
+
+
+def _write_tables(findings: Findings) -> None:
+    terminal_width = shutil.get_terminal_size((100, 24)).columns
+    breakdown = findings.breakdown_tables(terminal_width)
+    tables = [findings.overall_cells(), *findings.confusion_matrices(), *breakdown]
+    print("\n\n".join([*map(_align, tables), findings.row_counts()]))
+
+
+def _write_json(findings: Findings) -> None:
+    # JSON has no NaN or infinity.
+    values = {
+        key: value if math.isfinite(value) else None for key, value in findings.flat_values.items()
+    }
+    print(json.dumps(values, indent=2))
 
 
 def _write_csv(findings: Findings) -> None:
-    if findings.slices is None:
-        rows: list[Any] = [("metric", "value"), *findings.flat.items()]
-    else:
-        table = findings.slices
-        if findings.n_read is None and (own := getattr(findings.accumulator, "column", None)):
-            # Scripts read the keys of a saved state under this header, whatever their column was.
-            named = {"group" if name == own else name: keys for name, keys in table.groups.items()}
-            table = attrs.evolve(table, groups=named)
-        columns = table.to_columns()
-        rows = [columns, *zip(*columns.values(), strict=True)]
-    csv.writer(sys.stdout, lineterminator="\n").writerows(map(_csv_cell, row) for row in rows)
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerows(map(_csv_cell, row) for row in _csv_rows(findings))
 
 
-def _csv_cell(value: Any) -> Any:
-    if isinstance(value, str):  # A spreadsheet would run text that starts like a formula.
-        return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)
-    return "" if value != value else value
+def _csv_rows(findings: Findings) -> list[Sequence[object]]:
+    """Return a header, and a row for each group or step, or for each value if there are none."""
+    table = findings.breakdown
+    if table is None:
+        return [("metric", "value"), *findings.flat_values.items()]
+    group_column = getattr(findings.accumulator, "column", None)
+    is_saved_state = findings.n_read is None
+    if is_saved_state and group_column:
+        # Scripts read the keys of a saved state under this header, whatever their column was.
+        groups = {
+            "group" if name == group_column else name: keys for name, keys in table.groups.items()
+        }
+        table = attrs.evolve(table, groups=groups)
+    columns = table.to_columns()
+    return [list(columns), *zip(*columns.values(), strict=True)]
 
 
-def _aligned(cells: Cells) -> str:
+def _csv_cell(value: object) -> object:
+    """Return a cell that is safe to open in a spreadsheet. NaN becomes an empty one."""
+    if isinstance(value, str):
+        # A spreadsheet would run text that starts like a formula.
+        is_formula = value.lstrip().startswith(("=", "+", "-", "@"))
+        return f"'{printable(value)}" if is_formula else printable(value)
+    is_nan = value != value
+    return "" if is_nan else value
+
+
+def _align(cells: Cells) -> str:
+    """Return the table as plain text, with the first column to the left and the others right."""
+    header, *rows = cells
     table = Table(box=None, pad_edge=False)
-    for at, name in enumerate(cells[0]):
-        table.add_column(Text(name), justify="right" if at else "left", no_wrap=True)
-    table.add_row(*[Rule(characters="-")] * len(cells[0]))
-    for row in cells[1:]:
+    for position, name in enumerate(header):
+        table.add_column(Text(name), justify="left" if position == 0 else "right", no_wrap=True)
+    table.add_row(*(Rule(characters="-") for _ in header))
+    for row in rows:
         table.add_row(*map(Text, row))
     console = Console(file=io.StringIO(), width=10**6, color_system=None)
     with console.capture() as captured:

@@ -1,4 +1,4 @@
-"""Findings as one self-contained HTML page."""
+"""Renders findings as one self-contained HTML page."""
 
 import base64
 import io
@@ -8,14 +8,18 @@ from html import escape
 import matplotlib
 from matplotlib.figure import Figure
 
+from ..composition.comparison import Comparison
 from ..plots.panels import panels_of
 from ..plots.style import STYLE, Panel
+from ..results.table import Table
 from ..results.text import html_table, printable
 from .findings import Findings
-from .verdicts import Cells, sentences_of
+from .verdicts import Cells, verdict_sentences
 
-_MAX_GROUPS, _LETTERS_A_LINE = 1000, 110
-_CLEAR = (
+_MAX_GROUPS = 1000
+_MAX_SOURCES_NAMED = 5
+_TABLE_WIDTH = 110  # In characters.
+_MEANING_OF_CLEAR = (
     "A difference is clear if its whole {:.0%} interval lies on one side of 0. Each is judged "
     "alone, so among many, some will be clear by chance."
 )
@@ -46,43 +50,56 @@ img {{ max-width: 100%; vertical-align: top; margin: .6em .6em 0 0 }}
 
 
 def render(findings: Findings, sources: Sequence[str]) -> str:
-    listed = ", ".join(sources[:5]) + f" and {len(sources) - 5:,} more" * (len(sources) > 5)
-    parts = [_paragraph(f"{listed}: {findings.row_counts()}")]
-    if (comparison := findings.comparison) is not None and comparison.n_samples:
-        said = sentences_of(findings.verdicts, comparison.models[0])
-        parts += ["<h2>Which is better?</h2>", *(_paragraph(own, "verdict") for own in said)]
-        parts += [
-            *map(_picture, panels_of(comparison)),
-            _paragraph(_CLEAR.format(comparison.level)),
-        ]
-    parts += ["<h2>Metrics</h2>", _table(findings.overall_cells())]
-    kinds = [
-        *panels_of(findings.whole, "roc"),
-        *panels_of(findings.whole, "precision_recall"),
-        *panels_of(findings.whole, "scores"),
+    """Return the whole page, which names the files or states in `sources` at its top."""
+    named = ", ".join(sources[:_MAX_SOURCES_NAMED])
+    if len(sources) > _MAX_SOURCES_NAMED:
+        named += f" and {len(sources) - _MAX_SOURCES_NAMED:,} more"
+    body = [_paragraph(f"{named}: {findings.row_counts()}")]
+    if findings.comparison is not None and findings.comparison.n_samples:
+        body += _comparison_section(findings, findings.comparison)
+    body += ["<h2>Metrics</h2>", _table(findings.overall_cells())]
+    body += _curves_section(findings)
+    if findings.breakdown is not None:
+        body += _breakdown_section(findings, findings.breakdown)
+    return _PAGE.format(body="\n".join(body))
+
+
+def _comparison_section(findings: Findings, comparison: Comparison) -> list[str]:
+    sentences = verdict_sentences(findings.verdicts, comparison.models[0])
+    return [
+        "<h2>Which is better?</h2>",
+        *(_paragraph(sentence, css_class="verdict") for sentence in sentences),
+        *map(_picture, panels_of(comparison)),
+        _paragraph(_MEANING_OF_CLEAR.format(comparison.level)),
     ]
-    others = [p for m in findings.metrics.values() if not panels_of(m, "roc") for p in panels_of(m)]
-    if kinds or others:
-        parts += ["<h2>Curves and confusion</h2>", *map(_picture, kinds + others)]
-    if findings.slices is not None:
-        count = len(findings.slices.rows)
-        parts += [
-            f"<h2>By {'group' if findings.slices.steps is None else 'step'}</h2>",
-            *map(_table, findings.slice_parts(_LETTERS_A_LINE, _MAX_GROUPS)),
-        ]
-        if count > _MAX_GROUPS:
-            parts.append(
-                _paragraph(
-                    f"These are the first {_MAX_GROUPS:,} of {count:,}; --format csv gives all."
-                )
-            )
-        parts += map(_picture, panels_of(findings.accumulator))
-    return _PAGE.format(body="\n".join(parts))
 
 
-def _paragraph(text: str, kind: str = "") -> str:
-    start = f'<p class="{kind}">' if kind else "<p>"
-    return f"{start}{escape(printable(text))}</p>"
+def _curves_section(findings: Findings) -> list[str]:
+    panels = []
+    for plot in ("roc", "precision_recall", "scores"):
+        panels += panels_of(findings.pooled, plot)
+    for metric in findings.metrics.values():
+        if not panels_of(metric, "roc"):  # One that has a ROC curve is drawn above.
+            panels += panels_of(metric)
+    if not panels:
+        return []
+    return ["<h2>Curves and confusion</h2>", *map(_picture, panels)]
+
+
+def _breakdown_section(findings: Findings, breakdown: Table) -> list[str]:
+    section = ["<h2>By group</h2>" if breakdown.steps is None else "<h2>By step</h2>"]
+    section += map(_table, findings.breakdown_tables(_TABLE_WIDTH, _MAX_GROUPS))
+    n_groups = len(breakdown.rows)
+    if n_groups > _MAX_GROUPS:
+        note = f"These are the first {_MAX_GROUPS:,} of {n_groups:,}; --format csv gives all."
+        section.append(_paragraph(note))
+    section += map(_picture, panels_of(findings.accumulator))
+    return section
+
+
+def _paragraph(text: str, css_class: str = "") -> str:
+    opening_tag = f'<p class="{css_class}">' if css_class else "<p>"
+    return f"{opening_tag}{escape(printable(text))}</p>"
 
 
 def _table(cells: Cells) -> str:
@@ -90,11 +107,17 @@ def _table(cells: Cells) -> str:
 
 
 def _picture(panel: Panel) -> str:
-    """A PNG does not grow with the points of a curve, and labels in it cannot be markup."""
+    """Draw the panel as an embedded image.
+
+    It is a PNG, which does not grow with the points of a curve, and whose labels cannot be markup.
+    """
+    png = io.BytesIO()
     with matplotlib.rc_context(STYLE):
         figure = Figure((panel.width, panel.height), layout="constrained")
-        panel.draw(axes := figure.add_subplot())
-        figure.savefig(image := io.BytesIO(), format="png", dpi=130, metadata={"Software": None})
-    data = base64.b64encode(image.getvalue()).decode()
-    title, width = escape(axes.get_title()), round(panel.width * 72)
+        axes = figure.add_subplot()
+        panel.draw(axes)
+        figure.savefig(png, format="png", dpi=130, metadata={"Software": None})
+    data = base64.b64encode(png.getvalue()).decode()
+    title = escape(axes.get_title())
+    width = round(panel.width * 72)
     return f'<img alt="{title}" width="{width}" src="data:image/png;base64,{data}">'

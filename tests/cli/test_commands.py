@@ -51,8 +51,8 @@ def test_the_table_shows_rows_dropped_and_error_bounds():
 
 def test_shards_then_merge_equal_the_whole():
     head, *rows = SAMPLE.read_text().splitlines(keepends=True)
-    for name, own in (("a", rows[:200]), ("b", rows[200:]), ("c", [])):
-        Path(f"{name}.csv").write_text("".join([head, *own]))
+    for name, shard in (("a", rows[:200]), ("b", rows[200:]), ("c", [])):
+        Path(f"{name}.csv").write_text("".join([head, *shard]))
         run(f"evaluate {name}.csv {BINARY} --by size --save {name}.state")
     run("merge a.state b.state c.state --output all.state")
     assert_same(flat("show all.state"), flat(f"evaluate rows.csv {BINARY} --by size"))
@@ -155,22 +155,22 @@ def test_without_the_extra_it_says_what_to_install():
 @pytest.mark.parametrize("source", SOURCES, ids=lambda source: source["file"])
 def test_published_values(source):
     for entry in source["published"]:
-        given, name = entry.get("args", {}), name_of(entry)
-        if ".." in given.get("rows", ""):
+        arguments, name = entry.get("args", {}), name_of(entry)
+        if ".." in arguments.get("rows", ""):
             continue
         truth, pred, score = source["truth"], source["prediction"], source["score"] or []
-        if "label" in given:
-            truth, pred = f"true_{given['label']}", f"pred_{given['label']}"
+        if "label" in arguments:
+            truth, pred = f"true_{arguments['label']}", f"pred_{arguments['label']}"
         task = "binary" if source["positive_label"] else "multiclass" if score else "regression"
-        own = {key: given[key] for key in ("average", "multi_class") if key in given}
-        own |= {"n_features": source["n_features"]} if "adjusted" in name else {}
+        settings = {key: arguments[key] for key in ("average", "multi_class") if key in arguments}
+        settings |= {"n_features": source["n_features"]} if "adjusted" in name else {}
         flags = {
             "--pred": pred,
             "--pos-label": source["positive_label"],
-            "--threshold": given.get("threshold"),
-            "--weight": given.get("weighted") and "weight",
-            "--by": given.get("rows") and "Resample",
-            "--metric": f"{name}:" + ",".join(f"{key}={value}" for key, value in own.items()),
+            "--threshold": arguments.get("threshold"),
+            "--weight": arguments.get("weighted") and "weight",
+            "--by": arguments.get("rows") and "Resample",
+            "--metric": f"{name}:" + ",".join(f"{key}={value}" for key, value in settings.items()),
         }
         more = [part for flag, value in flags.items() if value for part in (flag, value)]
         more += [
@@ -181,7 +181,7 @@ def test_published_values(source):
         got = flat(
             f"evaluate --task {task} --true {truth} --save state", FOLDER / source["file"], *more
         )
-        key = given["rows"].split()[-1] + "/" + name if "rows" in given else name
+        key = arguments["rows"].split()[-1] + "/" + name if "rows" in arguments else name
         assert_published(
             ss.load("state").compute()[name] if name == "confusion_matrix" else got[key], entry
         )

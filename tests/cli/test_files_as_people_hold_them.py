@@ -150,28 +150,36 @@ def test_workbooks():
         pd.DataFrame({"y": [1, 0], "p": [1, 1]}).to_excel(book, sheet_name="first", startrow=2)
         pd.DataFrame({"y": [True, False], "p": [1, 0]}).to_excel(book, sheet_name="second")
     job = f"evaluate book.xlsx {ACCURACY} --true y --pred p"
-    assert [flat(job, "--sheet", own)["accuracy"] for own in ("first", "second")] == [0.5, 1]
+    assert [flat(job, "--sheet", sheet)["accuracy"] for sheet in ("first", "second")] == [0.5, 1]
     assert "--sheet" in run(job).stderr
     assert "['first', 'second']" in refusal(f"{job} --sheet third")
 
 
 def test_standard_input():
     table = pd.DataFrame({"y": ["a", "b"], "p": ["a", "a"]})
-    for given in (table.to_csv(), table.to_parquet(), table.to_json(orient="records", lines=True)):
-        assert flat(f"evaluate - {ACCURACY} --true y --pred p --pos-label a", given=given) == {
+    for content in (
+        table.to_csv(),
+        table.to_parquet(),
+        table.to_json(orient="records", lines=True),
+    ):
+        assert flat(f"evaluate - {ACCURACY} --true y --pred p --pos-label a", given=content) == {
             "accuracy": 0.5
         }
 
 
 @pytest.mark.parametrize(
-    ("name", "kind"), [("a.npz", "zip"), ("a.pkl", "pickle"), ("a.csv.xz", "xz")]
+    ("name", "file_format"), [("a.npz", "zip"), ("a.pkl", "pickle"), ("a.csv.xz", "xz")]
 )
-def test_other_formats_are_named(name, kind):
+def test_other_formats_are_named(name, file_format):
     table = pd.DataFrame({"y": [1]})
-    {"zip": lambda name: np.savez(name, [1]), "pickle": table.to_pickle, "xz": table.to_csv}[kind](
-        name
-    )
-    assert kind in refusal(f"evaluate {name} {ACCURACY} --true y --pred p").partition(name)[2]
+    writers = {
+        "zip": lambda name: np.savez(name, [1]),
+        "pickle": table.to_pickle,
+        "xz": table.to_csv,
+    }
+    writers[file_format](name)
+    message = refusal(f"evaluate {name} {ACCURACY} --true y --pred p")
+    assert file_format in message.partition(name)[2]
 
 
 def test_a_name_that_stands_twice():
@@ -221,11 +229,11 @@ def error_of(line):
     ("header", "gap", "more"), [("y", '""', ""), ("y", "", ""), ("y,site", ",", ",a")]
 )
 def test_an_empty_row_never_shifts_rows_that_are_paired_by_position(header, gap, more):
-    write("gold.csv", header, *(own + more if own else gap for own in ["1", "", "3", "4", ""]))
+    write("gold.csv", header, *(cell + more if cell else gap for cell in ["1", "", "3", "4", ""]))
     write("model.csv", "p", "1", "3", "9", "")
     job = "model.csv --truth-file gold.csv --true y"
     assert "gold.csv: Line 3 is empty" in refusal(f"evaluate {job} {MAE}")
-    write("gold.csv", header, *(own + more for own in ["1", "NA", "3"]), gap)
+    write("gold.csv", header, *(cell + more for cell in ["1", "NA", "3"]), gap)
     assert error_of(f"{job} --nan-policy omit") == 3
 
 

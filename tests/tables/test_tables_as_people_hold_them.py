@@ -44,7 +44,7 @@ def test_columns_in_another_order_are_warned_of(frame):
     assert ss.accuracy_score([0, 1], frame({"1": [0.1, 0.9], "0": [0.9, 0.1]}), labels=[1, 0]) == 1
 
 
-@pytest.mark.parametrize("convert", [lambda own: own, pl.from_arrow, pa.Array.to_pylist])
+@pytest.mark.parametrize("convert", [lambda array: array, pl.from_arrow, pa.Array.to_pylist])
 def test_decimals(convert):
     keys = convert(pa.array([Decimal(10**30), Decimal(10**30 + 1)], pa.decimal128(38, 0)))
     assert ss.Grouped(ss.Mean()).update([1, 2], groups=keys).compute() == {10**30: 1, 10**30 + 1: 2}
@@ -58,13 +58,13 @@ def test_wide_integers():
     assert ss.mean_absolute_error(pl.Series([1, 2**100], dtype=pl.Int128), [2, 2.0**100]) == 0.5
 
 
-@pytest.mark.parametrize("kind", [sparse.csr_matrix, sparse.coo_array])
-def test_a_sparse_multilabel_truth(kind, monkeypatch):
+@pytest.mark.parametrize("sparse_class", [sparse.csr_matrix, sparse.coo_array])
+def test_a_sparse_multilabel_truth(sparse_class, monkeypatch):
     monkeypatch.setattr("skigen_stream.intake.blocks.BLOCK_SAMPLES", 20)
     truth, pred = np.random.default_rng(0).random((2, 50, 4)) < 0.3
-    assert ss.hamming_loss(kind(truth), kind(pred)) == (truth != pred).mean()
+    assert ss.hamming_loss(sparse_class(truth), sparse_class(pred)) == (truth != pred).mean()
     with pytest.raises(ss.InputError, match="toarray"):
-        ss.RocAuc().update(kind(truth), kind(pred / 2))
+        ss.RocAuc().update(sparse_class(truth), sparse_class(pred / 2))
 
 
 def test_sparks_vectors(tmp_path):
@@ -105,13 +105,13 @@ def root(request, tmp_path, monkeypatch):
     server.start()
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     endpoint = "http://{}:{}".format(*server.get_host_and_port())
-    own = {
+    credentials = {
         "key": "test",
         "secret": "test",
         "endpoint_url": endpoint,
         "config_kwargs": {"proxies": {}},
     }
-    monkeypatch.setitem(fsspec.config.conf, "s3", own)
+    monkeypatch.setitem(fsspec.config.conf, "s3", credentials)
     fsspec.filesystem("s3").mkdir("bucket")
     yield "s3://bucket"
     server.stop()
@@ -146,7 +146,7 @@ IDS = [uuid.UUID(int=2**127 + 1), uuid.UUID(int=255)]
         (pa.array([12345678901.0, 0.5]), ["12345678901", "0.5"]),
         (pa.array([0, 1500], pa.timestamp("ms")), pa.array([0, 15 * 10**8], pa.timestamp("ns"))),
         pytest.param(
-            hasattr(pa, "uuid") and pa.array([own.bytes for own in IDS], pa.uuid()),
+            hasattr(pa, "uuid") and pa.array([key.bytes for key in IDS], pa.uuid()),
             list(map(str, IDS)),
             marks=pytest.mark.skipif(not hasattr(pa, "uuid"), reason="PyArrow has no UUIDs"),
         ),

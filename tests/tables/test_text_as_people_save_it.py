@@ -179,11 +179,13 @@ def test_missing_labels_stay_missing_among_text_labels(read):
 
 
 @pytest.mark.parametrize(("suffix", "codec"), [("gz", "gzip"), ("zst", "zstd")])
-@pytest.mark.parametrize("kind", ["csv", "jsonl"])
+@pytest.mark.parametrize("file_format", ["csv", "jsonl"])
 @pytest.mark.parametrize("share", [0.3, 0.6, 0.999])
-def test_a_compressed_file_that_was_cut_short(read, kind, suffix, codec, share):
-    head, row = ("true y,p\n", "1,%d\n") if kind == "csv" else ("", '{"true y": 1, "p": %d}\n')
+def test_a_compressed_file_that_was_cut_short(read, file_format, suffix, codec, share):
+    head, row = (
+        ("true y,p\n", "1,%d\n") if file_format == "csv" else ("", '{"true y": 1, "p": %d}\n')
+    )
     text = head + "".join(row % (n * n) for n in range(100_000))
     whole = pytest.importorskip("pyarrow").compress(text.encode(), codec, asbytes=True)
     with pytest.raises(ss.InputError, match="cannot be read|malformed"):
-        read(whole[: int(len(whole) * share)], name=f"rows.{kind}.{suffix}")
+        read(whole[: int(len(whole) * share)], name=f"rows.{file_format}.{suffix}")
