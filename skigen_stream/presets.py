@@ -1,12 +1,13 @@
 """The usual metrics of each task, with their shared settings given once."""
 
-from collections.abc import Sequence
-from typing import Any, Literal
+from collections.abc import Mapping, Sequence
+from typing import Literal
 
 from .composition.metric_set import MetricSet
 from .inputs.reader import Ignored
 from .inputs.vocabulary import Label
-from .metrics.class_base import UNSTATED
+from .metrics.base import Metric
+from .metrics.class_base import UNSTATED, ZeroDivision
 from .metrics.items import MAX_ITEMS
 from .metrics.labels.agreement import (
     Accuracy,
@@ -15,7 +16,7 @@ from .metrics.labels.agreement import (
     HammingLoss,
     MatthewsCorrcoef,
 )
-from .metrics.labels.base import Average, ZeroDivision
+from .metrics.labels.base import Average
 from .metrics.labels.ratios import F1Score, JaccardScore, Precision, Recall, Specificity
 from .metrics.probabilities import BrierScore, LogLoss
 from .metrics.ranking.areas import AveragePrecision, RocAuc
@@ -35,6 +36,14 @@ from .saving.help import with_settings_of
 from .statistics.histogram import MaxBins
 
 
+def _metric_set(shared: Mapping[str, object], *classes: type[Metric]) -> MetricSet:
+    """Return a set with a metric of each class, given those of the settings that it has.
+
+    A preset gets its settings from `locals()`, so it must do that before it names anything else.
+    """
+    return MetricSet([with_shared_settings(cls, shared) for cls in classes])
+
+
 @with_settings_of(MeanSquaredError)
 def regression_metrics(
     *,
@@ -49,8 +58,14 @@ def regression_metrics(
     0.5
     """
     shared = dict(locals())
-    kinds = MeanSquaredError, RootMeanSquaredError, MeanAbsoluteError, R2Score, ExplainedVariance
-    return MetricSet([with_shared_settings(kind, shared) for kind in kinds])
+    return _metric_set(
+        shared,
+        MeanSquaredError,
+        RootMeanSquaredError,
+        MeanAbsoluteError,
+        R2Score,
+        ExplainedVariance,
+    )
 
 
 @with_settings_of(F1Score, RocAuc)
@@ -78,7 +93,7 @@ def binary_metrics(
     >>> binary_metrics(threshold=0.5).update([0, 1, 1], [0.2, 0.4, 0.9]).compute()["roc_auc"]
     1.0
     """
-    shared: dict[str, Any] = {**locals(), "optional": threshold is None}
+    shared = {**locals(), "optional": threshold is None}
     of_labels = (
         Accuracy,
         Precision,
@@ -89,7 +104,7 @@ def binary_metrics(
         MatthewsCorrcoef,
     )
     of_scores = RocAuc, AveragePrecision, LogLoss, BrierScore
-    return MetricSet([with_shared_settings(kind, shared) for kind in (*of_labels, *of_scores)])
+    return _metric_set(shared, *of_labels, *of_scores)
 
 
 @with_settings_of(F1Score, RocAuc)
@@ -119,9 +134,9 @@ def multiclass_metrics(
     >>> multiclass_metrics().update([0, 1, 2, 2], [0, 2, 2, 1]).compute()["f1_score"]
     0.5
     """
-    shared: dict[str, Any] = {**locals(), "optional": True, "multi_class": "ovr"}
+    shared = {**locals(), "optional": True, "multi_class": "ovr"}
     of_labels = Accuracy, Precision, Recall, F1Score, BalancedAccuracy, MatthewsCorrcoef, CohenKappa
-    return MetricSet([with_shared_settings(kind, shared) for kind in (*of_labels, LogLoss, RocAuc)])
+    return _metric_set(shared, *of_labels, LogLoss, RocAuc)
 
 
 @with_settings_of(F1Score, RocAuc)
@@ -142,10 +157,9 @@ def multilabel_metrics(
     >>> multilabel_metrics().update([[1, 0], [1, 1]], [[1, 1], [1, 1]]).compute()["hamming_loss"]
     0.25
     """
-    shared: dict[str, Any] = {**locals(), "optional": threshold is None}
+    shared = {**locals(), "optional": threshold is None}
     of_labels = Accuracy, HammingLoss, Precision, Recall, F1Score, JaccardScore
-    kinds = *of_labels, RocAuc, AveragePrecision
-    return MetricSet([with_shared_settings(kind, shared) for kind in kinds])
+    return _metric_set(shared, *of_labels, RocAuc, AveragePrecision)
 
 
 @with_settings_of(Ndcg)
@@ -164,5 +178,6 @@ def retrieval_metrics(
     0.5
     """
     shared = dict(locals())
-    kinds = Ndcg, MeanAveragePrecision, MeanReciprocalRank, PrecisionAtK, RecallAtK, HitRate
-    return MetricSet([with_shared_settings(kind, shared) for kind in kinds])
+    return _metric_set(
+        shared, Ndcg, MeanAveragePrecision, MeanReciprocalRank, PrecisionAtK, RecallAtK, HitRate
+    )

@@ -1,4 +1,8 @@
-"""Result types. Pickles name this module, so they stay here."""
+"""The named tuples that metrics return. Pickles name this module, so they stay here.
+
+A field that is a float or an array, as the metric's settings decide, is typed `Any`, so that
+users' code type-checks with either.
+"""
 
 from typing import Any, NamedTuple
 
@@ -17,7 +21,7 @@ class Interval(NamedTuple):
     high: Any
 
     def __format__(self, spec: str) -> str:
-        return _with_ends(spec, *self) if spec else str(self)
+        return _format_intervals(spec, *self) if spec else str(self)
 
 
 class Difference(NamedTuple):
@@ -35,12 +39,13 @@ class Difference(NamedTuple):
     standard_error: Any
 
     def __format__(self, spec: str) -> str:
-        return _with_ends(spec, self.difference, self.low, self.high) if spec else str(self)
+        return _format_intervals(spec, self.difference, self.low, self.high) if spec else str(self)
 
 
 class Disparity(NamedTuple):
-    """Between the groups with the lowest and the highest value: highest minus lowest, and lowest
-    over highest.
+    """The gap between the groups with the lowest and the highest value.
+
+    `difference` is the highest minus the lowest, and `ratio` is the lowest over the highest.
     """
 
     difference: float
@@ -50,11 +55,15 @@ class Disparity(NamedTuple):
 
 
 class LikelihoodRatios(NamedTuple):
+    """By how much a positive and a negative prediction multiply the odds of the positive class."""
+
     positive: float
     negative: float
 
 
 class PrecisionRecallFscore(NamedTuple):
+    """Arrays with an entry for each class; or, with an average, three floats and no support."""
+
     precision: Any
     recall: Any
     fscore: Any
@@ -62,11 +71,14 @@ class PrecisionRecallFscore(NamedTuple):
 
 
 class HomogeneityCompletenessV(NamedTuple):
+    """Two scores of a clustering, and their harmonic mean."""
+
     homogeneity: float
     completeness: float
     v_measure: float
 
 
-def _with_ends(spec: str, *parts: Any) -> str:
+def _format_intervals(spec: str, *parts: float | np.ndarray) -> str:
+    """Return "estimate [low, high]" from those three parts, or several such for arrays."""
     rows = np.column_stack(parts).tolist()
     return ", ".join(f"{value:{spec}} [{low:{spec}}, {high:{spec}}]" for value, low, high in rows)

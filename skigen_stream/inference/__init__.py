@@ -1,1 +1,1 @@
-"""From folds to standard errors, intervals and paired tests."""
+"""Turns folds into standard errors, intervals and paired tests."""

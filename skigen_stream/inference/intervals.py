@@ -2,64 +2,78 @@
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import attrs
 import numpy as np
 
 from ..errors import Notice
 from ..kernels.arrays import Array, Floats
-from ..metrics.base import Metric, any_in_slot
+from ..metrics.base import Metric, Scale, any_in_slot
 from ..metrics.regression.median import MedianAbsoluteError
 from ..results.summary import Summary
 from ..results.values import Note, Values
+from ..statistics.units import UnitFingerprint
 from ..values import Interval
-from .jackknife import Replicates, critical_values, per_site, replicated
+from .jackknife import Replicates, critical_values, jackknife, per_site
 from .medians import woodruff
 
 NO_INTERVAL = "has no interval: it needs more rows or units, and a value without any one fold"
 
-# There, back, and the slope of the way there.
-_SCALES: dict[str, tuple[Callable[[Floats], Floats], ...]] = {
-    "linear": (np.positive, np.positive, np.ones_like),
-    "log": (np.log, np.exp, np.reciprocal),
-    "fisher": (np.arctanh, np.tanh, lambda r: 1 / (1 - r * r)),
+
+class _Transform(NamedTuple):
+    """A map to a scale on which a metric's errors are more nearly normal."""
+
+    forward: Callable[[Floats], Floats]
+    inverse: Callable[[Floats], Floats]
+    derivative: Callable[[Floats], Floats]
+
+
+_TRANSFORMS: dict[Scale, _Transform] = {
+    "linear": _Transform(np.positive, np.positive, np.ones_like),
+    "log": _Transform(np.log, np.exp, np.reciprocal),
+    "fisher": _Transform(np.arctanh, np.tanh, lambda r: 1 / (1 - r * r)),
 }
 
 
 def with_interval(metric: Metric, level: float, summary: Summary) -> Values:
-    """The metric's values, from a summary with a slot for each fold, and `UnitFingerprint` last."""
-    folds, n_folds = without_marks(metric, summary), summary.folds.size
-    replicates, ends = replicates_of(metric, folds, n_folds, level)
+    """Return the metric's values, each as an `Interval`.
+
+    The summary has a slot for each fold, and a `UnitFingerprint` after the metric's statistics.
+    """
+    folds = without_fingerprint(metric, summary)
+    replicates, ends = replicates_of(metric, folds, summary.folds.size, level)
     if ends is None:
-        n_units = summary.statistics[-1].n_units(
-            replicates.occupied.sum(axis=1), summary.folds.bits
-        )
-        ends = _ends(metric, replicates, level, n_units)
+        fingerprint = summary.statistic(UnitFingerprint, -1)
+        n_units = fingerprint.n_units(replicates.occupied.sum(axis=1), summary.folds.bits)
+        ends = _jackknife_ends(metric, replicates, level, n_units)
     low, high = ends
     values = replicates.values
     values.record = Interval
     values.parts = values.data, np.minimum(low, values.data), np.maximum(high, values.data)
     values.standard_error = replicates.standard_error()
-    note_lacking(values, low)
+    note_missing_intervals(values, low)
     note_bias(metric, values, replicates.bias(), values.standard_error)
     return values
 
 
-def without_marks(metric: Metric, summary: Summary) -> Summary:
+def without_fingerprint(metric: Metric, summary: Summary) -> Summary:
+    """Return the summary without its `UnitFingerprint`, ready for the metric to evaluate."""
     return metric._finished(attrs.evolve(summary, statistics=summary.statistics[:-1]))
 
 
 def replicates_of(
     metric: Metric, folds: Summary, n_folds: int, level: float
 ) -> tuple[Replicates, tuple[Floats, Floats] | None]:
-    """And the interval's ends, where the metric has a method of its own."""
+    """Return the replicates, and also the interval's ends if the metric has a special method."""
     if not isinstance(metric, MedianAbsoluteError):
-        return replicated(metric, folds, n_folds), None
+        return jackknife(metric, folds, n_folds), None
     replicates, low, high = woodruff(metric, folds, n_folds, level)
     return replicates, (low, high)
 
 
 def note_bias(metric: Metric, values: Values, bias: Floats, error: Floats) -> None:
+    """Add a warning for the slots where a biased metric's bias exceeds its standard error."""
     if metric._is_biased:
         text = "is biased by more than its standard error, so its interval misleads"
         advice = "Use more rows, or a score that is adjusted for chance."
@@ -67,48 +81,71 @@ def note_bias(metric: Metric, values: Values, bias: Floats, error: Floats) -> No
         values.notes.append(Note(any_in_slot(is_large), text, Notice, (advice,)))
 
 
-def note_lacking(values: Values, low: Floats) -> None:
-    lacking = np.isnan(low) & ~np.isnan(values.data)
-    lacking = lacking if values.present is None else lacking & values.present
-    values.notes.append(Note(any_in_slot(lacking), NO_INTERVAL))
+def note_missing_intervals(values: Values, low: Floats) -> None:
+    """Add a warning for the slots that have a value but no interval."""
+    is_missing = np.isnan(low) & ~np.isnan(values.data)
+    if values.present is not None:
+        is_missing = is_missing & values.present
+    values.notes.append(Note(any_in_slot(is_missing), NO_INTERVAL))
 
 
-def _ends(
+def _jackknife_ends(
     metric: Metric, replicates: Replicates, level: float, n_units: Floats
 ) -> tuple[Floats, Floats]:
-    value, error, whole = replicates.values.data, replicates.standard_error(), replicates.whole
-    freedom = _freedom(replicates) if metric._has_heavy_tails else replicates.n_folds - 1
-    t, (lowest, highest) = critical_values(level, freedom), metric._limits
-    if metric._is_sum:
-        lowest, highest = 0.0, math.inf
-    elif metric._is_share:
-        rows = per_site(whole.counts, value) * metric._share_of_rows(whole)
-        trials, span = np.minimum(rows, per_site(n_units, value)), highest - lowest
-        low, high = _wilson((value - lowest) / span, error / span, trials, t)
+    """Return the low and high ends: Wilson's for a proportion, and else Student's."""
+    value = replicates.values.data
+    if metric._has_heavy_tails:
+        freedom = _satterthwaite_freedom(replicates)
+    else:
+        freedom = replicates.n_folds - 1
+    t = critical_values(level, freedom)
+    lowest, highest = (0.0, math.inf) if metric._is_sum else metric._limits
+
+    if metric._is_share and not metric._is_sum:
+        whole = replicates.whole
+        n_rows = per_site(whole.counts, value) * metric._share_of_rows(whole)
+        trials = np.minimum(n_rows, per_site(n_units, value))
+        span = highest - lowest
+        low, high = _wilson((value - lowest) / span, replicates.standard_error() / span, trials, t)
         return lowest + span * low, lowest + span * high
-    there, back, slope = _SCALES[metric._scale]
-    scaled = replicates.standard_error(there(replicates.data))
-    scaled = np.where(np.isfinite(scaled), scaled, error * slope(value))
-    is_on_scale = np.isfinite(there(value))
-    ends = (
-        np.where(is_on_scale, back(there(value) + side * scaled), value + side * error)
-        for side in (-t, t)
+
+    low, high = _student(replicates, _TRANSFORMS[metric._scale], t)
+    return np.clip(low, lowest, highest), np.clip(high, lowest, highest)
+
+
+def _student(replicates: Replicates, transform: _Transform, t: Floats) -> tuple[Floats, Floats]:
+    """Return the ends that lie `t` standard errors either way, on the transformed scale."""
+    value = replicates.values.data
+    error = replicates.standard_error()
+    centre = transform.forward(value)
+    scaled_error = replicates.standard_error(transform.forward(replicates.data))
+    # A replicate may be off the scale, as 0 is for a logarithm. The delta method then stands in.
+    scaled_error = np.where(
+        np.isfinite(scaled_error), scaled_error, error * transform.derivative(value)
     )
-    return np.clip(next(ends), lowest, highest), np.clip(next(ends), lowest, highest)
+    is_on_scale = np.isfinite(centre)
+    low = np.where(is_on_scale, transform.inverse(centre - t * scaled_error), value - t * error)
+    high = np.where(is_on_scale, transform.inverse(centre + t * scaled_error), value + t * error)
+    return low, high
 
 
-def _freedom(replicates: Replicates) -> Array:
-    """Satterthwaite's: few, where a few folds carry most of the variance."""
-    deviations, n_folds = replicates.deviations(), replicates.n_folds
-    shares = deviations**2 / (deviations**2).sum(axis=1, keepdims=True)
-    spread = np.maximum((shares**2).sum(axis=1) - 1 / n_folds, 0.0)
-    return np.asarray(np.fmin(np.round(2 / spread), n_folds - 1))
+def _satterthwaite_freedom(replicates: Replicates) -> Array:
+    """Return the degrees of freedom, which are few where a few folds carry most of the variance."""
+    n_folds = replicates.n_folds
+    squares = replicates.deviations() ** 2
+    shares = squares / squares.sum(axis=1, keepdims=True)
+    unevenness = np.maximum((shares**2).sum(axis=1) - 1 / n_folds, 0.0)
+    return np.asarray(np.fmin(np.round(2 / unevenness), n_folds - 1))
 
 
 def _wilson(share: Floats, error: Floats, trials: Array, t: Floats) -> tuple[Floats, Floats]:
-    """Wilson's interval, for as many trials as would give this standard error."""
-    inner = (share > 0) & (share < 1) & ~(error < 1e-14)
-    pull = t**2 / np.where(inner, share * (1 - share) / error**2, np.maximum(trials, 1e-9))
-    centre = (share + pull / 2) / (1 + pull)
-    margin = np.sqrt(pull * share * (1 - share) + (pull / 2) ** 2) / (1 + pull)
+    """Return Wilson's interval, for as many trials as would give this standard error.
+
+    Where the error tells nothing, as at a share of 0 or 1, it is for `trials` instead.
+    """
+    is_informative = (share > 0) & (share < 1) & ~(error < 1e-14)
+    n_trials = np.where(is_informative, share * (1 - share) / error**2, np.maximum(trials, 1e-9))
+    shrinkage = t**2 / n_trials
+    centre = (share + shrinkage / 2) / (1 + shrinkage)
+    margin = np.sqrt(shrinkage * share * (1 - share) + (shrinkage / 2) ** 2) / (1 + shrinkage)
     return np.maximum(centre - margin, 0.0), np.minimum(centre + margin, 1.0)

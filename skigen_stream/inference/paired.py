@@ -5,16 +5,17 @@ import math
 import numpy as np
 
 from ..errors import Notice
+from ..inputs.vocabulary import Label
 from ..kernels.arrays import Array, Bools, Floats
 from ..metrics.base import Metric, any_in_slot
 from ..results.summary import Summary
 from ..results.values import Note, Values
 from ..values import Difference
-from .intervals import note_bias, note_lacking, replicates_of, without_marks
+from .intervals import note_bias, note_missing_intervals, replicates_of, without_fingerprint
 from .jackknife import Replicates, critical_values, per_site
 from .student import two_tails
 
-_ROUNDING = 1e-13
+_ROUNDING = 1e-13  # Numbers this close, relative to their size, count as equal.
 _UNEQUAL = (
     "rests on other items or weights for one model than for the other, so they are not paired"
 )
@@ -24,86 +25,107 @@ NO_DIFFERENCE = Difference(*[math.nan] * len(Difference._fields))
 
 
 def with_difference(metric: Metric, level: float, baseline: Summary, candidate: Summary) -> Values:
-    """From two summaries whose slots hold the same units, and which have `UnitFingerprint` last."""
-    n_folds, pair = candidate.folds.size, [without_marks(metric, s) for s in (baseline, candidate)]
-    old, new = _with_same_names(*(replicates_of(metric, own, n_folds, level)[0] for own in pair))
+    """Return a `Difference` between the two models for each site.
+
+    The summaries' slots hold the same units, and each has a `UnitFingerprint` last.
+    """
+    n_folds = candidate.folds.size
+    baseline = without_fingerprint(metric, baseline)
+    candidate = without_fingerprint(metric, candidate)
+    old, _ = replicates_of(metric, baseline, n_folds, level)
+    new, _ = replicates_of(metric, candidate, n_folds, level)
+    old, new = _with_shared_names(old, new)
     before, after = old.values.data, new.values.data
-    n_differing = per_site(_differs(*pair).reshape(-1, n_folds).sum(axis=1), after)
+
+    differing_folds = _statistics_differ(baseline, candidate).reshape(-1, n_folds)
+    n_differing = per_site(differing_folds.sum(axis=1), after)
     is_tied = np.abs(after - before) <= _ROUNDING * np.minimum(np.abs(before), np.abs(after))
-    difference = np.where(is_tied, 0.0, after - before)
     is_identical = is_tied & (n_differing == 0)
+    difference = np.where(is_tied, 0.0, after - before)
     error = np.where(is_identical, 0.0, new.standard_error(new.data - old.data))
 
-    shift, spread = difference, error
+    # The test is of the difference, or for a metric such as perplexity, of the log of the ratio.
+    effect, effect_error = difference, error
     if metric._is_exponential:
-        shift = np.where(is_tied, 0.0, np.log(after / before))
-        spread = np.where(is_identical, 0.0, new.standard_error(np.log(new.data / old.data)))
-    margin = np.where(is_identical, 0.0, critical_values(level, new.n_folds - 1) * spread)
-    low, high = shift - margin, shift + margin
-    if metric._is_exponential:
-        low, high = (2 * np.sqrt(before * after) * np.sinh(end / 2) for end in (low, high))
+        effect = np.where(is_tied, 0.0, np.log(after / before))
+        effect_error = np.where(is_identical, 0.0, new.standard_error(np.log(new.data / old.data)))
+    margin = np.where(is_identical, 0.0, critical_values(level, new.n_folds - 1) * effect_error)
+    low, high = effect - margin, effect + margin
+    if metric._is_exponential:  # Back to differences, about the geometric mean of the two values.
+        geometric_mean = np.sqrt(before * after)
+        low = 2 * geometric_mean * np.sinh(low / 2)
+        high = 2 * geometric_mean * np.sinh(high / 2)
 
-    p_value = _p_value(shift / spread, new.n_folds - 1, n_differing)
+    p_value = _p_value(effect / effect_error, new.n_folds - 1, n_differing)
     p_value = np.where(np.isnan(difference), np.nan, p_value)
-    is_clear = p_value < 1 - level
-    low, high = (
-        np.where(is_clear, low, np.minimum(low, 0)),
-        np.where(is_clear, high, np.maximum(high, 0)),
-    )
+    # The interval must agree with the test, so it includes 0 unless that is significant.
+    is_significant = p_value < 1 - level
+    low = np.where(is_significant, low, np.minimum(low, 0))
+    high = np.where(is_significant, high, np.maximum(high, 0))
 
-    notes = [*old.values.notes, *new.values.notes]
-    values = Values(difference, new.values.names, new.values.present, notes)
-    values.record, values.parts = Difference, (before, after, difference, low, high, p_value, error)
-    note_lacking(values, low)
+    values = Values(
+        difference,
+        new.values.names,
+        new.values.present,
+        notes=[*old.values.notes, *new.values.notes],
+        record=Difference,
+        parts=(before, after, difference, low, high, p_value, error),
+    )
+    note_missing_intervals(values, low)
     note_bias(metric, values, new.bias() - old.bias(), error)
-    is_unequal = any_in_slot(_weighs_otherwise(*pair).reshape(-1, n_folds))
-    notes.append(Note(is_unequal, _UNEQUAL, Notice, (_MAKE_EQUAL,)))
+    is_unpaired = any_in_slot(_weights_differ(baseline, candidate).reshape(-1, n_folds))
+    values.notes.append(Note(is_unpaired, _UNEQUAL, Notice, (_MAKE_EQUAL,)))
     return values
 
 
 def _p_value(statistic: Floats, freedom: Array, n_differing: Array) -> Floats:
+    """Return the two-sided p-value of a t statistic, given how many folds differ at all."""
     tails = np.vectorize(two_tails, [float])(statistic, freedom)
     # As in a sign test: m folds that differ could all favour one model by chance.
     return np.asarray(np.fmin(np.maximum(tails, 2.0 ** (1 - n_differing)), 1.0))
 
 
-def _weighs_otherwise(baseline: Summary, candidate: Summary) -> Bools:
-    """The slots in which the two values do not rest on the same weight."""
-    first, second = (own.statistics[0].slot_weights() for own in (baseline, candidate))
-    if first is None:
+def _weights_differ(baseline: Summary, candidate: Summary) -> Bools:
+    """Return, for each slot, whether the two models' values rest on different weights."""
+    old = baseline.statistics[0].slot_weights()
+    new = candidate.statistics[0].slot_weights()
+    if old is None or new is None:
         return np.zeros(len(candidate.counts), bool)
-    return np.asarray(~np.isclose(first, second, 1e-6, 0.0))  # One run may have had float32.
+    return np.asarray(~np.isclose(old, new, rtol=1e-6, atol=0.0))  # One run may have had float32.
 
 
-def _differs(baseline: Summary, candidate: Summary) -> Bools:
-    """The slots in which the two models' statistics are not the same."""
+def _statistics_differ(baseline: Summary, candidate: Summary) -> Bools:
+    """Return, for each slot, whether the two models' statistics are not the same."""
     differs = np.zeros(len(candidate.counts), bool)
     for old, new in zip(baseline.statistics, candidate.statistics, strict=True):
-        first, second = old.digest(), new.digest()
-        if first.shape != second.shape:
+        old_digest, new_digest = old.digest(), new.digest()
+        if old_digest.shape != new_digest.shape:
             return candidate.counts > 0
-        differs |= ~np.isclose(first, second, _ROUNDING, 0.0, equal_nan=True).all(axis=1)
+        is_close = np.isclose(old_digest, new_digest, rtol=_ROUNDING, atol=0.0, equal_nan=True)
+        differs |= ~is_close.all(axis=1)
     return differs
 
 
-def _with_same_names(old: Replicates, new: Replicates) -> tuple[Replicates, Replicates]:
-    """One model may predict a class that the other never does. Only shared ones are compared."""
+def _with_shared_names(old: Replicates, new: Replicates) -> tuple[Replicates, Replicates]:
+    """Keep the classes that both have, since one model may predict some that the other does not."""
     if old.values.names is None or new.values.names is None:
         return old, new
-    shared = set(old.values.names)
-    names = [name for name in new.values.names if name in shared]
+    old_names = set(old.values.names)
+    names = [name for name in new.values.names if name in old_names]
+    old, new = _with_names(old, names), _with_names(new, names)
+    assert old.values.present is not None
+    assert new.values.present is not None
+    old.values.present = new.values.present = old.values.present & new.values.present
+    return old, new
 
-    def picked(own: Replicates, array: Array | None) -> Floats:
-        position = {name: at for at, name in enumerate(own.values.names or ())}
-        array = np.ones(own.values.data.shape, bool) if array is None else array
-        return array[..., [position[name] for name in names]]
 
-    present = np.logical_and(*(picked(own, own.values.present) for own in (old, new)))
-    first, second = (
-        own._replace(
-            values=Values(picked(own, own.values.data), names, present, own.values.notes),
-            data=picked(own, own.data),
-        )
-        for own in (old, new)
+def _with_names(replicates: Replicates, names: list[Label]) -> Replicates:
+    """Return the replicates of just these classes, in this order."""
+    values = replicates.values
+    column_of = {name: column for column, name in enumerate(values.names or ())}
+    columns = [column_of[name] for name in names]
+    present = np.ones(values.data.shape, bool) if values.present is None else values.present
+    return replicates._replace(
+        values=Values(values.data[..., columns], names, present[..., columns], values.notes),
+        data=replicates.data[..., columns],
     )
-    return first, second

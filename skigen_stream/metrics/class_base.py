@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Literal, Protocol, TypeAlias
 
 import numpy as np
 
@@ -16,13 +16,17 @@ from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from .base import Metric, any_in_slot, averaged
 
-UNSTATED = UnstatedLabel(1)
+ZeroDivision: TypeAlias = Literal["warn"] | float
+
+UNSTATED = UnstatedLabel(1)  # The default `pos_label`: 1, but only where the labels make it clear.
 
 optional_labels = checks.allowing(checks.label_list, None)
 
 
-def _positive_label(value: Any) -> Label:
-    return UNSTATED if value is None or isinstance(value, UnstatedLabel) else checks.label(value)
+def _positive_label(value: object) -> Label:
+    if value is None or isinstance(value, UnstatedLabel):
+        return UNSTATED
+    return checks.label(value)
 
 
 @with_settings
@@ -51,6 +55,7 @@ class ClassMetric(Metric):
             self._require_positive_class(schema.vocabulary.labels.tolist())
 
     def _require_positive_class(self, labels: list[Label]) -> None:
+        """Raise unless `pos_label` was stated, or the labels are 0 and 1, or -1 and 1."""
         seen = set(labels)
         if self.pos_label is UNSTATED and not (seen <= {0, 1} or seen <= {-1, 1}):
             raise InputError(
@@ -66,45 +71,67 @@ class ClassMetric(Metric):
             )
 
     def _is_class(self, label: Label, schema: Schema) -> bool:
-        """The ignored label is no class. The names of multilabel columns are not labels."""
+        """Return False for an ignored label. The name of a multilabel column is never one."""
         return not self._ignores(label) or schema.layout is Layout.MULTILABEL
 
 
-def check_average_over(metric: Any, schema: Schema | None = None) -> None:
-    """The classes to average must be able to occur."""
-    if metric.average_over is None:
+class _AveragesClasses(Protocol):
+    """A classification metric that has the settings `average` and `average_over`."""
+
+    @property
+    def labels(self) -> Sequence[Label] | None: ...
+    @property
+    def average(self) -> str | None: ...
+    @property
+    def average_over(self) -> Sequence[Label] | None: ...
+    def _is_class(self, label: Label, schema: Schema) -> bool: ...
+
+
+def check_average_over(metric: _AveragesClasses, schema: Schema | None = None) -> None:
+    """Raise if `average_over` names classes that cannot occur, as far as is known yet."""
+    wanted = metric.average_over
+    if wanted is None:
         return
     if metric.average == "binary":
         raise InputError('average_over needs an average other than "binary", such as "macro".')
-    if schema is not None and not any(metric._is_class(n, schema) for n in metric.average_over):
+    if schema is not None and not any(metric._is_class(label, schema) for label in wanted):
         raise InputError("average_over has only the ignored label, which is no class. Add others.")
-    fixed = metric.labels
+    possible = metric.labels  # None while any class may still turn up.
     if schema is not None and schema.vocabulary.size:
-        fixed = schema.classes if schema.width > 1 else fixed
-        if schema.vocabulary.is_text != isinstance(metric.average_over[0], str):
-            fixed = schema.classes
-    if fixed is not None and (strays := set(metric.average_over) - set(fixed)):
-        raise InputError(f"average_over has {sorted(strays)!r:.80}. Pick from {list(fixed)!r:.80}.")
+        is_other_type = schema.vocabulary.is_text != isinstance(wanted[0], str)
+        if schema.width > 1 or is_other_type:
+            possible = schema.classes
+    if possible is None:
+        return
+    unknown = sorted(set(wanted) - set(possible))
+    if unknown:
+        raise InputError(f"average_over has {unknown!r:.80}. Pick from {list(possible)!r:.80}.")
 
 
 def fill_undefined(
-    values: Floats, included: Bools, zero_division: Any, default: float, reason: str
+    values: Floats, included: Bools, zero_division: ZeroDivision, default: float, reason: str
 ) -> tuple[Floats, list[Note]]:
-    """Replace NaN as `zero_division` says. With "warn", that is by `default`, and noted."""
+    """Replace NaN by `zero_division`; or with "warn", by `default`, with a note of the `reason`.
+
+    `values` is (slot, class), or a stack of those with the estimates first and then their bounds.
+    Only the `included` classes cause a note.
+    """
     undefined = np.isnan(values)
     if not np.count_nonzero(undefined):
         return values, []
-    filled = np.where(undefined, default if zero_division == "warn" else zero_division, values)
     if zero_division != "warn":
-        return filled, []
-    where = any_in_slot(undefined.reshape(-1, *included.shape)[0] & included)
-    return filled, [undefined_note(where, default, reason)]
+        return np.where(undefined, zero_division, values), []
+    undefined_estimates = undefined.reshape(-1, *included.shape)[0]
+    note = undefined_note(any_in_slot(undefined_estimates & included), default, reason)
+    return np.where(undefined, default, values), [note]
 
 
 def undefined_note(where: Bools, default: float, reason: str) -> Note:
-    outcome = (
-        "is NaN, and left out of averages" if math.isnan(default) else f"counts as {default:g}"
-    )
+    """Return the warning that `default` stands in for an undefined value in these slots."""
+    if math.isnan(default):
+        outcome = "is NaN, and left out of averages"
+    else:
+        outcome = f"counts as {default:g}"
     text = f"is undefined for {reason}, so it {outcome}"
     return Note(where, text, UndefinedMetricWarning, (Remedy.ZERO_DIVISION,))
 
@@ -120,7 +147,7 @@ def average_classes(values: Floats, support: Array, included: Bools, average: st
 
 
 def deciding_share(shares: Floats, support: Array, included: Bools, average: str | None) -> Floats:
-    """The share of the rows that an average is as certain as, from the share behind each class.
+    """Return the effective share of the rows behind an average, from the share behind each class.
 
     A rare class counts as much as any in a macro average, and so makes it uncertain.
     """

@@ -1,7 +1,8 @@
 """How well two clusterings of the same samples agree, whatever they call their clusters."""
 
 import math
-from typing import Any, ClassVar, Literal
+from collections.abc import Callable
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -22,76 +23,120 @@ from ..values import HomogeneityCompletenessV
 from .base import Metric
 
 
+class _Labelling(NamedTuple):
+    """The clusters of the truth or of the prediction, numbered across all slots."""
+
+    cluster_of_cell: Ints
+    slots: Ints  # The slot of each cluster.
+    sizes: Floats  # The weight of each cluster.
+
+    @property
+    def size_by_cell(self) -> Floats:
+        """The size of the cluster that each cell is in."""
+        return self.sizes[self.cluster_of_cell]
+
+
 class _Table:
-    """What the formulas want of the contingency tables, for each slot."""
+    """The contingency tables of all slots, and what formulas need of them, by slot.
+
+    A cell holds the samples that have one true and one predicted label.
+    """
 
     def __init__(self, cells: Cells, n_slots: int) -> None:
-        self.cells, self._n_slots = cells, n_slots
-        self.total = self._by_slot(cells.slots, cells.weights)
-        # For each labelling: each cell's cluster; and each cluster's slot and size.
-        self.margins = [self._margin(labels) for labels in (cells.truth, cells.pred)]
+        self.cells = cells
+        self._n_slots = n_slots
+        self.total = self._sum_by_slot(cells.slots, cells.weights)
+        self.truth = self._labelling(cells.truth)
+        self.pred = self._labelling(cells.pred)
 
-    def _margin(self, labels: Ints) -> tuple[Ints, Ints, Floats]:
-        names, codes = dense_codes([labels])
-        keys = np.arange(len(names))
-        if self._n_slots > 1:
-            keys, codes = dense_codes([self.cells.slots * len(names) + codes])
-        return codes, keys // len(names), totals_by(codes, self.cells.weights, len(keys))
+    def _labelling(self, labels: Ints) -> _Labelling:
+        distinct, clusters = dense_codes([labels])
+        keys = np.arange(len(distinct))
+        if self._n_slots > 1:  # A label is a separate cluster in each slot.
+            keys, clusters = dense_codes([self.cells.slots * len(distinct) + clusters])
+        sizes = totals_by(clusters, self.cells.weights, len(keys))
+        return _Labelling(clusters, keys // len(distinct), sizes)
 
-    def _by_slot(self, slots: Ints, values: Array) -> Floats:
+    def _sum_by_slot(self, slots: Ints, values: Array) -> Floats:
         return totals_by(slots, values, self._n_slots)
+
+    def n_clusters(self, labelling: _Labelling) -> Floats:
+        return self._sum_by_slot(labelling.slots, labelling.sizes > 0)
+
+    def _entropy(self, labelling: _Labelling) -> Floats:
+        shares = labelling.sizes / self.total[labelling.slots]
+        terms = np.where(shares > 0, -shares * np.log(shares), 0.0)
+        entropy = self._sum_by_slot(labelling.slots, terms)
+        return np.where(self.n_clusters(labelling) > 1, entropy, 0.0)  # Exactly, despite rounding.
+
+    @cached
+    def truth_entropy(self) -> Floats:
+        return self._entropy(self.truth)
+
+    @cached
+    def pred_entropy(self) -> Floats:
+        return self._entropy(self.pred)
+
+    @cached
+    def mutual_information(self) -> Floats:
+        slots, weights = self.cells.slots, self.cells.weights
+        total = self.total[slots]
+        lift = weights / self.truth.size_by_cell * (total / self.pred.size_by_cell)
+        information = self._sum_by_slot(slots, weights / total * np.log(lift))
+        return np.clip(information, 0.0, np.minimum(self.truth_entropy, self.pred_entropy))
+
+    @property
+    def homogeneity(self) -> Floats:
+        return np.where(self.truth_entropy > 0, self.mutual_information / self.truth_entropy, 1.0)
+
+    @property
+    def completeness(self) -> Floats:
+        return np.where(self.pred_entropy > 0, self.mutual_information / self.pred_entropy, 1.0)
 
     @cached
     def pairs(self) -> tuple[Floats, Floats, Floats, Floats]:
-        """Ordered pairs that are together in neither labelling, one, the other, or both."""
-        (slots, _, _, weights), total = self.cells, self.total[self.cells.slots]
-        truth, pred = (sizes[codes] - weights for codes, _, sizes in self.margins)
-        others = total - weights - truth - pred, pred, truth, weights - 1
-        tn, fp, fn, tp = (self._by_slot(slots, weights * own) for own in others)
-        return tn, fp, fn, tp
-
-    @cached
-    def entropies(self) -> list[Floats]:
-        shares = ((slots, sizes / self.total[slots]) for _, slots, sizes in self.margins)
-        by_slot = [self._by_slot(s, np.where(p > 0, -p * np.log(p), 0.0)) for s, p in shares]
-        return [np.where(n > 1, own, 0.0) for own, n in zip(by_slot, self.n_clusters, strict=True)]
-
-    @cached
-    def n_clusters(self) -> list[Floats]:
-        return [self._by_slot(slots, sizes > 0) for _, slots, sizes in self.margins]
-
-    @cached
-    def information(self) -> Floats:
-        (slots, _, _, weights), total = self.cells, self.total[self.cells.slots]
-        truth, pred = (sizes[codes] for codes, _, sizes in self.margins)
-        terms = weights / total * np.log(weights / truth * (total / pred))
-        return np.clip(self._by_slot(slots, terms), 0.0, np.minimum(*self.entropies))
+        """`(tn, fp, fn, tp)` of the ordered pairs of samples, where positive means together."""
+        slots, weights = self.cells.slots, self.cells.weights
+        # For a sample of each cell: how many others share its cluster in which labellings.
+        in_both = weights - 1
+        in_truth_only = self.truth.size_by_cell - weights
+        in_pred_only = self.pred.size_by_cell - weights
+        in_neither = self.total[slots] - weights - in_truth_only - in_pred_only
+        return (
+            self._sum_by_slot(slots, weights * in_neither),
+            self._sum_by_slot(slots, weights * in_pred_only),
+            self._sum_by_slot(slots, weights * in_truth_only),
+            self._sum_by_slot(slots, weights * in_both),
+        )
 
 
 class ClusteringMetric(Metric):
-    """A weight counts a row that many times."""
+    """A metric of two labellings of the same rows. A weight counts a row that many times."""
 
     _result: ClassVar[float]
 
     needs = (Contingency(),)
-    _limits, _is_biased = (0.0, 1.0), True
+    _limits = (0.0, 1.0)
+    _is_biased = True
     _counts_samples: ClassVar[bool] = False  # So that the scale of the weights matters.
 
-    def _of_table(self, table: _Table) -> Any:
+    def _of_table(self, table: _Table) -> Array:
+        """Return the value for each slot."""
         raise NotImplementedError
 
     def _reader(self) -> Reader:
         return self._reader_of(ClusterReader)
 
     def _evaluate(self, summary: Summary) -> Values:
-        cells, n_slots = summary.statistics[0].cells(), len(summary.counts)
+        cells = summary.statistic(Contingency).cells()
+        n_slots = len(summary.counts)
         if not len(cells.slots):
             return Values(np.full(n_slots, np.nan))
         values = Values(self._of_table(_Table(cells, n_slots)))
         if self._counts_samples:
-            is_odd = np.bincount(cells.slots, cells.weights % 1, n_slots) > 0
+            has_fractions = np.bincount(cells.slots, cells.weights % 1, n_slots) > 0
             text = "takes each weight as a number of samples, and some are not whole"
-            values.notes.append(Note(is_odd, text, Notice))
+            values.notes.append(Note(has_fractions, text, Notice))
         return values
 
 
@@ -116,7 +161,8 @@ class AdjustedRand(ClusteringMetric):
     1.0
     """
 
-    _limits, _counts_samples = (-0.5, 1.0), True
+    _limits = (-0.5, 1.0)
+    _counts_samples = True
 
     def _of_table(self, table: _Table) -> Floats:
         tn, fp, fn, tp = table.pairs
@@ -148,14 +194,15 @@ class PairConfusionMatrix(ClusteringMetric):
     _result: ClassVar[Array]  # type: ignore[assignment]
 
     higher_is_better = None
-    _has_interval, _counts_samples = False, True
+    _has_interval = False
+    _counts_samples = True
 
-    def _of_table(self, table: _Table) -> Any:
+    def _of_table(self, table: _Table) -> Array:
         matrices = np.stack(table.pairs, axis=1).reshape(-1, 2, 2)
         is_exact = not (matrices % 1).any() and matrices.max() < 2**53
         return object_array(list(matrices.astype(np.int64) if is_exact else matrices))
 
-    def _without_rows(self) -> Any:
+    def _without_rows(self) -> Array:
         return np.full((2, 2), np.nan)
 
 
@@ -169,10 +216,10 @@ class MutualInfo(ClusteringMetric):
     _limits = (0.0, math.inf)
 
     def _of_table(self, table: _Table) -> Floats:
-        return table.information
+        return table.mutual_information
 
 
-_MEANS: dict[str, Any] = {
+_MEANS: dict[str, Callable[[Floats, Floats], Floats]] = {
     "arithmetic": lambda a, b: (a + b) / 2,
     "geometric": lambda a, b: np.sqrt(a * b),
     "min": np.minimum,
@@ -195,13 +242,17 @@ class NormalizedMutualInfo(ClusteringMetric):
     )
 
     def _by_chance(self, table: _Table) -> Floats | float:
+        """Return the mutual information that is to count as a score of 0."""
         return 0.0
 
     def _of_table(self, table: _Table) -> Floats:
-        chance, most = self._by_chance(table), _MEANS[self.average_method](*table.entropies)
-        share = np.where(most - chance > 1e-13, (table.information - chance) / (most - chance), 1.0)
-        n_single = sum(count == 1 for count in table.n_clusters)
-        return np.where(n_single, n_single == 2, share)
+        chance = self._by_chance(table)
+        span = _MEANS[self.average_method](table.truth_entropy, table.pred_entropy) - chance
+        score = np.where(span > 1e-13, (table.mutual_information - chance) / span, 1.0)
+        # A labelling of one cluster agrees fully with another such, and with no other at all.
+        truth_is_single = table.n_clusters(table.truth) == 1
+        pred_is_single = table.n_clusters(table.pred) == 1
+        return np.where(truth_is_single | pred_is_single, truth_is_single & pred_is_single, score)
 
 
 class AdjustedMutualInfo(NormalizedMutualInfo):
@@ -211,38 +262,44 @@ class AdjustedMutualInfo(NormalizedMutualInfo):
     -0.5
     """
 
-    _limits, _counts_samples = (-math.inf, 1.0), True
+    _limits = (-math.inf, 1.0)
+    _counts_samples = True
 
     def _by_chance(self, table: _Table) -> Floats:
-        edges = np.arange(1, len(table.total))
-        by_slot = (
-            np.split(np.ceil(sizes - 1e-9), slots.searchsorted(edges))
-            for _, slots, sizes in table.margins
-        )
-        return np.array(list(map(_expected_information, *by_slot)))
+        def whole_sizes_by_slot(labelling: _Labelling) -> list[Floats]:
+            slot_starts = labelling.slots.searchsorted(np.arange(1, len(table.total)))
+            return np.split(np.ceil(labelling.sizes - 1e-9), slot_starts)
+
+        truth, pred = whole_sizes_by_slot(table.truth), whole_sizes_by_slot(table.pred)
+        return np.array(list(map(_expected_information, truth, pred)))
 
 
 def _expected_information(truth: Floats, pred: Floats) -> float:
-    """Of two labellings with clusters of these sizes, shuffled. Each overlap is hypergeometric."""
-    total, expected = max(truth.sum(), pred.sum()), 0.0
-    sizes, n_of_size = (own[:, None] for own in np.unique(pred[pred > 0], return_counts=True))
-    for size, count in zip(*np.unique(truth[truth > 0], return_counts=True), strict=True):
-        # Its chances follow from their ratios, and are nil this far from the mode.
-        modes = (size + 1) * (sizes + 1) // (total + 2)
-        steps = np.arange(1, min(size, sizes.max(), 12 * modes.max() ** 0.5 + 25) + 1)
+    """Return the mean mutual information of shuffled labellings with clusters of these sizes.
+
+    The overlap of two clusters is hypergeometric. Below, `a` is the size of a true cluster, and `b`
+    is a column of the distinct sizes of the predicted ones.
+    """
+    total = max(truth.sum(), pred.sum())
+    true_sizes, true_counts = np.unique(truth[truth > 0], return_counts=True)
+    pred_sizes, pred_counts = np.unique(pred[pred > 0], return_counts=True)
+    b = pred_sizes[:, None]
+    expected = 0.0
+    for a, true_count in zip(true_sizes, true_counts, strict=True):
+        modes = (a + 1) * (b + 1) // (total + 2)
+        reach = min(a, b.max(), 12 * modes.max() ** 0.5 + 25)  # Further out, the chances are nil.
+        steps = np.arange(1, reach + 1)
         above, below = modes + steps, modes - steps
-        spare = total - size - sizes
-        up = np.maximum((size - above + 1) * (sizes - above + 1), 0) / (above * (spare + above))
-        down = np.maximum((below + 1) * (spare + below + 1), 0) / ((size - below) * (sizes - below))
-        chances = np.hstack([np.ones(sizes.shape), up.cumprod(axis=1), down.cumprod(axis=1)])
+        # Each overlap's chance, as a ratio to that of its neighbour towards the mode.
+        spare = total - a - b
+        up = np.maximum((a - above + 1) * (b - above + 1), 0) / (above * (spare + above))
+        down = np.maximum((below + 1) * (spare + below + 1), 0) / ((a - below) * (b - below))
+        chances = np.hstack([np.ones(b.shape), up.cumprod(axis=1), down.cumprod(axis=1)])
         overlaps = np.maximum(np.hstack([modes, above, below]), 1e-300)
-        terms = overlaps / total * np.log(overlaps / size * (total / sizes))
-        expected += count * (n_of_size * terms * chances / chances.sum(axis=1)[:, None]).sum()
+        terms = overlaps / total * np.log(overlaps / a * (total / b))
+        weighted = pred_counts[:, None] * terms * chances / chances.sum(axis=1)[:, None]
+        expected += true_count * weighted.sum()
     return expected
-
-
-def _share_of(table: _Table, entropy: Floats) -> Floats:
-    return np.where(entropy > 0, table.information / entropy, 1.0)
 
 
 class Homogeneity(ClusteringMetric):
@@ -253,7 +310,7 @@ class Homogeneity(ClusteringMetric):
     """
 
     def _of_table(self, table: _Table) -> Floats:
-        return _share_of(table, table.entropies[0])
+        return table.homogeneity
 
 
 class Completeness(ClusteringMetric):
@@ -264,7 +321,7 @@ class Completeness(ClusteringMetric):
     """
 
     def _of_table(self, table: _Table) -> Floats:
-        return _share_of(table, table.entropies[1])
+        return table.completeness
 
 
 @with_settings
@@ -279,8 +336,8 @@ class VMeasure(ClusteringMetric):
 
     beta: float = setting(default=1.0, check=checks.non_negative)
 
-    def _of_table(self, table: _Table) -> Any:
-        h, c = (_share_of(table, entropy) for entropy in table.entropies)
+    def _of_table(self, table: _Table) -> Array:
+        h, c = table.homogeneity, table.completeness
         return np.where(h * c > 0, (1 + self.beta) * h * c / (self.beta * h + c), 0.0)
 
 
@@ -295,12 +352,9 @@ class HomogeneityCompletenessVMeasure(VMeasure):
 
     _has_interval = False
 
-    def _of_table(self, table: _Table) -> Any:
-        parts = (
-            *(_share_of(table, entropy) for entropy in table.entropies),
-            super()._of_table(table),
-        )
-        return object_array(list(map(HomogeneityCompletenessV, *(own.tolist() for own in parts))))
+    def _of_table(self, table: _Table) -> Array:
+        rows = np.column_stack([table.homogeneity, table.completeness, super()._of_table(table)])
+        return object_array([HomogeneityCompletenessV(*row) for row in rows.tolist()])
 
-    def _without_rows(self) -> Any:
+    def _without_rows(self) -> HomogeneityCompletenessV:
         return HomogeneityCompletenessV(math.nan, math.nan, math.nan)

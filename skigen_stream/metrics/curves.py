@@ -7,34 +7,42 @@ import numpy as np
 from ..inputs.column import object_array
 from ..kernels.arrays import Bools, Floats
 from ..results.summary import Summary
-from ..results.table import curve_columns
+from ..results.table import FrameColumns, curve_columns
 from ..results.values import Note, Values
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
-from ..statistics.histogram import Bins
+from ..statistics.histogram import Bins, ScoreHistogram
 from .base import any_in_slot
 from .ranking.base import RankingMetric
 
 
 class RocPoints(NamedTuple):
+    """The false and true positive rates at each threshold, from the highest down."""
+
     fpr: Floats
     tpr: Floats
     thresholds: Floats
 
 
 class PrecisionRecallPoints(NamedTuple):
+    """The precision and recall at each threshold, from the lowest up, and at a closing point."""
+
     precision: Floats
     recall: Floats
     thresholds: Floats
 
 
 class DetPoints(NamedTuple):
+    """The false positive and false negative rates at each threshold, from the lowest up."""
+
     fpr: Floats
     fnr: Floats
     thresholds: Floats
 
 
 class CountsAtThresholds(NamedTuple):
+    """The true and false negatives and positives at each threshold, from the highest down."""
+
     tns: Floats
     fps: Floats
     fns: Floats
@@ -49,35 +57,33 @@ class _Curve(RankingMetric):
     _has_interval = False
     _undefined_when = "a class without both positives and negatives"
 
-    def _curve(self, bins: Bins) -> Any:
+    def _curve(self, bins: Bins) -> tuple[Floats, ...]:
+        """Return the curve of one histogram, which has rows."""
         raise NotImplementedError
 
     def _is_defined(self, bins: Bins) -> bool:
         return bool(bins.positive.any() and bins.negative.any())
 
-    def _columns(self, limit: int | None) -> dict[str, list[Any]]:
+    def _columns(self, limit: int | None) -> FrameColumns:
         return curve_columns(self.compute())
 
     def _evaluate(self, summary: Summary) -> Values:
-        schema, (histogram,) = summary.schema, summary.statistics
-        shown = [at for at, name in enumerate(schema.classes) if self._is_class(name, schema)]
-        shown = [0] if histogram.width == 1 else shown
+        schema = summary.schema
+        histogram = summary.statistic(ScoreHistogram)
+        width = histogram.width
         curves = object_array(
             [self._curve(bins) if len(bins.low) else self._without_rows() for bins in histogram]
         )
-        if histogram.width > 1:
-            names = [schema.classes[at] for at in shown]
-            by_slot = curves.reshape(-1, histogram.width)[:, shown]
-            curves = object_array([dict(zip(names, own, strict=True)) for own in by_slot])
-        defined = np.array([self._is_defined(bins) for bins in histogram]).reshape(
-            -1, histogram.width
-        )
-        return Values(
-            curves,
-            notes=[
-                Note(any_in_slot(~defined[:, shown]), f"is undefined for {self._undefined_when}")
-            ],
-        )
+        is_defined = np.array([self._is_defined(bins) for bins in histogram]).reshape(-1, width)
+        if width > 1:
+            classes = schema.classes
+            columns = [index for index, name in enumerate(classes) if self._is_class(name, schema)]
+            names = [classes[column] for column in columns]
+            by_slot = curves.reshape(-1, width)[:, columns]
+            curves = object_array([dict(zip(names, row, strict=True)) for row in by_slot])
+            is_defined = is_defined[:, columns]
+        note = Note(any_in_slot(~is_defined), f"is undefined for {self._undefined_when}")
+        return Values(curves, notes=[note])
 
 
 @with_settings
@@ -98,7 +104,7 @@ class RocCurve(_Curve):
     def _curve(self, bins: Bins) -> RocPoints:
         return roc_points(bins, self.drop_intermediate)
 
-    def _without_rows(self) -> Any:
+    def _without_rows(self) -> RocPoints:
         return RocPoints(*np.full((3, 1), np.nan))
 
 
@@ -125,33 +131,40 @@ class PrecisionRecallCurve(_Curve):
     def _is_defined(self, bins: Bins) -> bool:
         return bool(bins.positive.any())
 
-    def _without_rows(self) -> Any:
+    def _without_rows(self) -> PrecisionRecallPoints:
         return PrecisionRecallPoints(*np.full((3, 1), np.nan))
 
 
 def roc_points(bins: Bins, drop_intermediate: bool) -> RocPoints:
-    hits, alarms = bins.positive[::-1], bins.negative[::-1]
-    # A point is on a straight, evenly stepped stretch if the next bin repeats its weights.
-    kept = _with_ends(
-        (hits[1:-1] != hits[2:]) | (alarms[1:-1] != alarms[2:]) | (not drop_intermediate), len(hits)
-    )
-    fp, tp = (np.concatenate([[0.0], np.cumsum(side)[kept]]) for side in (alarms, hits))
-    return RocPoints(fp / fp[-1], tp / tp[-1], np.concatenate([[np.inf], bins.low[::-1][kept]]))
+    """Return the ROC curve of one histogram, starting from the point that predicts no positive."""
+    positives, negatives = bins.positive[::-1], bins.negative[::-1]
+    kept = np.ones(len(positives), bool)
+    if drop_intermediate:
+        # A point is on a straight, evenly stepped stretch if the next bin repeats its weights.
+        kept[1:-1] = (positives[1:-1] != positives[2:]) | (negatives[1:-1] != negatives[2:])
+    tp = np.concatenate([[0.0], np.cumsum(positives)[kept]])
+    fp = np.concatenate([[0.0], np.cumsum(negatives)[kept]])
+    thresholds = np.concatenate([[np.inf], bins.low[::-1][kept]])
+    return RocPoints(fp / fp[-1], tp / tp[-1], thresholds)
 
 
 def precision_recall_points(bins: Bins, drop_intermediate: bool) -> PrecisionRecallPoints:
-    hits = bins.positive[::-1]
-    kept = _with_ends((hits[1:-1] > 0) | (hits[2:] > 0) | (not drop_intermediate), len(hits))
-    tp, fp = np.cumsum(hits)[kept][::-1], np.cumsum(bins.negative[::-1])[kept][::-1]
+    """Return the precision-recall curve of one histogram."""
+    positives, negatives = bins.positive[::-1], bins.negative[::-1]
+    kept = _kept_points(positives, drop_intermediate)
+    tp = np.cumsum(positives)[kept][::-1]
+    fp = np.cumsum(negatives)[kept][::-1]
     recall = tp / tp[0] if tp[0] else np.ones(len(tp))
     return PrecisionRecallPoints(
         np.append(tp / (tp + fp), 1.0), np.append(recall, 0.0), bins.low[kept[::-1]]
     )
 
 
-def _with_ends(inner: Bools, length: int) -> Bools:
-    kept = np.ones(length, bool)
-    kept[1:-1] = inner
+def _kept_points(positives: Floats, drop_intermediate: bool) -> Bools:
+    """Mark the points to keep: all, or all but those inside a run of equal recall."""
+    kept = np.ones(len(positives), bool)
+    if drop_intermediate:
+        kept[1:-1] = (positives[1:-1] > 0) | (positives[2:] > 0)
     return kept
 
 
@@ -171,17 +184,18 @@ class DetCurve(_Curve):
     drop_intermediate: bool = setting(default=False, check=checks.flag)
 
     def _curve(self, bins: Bins) -> DetPoints:
-        hits, alarms = (np.append(0.0, side[::-1]) for side in (bins.positive, bins.negative))
-        kept = _with_ends(
-            (hits[1:-1] > 0) | (hits[2:] > 0) | (not self.drop_intermediate), len(hits)
-        )
+        positives = np.append(0.0, bins.positive[::-1])
+        negatives = np.append(0.0, bins.negative[::-1])
+        kept = _kept_points(positives, self.drop_intermediate)
+        tp, fp = positives.cumsum()[kept], negatives.cumsum()[kept]
+        fpr = fp / fp[-1]
+        fnr = 1 - tp / tp[-1]
+        thresholds = np.append(np.inf, bins.low[::-1])[kept]
         # It runs from the last point without a false alarm to the first without a miss.
-        tp, fp = hits.cumsum()[kept], alarms.cumsum()[kept]
         shown = slice(np.count_nonzero(fp == 0) - 1, np.count_nonzero(tp < tp[-1]) + 1)
-        points = fp / fp[-1], 1 - tp / tp[-1], np.append(np.inf, bins.low[::-1])[kept]
-        return DetPoints(*(own[shown][::-1] for own in points))
+        return DetPoints(fpr[shown][::-1], fnr[shown][::-1], thresholds[shown][::-1])
 
-    def _without_rows(self) -> Any:
+    def _without_rows(self) -> DetPoints:
         return DetPoints(*np.full((3, 1), np.nan))
 
 
@@ -201,5 +215,5 @@ class ConfusionMatrixAtThresholds(_Curve):
     def _is_defined(self, bins: Bins) -> bool:
         return True
 
-    def _without_rows(self) -> Any:
+    def _without_rows(self) -> CountsAtThresholds:
         return CountsAtThresholds(*np.full((5, 1), np.nan))

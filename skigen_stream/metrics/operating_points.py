@@ -1,11 +1,11 @@
 """The threshold that best meets a goal, and what it achieves."""
 
 import math
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from ..errors import InputError, Remedy
+from ..errors import InputError, Remedy, Sentence
 from ..inputs.column import object_array
 from ..inputs.label_reader import logit
 from ..inputs.rows import Schema
@@ -16,7 +16,7 @@ from ..results.values import Note, Values
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..statistics.counts import Outcomes
-from ..statistics.histogram import Bins
+from ..statistics.histogram import Bins, ScoreHistogram
 from .base import Bounded
 from .labels.ratios import check_beta, f_beta
 from .ranking.base import RankingMetric, with_bounds
@@ -33,7 +33,10 @@ class OperatingPoint(NamedTuple):
 
 
 class _OperatingPointMetric(RankingMetric, Bounded):
-    """It takes the highest of equally good thresholds: with `from_logits`, a probability."""
+    """A metric that picks the best threshold, and the highest of equally good ones.
+
+    With `from_logits`, the threshold is a probability.
+    """
 
     _result: ClassVar[OperatingPoint]
 
@@ -41,11 +44,11 @@ class _OperatingPointMetric(RankingMetric, Bounded):
     _undefined_when = "there are no positives"
 
     def _objective(self, counts: Outcomes) -> Floats:
-        """What to maximise; NaN where it is undefined."""
+        """Return what is to be maximised, at each threshold, and NaN where it is undefined."""
         raise NotImplementedError
 
     def _shortfall(self, counts: Outcomes) -> Floats | float:
-        """The share by which a threshold misses the condition, if there is one."""
+        """Return the share by which each threshold misses the constraint, if there is one."""
         return 0.0
 
     def _check_schema(self, schema: Schema) -> None:
@@ -53,37 +56,43 @@ class _OperatingPointMetric(RankingMetric, Bounded):
         self._require_binary_scores(schema)
 
     def _evaluate(self, summary: Summary) -> Values:
-        (histogram,) = summary.statistics
-        tie = _WEIGHTED_TIE * histogram.weighted
-        value, threshold, best = np.array([self._best(bins, tie) for bins in histogram]).T
-        value, best = (value, best) if self.higher_is_better else (0.0 - value, 0.0 - best)
+        histogram = summary.statistic(ScoreHistogram)
+        tie = _WEIGHTED_TIE if histogram.weighted else 0.0
+        value, threshold, bound = np.array([self._best(bins, tie) for bins in histogram]).T
+        if not self.higher_is_better:  # Subtracting, unlike negating, never gives -0.0.
+            value, bound = 0.0 - value, 0.0 - bound
         points = object_array(list(map(OperatingPoint, value.tolist(), threshold.tolist())))
-        values = Values(
-            points, notes=[Note(np.isnan(value), f"is undefined: {self._undefined_when}")]
-        )
-        hint = "No probability parts logits above 36.", Remedy.NOT_FROM_LOGITS
-        low, high = np.minimum(value, best), np.maximum(value, best)
-        return with_bounds(values, low, high, value, *hint * self.from_logits)
+        undefined = Note(np.isnan(value), f"is undefined: {self._undefined_when}")
+        advice: tuple[Sentence, ...] = ()
+        if self.from_logits:
+            advice = "No probability parts logits above 36.", Remedy.NOT_FROM_LOGITS
+        low, high = np.minimum(value, bound), np.maximum(value, bound)
+        return with_bounds(Values(points, notes=[undefined]), low, high, value, *advice)
 
     def _best(self, bins: Bins, tie: float) -> tuple[float, float, float]:
-        """The best value and its threshold, and the most that finer bins could have given."""
+        """Return the best value, its threshold, and the most that finer bins could have given."""
+        # Entry i is for predicting that the top i bins are positive.
+        tp = np.append(0.0, np.cumsum(bins.positive[::-1]))
+        fp = np.append(0.0, np.cumsum(bins.negative[::-1]))
+        n_positives, n_negatives = tp[-1], fp[-1]
 
-        def achieved(hits: Floats, alarms: Floats) -> Floats:
-            counts = Outcomes(hits, alarms, tp[-1] - hits, fp[-1] - alarms)
+        def achieved(tp: Floats, fp: Floats) -> Floats:
+            counts = Outcomes(tp, fp, n_positives - tp, n_negatives - fp)
             return np.where(self._shortfall(counts) > tie, np.nan, self._objective(counts))
 
-        tp, fp = (np.append(0.0, np.cumsum(side[::-1])) for side in (bins.positive, bins.negative))
-        values, (thresholds, usable) = achieved(tp, fp), self._thresholds(bins)
+        values = achieved(tp, fp)
+        thresholds, usable = self._thresholds(bins)
         if np.isnan(values[usable]).all():
             return math.nan, math.nan, math.nan
-        most = np.nanmax(values[usable])
-        at = np.argmax(usable & (values >= most - tie * abs(most)))
-        inside = np.flatnonzero((bins.low < bins.high)[::-1])
-        hoped = achieved(tp[inside + 1], fp[inside])
-        return values[at], thresholds[at], np.nanmax(np.concatenate([values, hoped]))
+        highest = np.nanmax(values[usable])
+        best = np.argmax(usable & (values >= highest - tie * abs(highest)))
+        # At best, a cut inside a bin of several scores takes all its positives and no negative.
+        mixed_bins = np.flatnonzero((bins.low < bins.high)[::-1])
+        best_cases = achieved(tp[mixed_bins + 1], fp[mixed_bins])
+        return values[best], thresholds[best], np.nanmax(np.concatenate([values, best_cases]))
 
     def _thresholds(self, bins: Bins) -> tuple[Floats, Bools]:
-        """For the top 0, 1, 2... bins predicted positive: a threshold, and whether it works."""
+        """Return the threshold that selects the top 0, 1, 2... bins, and whether each does so."""
         lowest_in = np.append(np.inf, bins.low[::-1])
         if not self.from_logits:
             return lowest_in, np.ones(len(lowest_in), bool)
@@ -95,7 +104,7 @@ class _OperatingPointMetric(RankingMetric, Bounded):
         cut = np.array(list(map(logit, middle.tolist())))
         return middle, (cut <= lowest_in) & ((highest_out < cut) | (highest_out == -np.inf))
 
-    def _without_rows(self) -> Any:
+    def _without_rows(self) -> OperatingPoint:
         return OperatingPoint(math.nan, math.nan)
 
 
@@ -180,13 +189,22 @@ class BestThreshold(_OperatingPointMetric):
         return -cost / (counts.support + negatives)
 
 
+class _Rates(NamedTuple):
+    sensitivity: Floats
+    specificity: Floats
+
+
 class _ScreeningMetric(_OperatingPointMetric):
+    """An operating point that trades sensitivity against specificity."""
+
     _undefined_when = "it needs both positives and negatives"
 
-    def _rates(self, counts: Outcomes) -> tuple[Floats, Floats]:
-        """The sensitivity and the specificity; both NaN if either is."""
-        sensitivity, specificity = counts.tp / counts.support, counts.tn / (counts.tn + counts.fp)
-        return sensitivity + 0 * specificity, specificity + 0 * sensitivity
+    def _rates(self, counts: Outcomes) -> _Rates:
+        """Return the sensitivity and the specificity, both NaN where either is."""
+        sensitivity = counts.tp / counts.support
+        specificity = counts.tn / (counts.tn + counts.fp)
+        # Zero times a rate adds nothing, but carries its NaN over.
+        return _Rates(sensitivity + 0 * specificity, specificity + 0 * sensitivity)
 
 
 @with_settings
@@ -202,10 +220,10 @@ class SensitivityAtSpecificity(_ScreeningMetric):
     min_specificity: float = setting(check=checks.fraction, kw_only=False)
 
     def _objective(self, counts: Outcomes) -> Floats:
-        return self._rates(counts)[0]
+        return self._rates(counts).sensitivity
 
     def _shortfall(self, counts: Outcomes) -> Floats:
-        return (self.min_specificity - self._rates(counts)[1]) / self.min_specificity
+        return (self.min_specificity - self._rates(counts).specificity) / self.min_specificity
 
 
 @with_settings
@@ -221,10 +239,10 @@ class SpecificityAtSensitivity(_ScreeningMetric):
     min_sensitivity: float = setting(check=checks.fraction, kw_only=False)
 
     def _objective(self, counts: Outcomes) -> Floats:
-        return self._rates(counts)[1]
+        return self._rates(counts).specificity
 
     def _shortfall(self, counts: Outcomes) -> Floats:
-        return (self.min_sensitivity - self._rates(counts)[0]) / self.min_sensitivity
+        return (self.min_sensitivity - self._rates(counts).sensitivity) / self.min_sensitivity
 
 
 class EqualErrorRate(_ScreeningMetric):

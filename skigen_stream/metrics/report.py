@@ -1,21 +1,22 @@
 """The classification report."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
-import attrs
 import numpy as np
 
 from ..inputs.column import object_array
 from ..inputs.vocabulary import Label
+from ..kernels.arrays import Floats
 from ..results.summary import Summary
+from ..results.table import FrameColumns
 from ..results.text import MAX_SHOWN, html_table, printable
 from ..results.values import Note, Values
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
-from ..statistics.counts import ClassCounts, Outcomes
-from .class_base import average_classes, fill_undefined
-from .labels.base import LabelMetric, ZeroDivision
+from ..statistics.counts import ClassCounts
+from .class_base import ZeroDivision, average_classes, fill_undefined
+from .labels.base import Classes, LabelMetric
 from .labels.ratios import F1Score, Precision, Recall, Specificity
 
 _RATIOS = {
@@ -37,19 +38,25 @@ class Report(dict[Label, Row]):
 
     def __init__(self, rows: Mapping[Label, Row], averages: Mapping[str, Row], digits: int) -> None:
         super().__init__(rows)
-        self.averages, self._digits = dict(averages), digits
+        self.averages = dict(averages)
+        self._digits = digits
 
     def to_dict(self) -> dict[Label, Row]:
-        """The classes, then the averages."""
-        return {**self, **{name + "." * (name in self): row for name, row in self.averages.items()}}
+        """Return the rows of the classes, and then those of the averages."""
+        rows = dict(self)
+        for name, row in self.averages.items():
+            rows[name + "." if name in self else name] = row  # A class may be called "macro avg".
+        return rows
 
     def _cells(self) -> list[list[str]]:
-        def shown(column: str, value: float) -> str:
-            whole = column == "support" and value.is_integer()
-            return f"{value:,.{0 if whole else self._digits}f}"
+        """Return the table as text: the header, the classes, and the averages."""
+
+        def cell_text(column: str, value: float) -> str:
+            digits = 0 if column == "support" and value.is_integer() else self._digits
+            return f"{value:,.{digits}f}"
 
         body = [
-            [printable(name), *(shown(column, row[column]) for column in _COLUMNS)]
+            [printable(name), *(cell_text(column, row[column]) for column in _COLUMNS)]
             for name, row in (*self.items(), *self.averages.items())
         ]
         return [["", *_COLUMNS], *body]
@@ -58,12 +65,15 @@ class Report(dict[Label, Row]):
         cells = self._cells()
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         lines = ["  ".join(map(str.rjust, row, widths)) for row in cells]
-        return "\n".join([*lines[: len(self) + 1], "", *lines[len(self) + 1 :]]).rstrip()
+        lines.insert(len(self) + 1, "")  # Between the classes and the averages.
+        return "\n".join(lines).rstrip()
 
     def _repr_html_(self) -> str:
-        cells, n_hidden = self._cells(), len(self) - MAX_SHOWN
+        cells = self._cells()
+        n_hidden = len(self) - MAX_SHOWN
         if n_hidden > 0:
-            cells[MAX_SHOWN + 1 : len(self) + 1] = [[f"{n_hidden:,} more", *["…"] * len(_COLUMNS)]]
+            placeholder = [f"{n_hidden:,} more"] + ["…"] * len(_COLUMNS)
+            cells[MAX_SHOWN + 1 : len(self) + 1] = [placeholder]
         return html_table(cells)
 
 
@@ -94,47 +104,54 @@ class ClassificationReport(LabelMetric):
     def _repr_html_(self) -> str | None:
         return self.compute()._repr_html_() if self.n_samples else super()._repr_html_()
 
-    def _columns(self, limit: int | None) -> dict[str, list[Any]]:
+    def _columns(self, limit: int | None) -> FrameColumns:
         rows = self.compute().to_dict() if self.n_samples else {}
-        return {
-            "class": [*rows],
-            **{name: [own[name] for own in rows.values()] for name in _COLUMNS},
-        }
+        columns: FrameColumns = {"class": list(rows)}
+        for name in _COLUMNS:
+            columns[name] = [row[name] for row in rows.values()]
+        return columns
 
     def _evaluate(self, summary: Summary) -> Values:
-        classes = self._classes(summary.statistics[0])
-        counts, present = classes.outcomes, classes.present
-        parts = attrs.astuple(counts, recurse=False)
-        pooled = Outcomes(*((part * present).sum(axis=1, keepdims=True) for part in parts))
-        by_class, notes = self._ratios(counts, present)
-        micro, _ = self._ratios(pooled, np.ones(pooled.tp.shape, bool))
-        averages = {"micro avg": micro[..., 0]} | {
-            f"{name} avg": average_classes(by_class, counts.support, present, name)
-            for name in ("macro", "weighted")
+        classes = self._classes(summary.statistic(ClassCounts))
+        pooled = classes.pooled()
+        support, present = classes.outcomes.support, classes.present
+        by_class, notes = self._ratios(classes)
+        micro, _ = self._ratios(pooled)
+        averages = {
+            "micro avg": micro[..., 0],
+            "macro avg": average_classes(by_class, support, present, "macro"),
+            "weighted avg": average_classes(by_class, support, present, "weighted"),
         }
+        total_support = pooled.outcomes.support
 
         def report(slot: int) -> Report:
-            table = np.vstack([by_class[:, slot], counts.support[slot]]).T.tolist()
-            rows = {
-                n: _row(own)
-                for n, own, met in zip(classes.names, table, present[slot], strict=True)
-                if met
+            table = np.vstack([by_class[:, slot], support[slot]]).T.tolist()
+            class_rows = {
+                name: _row(numbers)
+                for name, numbers, is_present in zip(
+                    classes.names, table, present[slot], strict=True
+                )
+                if is_present
             }
-            total = pooled.support.item(slot)
-            means = {name: _row([*own[:, slot].tolist(), total]) for name, own in averages.items()}
-            return Report(rows, means, self.digits)
+            average_rows = {
+                name: _row([*ratios[:, slot].tolist(), total_support.item(slot)])
+                for name, ratios in averages.items()
+            }
+            return Report(class_rows, average_rows, self.digits)
 
         return Values(object_array([report(slot) for slot in range(len(present))]), notes=notes)
 
-    def _ratios(self, counts: Outcomes, present: Any) -> tuple[Any, list[Note]]:
-        ratios, notes = [], []
-        for name, kind in _RATIOS.items():
-            reason = f"the {name} of {kind._undefined_when}"
-            filled, own = fill_undefined(
-                kind().formula(counts), present, self.zero_division, 0.0, reason
+    def _ratios(self, classes: Classes) -> tuple[Floats, list[Note]]:
+        """Return an array of (ratio, slot, class), and the warnings for what is undefined."""
+        ratios = []
+        notes = []
+        for name, cls in _RATIOS.items():
+            reason = f"the {name} of {cls._undefined_when}"
+            filled, undefined_notes = fill_undefined(
+                cls().formula(classes.outcomes), classes.present, self.zero_division, 0.0, reason
             )
             ratios.append(filled)
-            notes += own
+            notes += undefined_notes
         return np.array(ratios), notes
 
 

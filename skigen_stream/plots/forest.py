@@ -1,7 +1,7 @@
-"""Differences between models, by metric."""
+"""Draws forest plots: a dot and an interval for each of several values."""
 
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,29 +16,35 @@ _MAX_ROWS = 60
 
 
 def panel(comparison: Comparison) -> Panel:
-    flat, (baseline, *others) = comparison.compute_flat(), comparison.models
-    series = Table(None, {}, [0], {key: [own] for key, own in flat.items()}).series()
-    prefix = f"{others[0]}/" if len(others) == 1 else ""
-    names = [name.removeprefix(prefix) for name in series][:_MAX_ROWS]
-    title = f"{short(others[0]) if prefix else 'each model'} minus {short(baseline)}"
-    below = f"difference, with its {comparison.level * 100:g}% interval"
-    values = np.hstack(list(series.values())[:_MAX_ROWS])
-    return Panel(partial(_draw, names, values, title, below), 6.0, max(2.4, 0.3 * len(names) + 1.2))
+    """Return the picture of each metric's difference from the baseline model."""
+    baseline, *candidates = comparison.models
+    columns = {key: [value] for key, value in comparison.compute_flat().items()}
+    series = Table(steps=None, groups={}, rows=[0], values=columns).series()
+    names = list(series)[:_MAX_ROWS]
+    values = np.hstack([series[name] for name in names])
+    if len(candidates) == 1:
+        names = [name.removeprefix(f"{candidates[0]}/") for name in names]
+        title = f"{short(candidates[0])} minus {short(baseline)}"
+    else:
+        title = f"each model minus {short(baseline)}"
+    x_label = f"difference, with its {comparison.level * 100:g}% interval"
+    height = max(2.4, 0.3 * len(names) + 1.2)
+    return Panel(partial(_draw, names, values, title, x_label), 6.0, height)
 
 
-def _draw(names: list[str], values: Floats, title: str, below: str, ax: Axes) -> None:
+def _draw(names: list[str], values: Floats, title: str, x_label: str, ax: Axes) -> None:
     draw_dots(ax, names, values, against_zero=True)
-    finish(ax, title, below, "")
+    finish(ax, title, x_label, "")
 
 
-def draw_dots(ax: Axes, labels: list[Any], values: Floats, against_zero: bool) -> None:
-    """A row for each estimate and its interval. Against zero, those that include it are grey."""
+def draw_dots(ax: Axes, labels: Sequence[object], values: Floats, against_zero: bool) -> None:
+    """Draw a row for each estimate and its interval. Against zero, those including it are grey."""
     estimate, low, high = values
-    is_plain = against_zero & ~((low > 0) | (high < 0))
+    is_grey = against_zero & ~((low > 0) | (high < 0))
     ax.plot(estimate, range(len(labels)), "o", color="C0")
-    ax.hlines(range(len(labels)), low, high, ["0.6" if own else "C0" for own in is_plain])
+    ax.hlines(range(len(labels)), low, high, ["0.6" if grey else "C0" for grey in is_grey])
     if against_zero:
-        ax.plot(estimate[is_plain], np.flatnonzero(is_plain), "o", color="0.6")
+        ax.plot(estimate[is_grey], np.flatnonzero(is_grey), "o", color="0.6")
         ax.axvline(0, color="black", linewidth=0.8)
     name_rows(ax, labels)
     ax.grid(axis="y", color="0.92")

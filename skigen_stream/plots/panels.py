@@ -1,9 +1,9 @@
 """Decides which pictures an accumulator has, and lays them out."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -24,9 +24,18 @@ from .style import STYLE, Panel, short
 
 _CURVES = {"roc": curves.draw_roc, "precision_recall": curves.draw_precision_recall}
 _RANKING_KINDS = *_CURVES, "scores"
+_WIDTH, _HEIGHT = 5.0, 4.2  # Of a usual panel, in inches.
+
+
+class _Picture(NamedTuple):
+    """The panel of one plain metric."""
+
+    key: Hashable  # It is equal for metrics that would draw the same.
+    panel: Panel
 
 
 def draw(accumulator: Accumulator, ax: Axes | None, kind: str | None) -> Axes:
+    """Draw every panel of the accumulator, and return the axes of the first."""
     if kind not in (None, *_RANKING_KINDS):
         raise InputError(f"kind is {kind!r}. It must be one of {list(_RANKING_KINDS)}, or None.")
     if not isinstance(accumulator, Accumulator) or not accumulator.n_samples:
@@ -43,73 +52,88 @@ def draw(accumulator: Accumulator, ax: Axes | None, kind: str | None) -> Axes:
         )
     with matplotlib.rc_context(STYLE):
         axes = _new_axes(panels) if ax is None else [ax]
-        for panel, own in zip(panels, axes, strict=True):
-            panel.draw(own)
+        for panel, panel_ax in zip(panels, axes, strict=True):
+            panel.draw(panel_ax)
     return axes[0]
 
 
 def panels_of(accumulator: Accumulator, kind: str | None = None) -> list[Panel]:
+    """Return the accumulator's pictures of this kind; without one, those that suit it best."""
     accumulator = accumulator._plain()
-    placed = [own.axes for own in accumulator._plans]
-    by_step = all(axes.window is not None for axes in placed)
-    is_sliced = by_step or all(axes.max_groups is not None for axes in placed)
-    if kind is None and is_sliced and (panels := slices.panels(accumulator, by_step)):
-        return panels
+    by_step = all(plan.axes.window is not None for plan in accumulator._plans)
+    by_group = all(plan.axes.max_groups is not None for plan in accumulator._plans)
+    if kind is None and (by_step or by_group):
+        panels = slices.panels(accumulator, by_step)
+        if panels:
+            return panels
     if isinstance(accumulator, Comparison):
         return [forest.panel(accumulator)] if kind is None else _overlaid(accumulator, kind)
-    found = {
-        name: panel
-        for _, own in plain_metrics(accumulator)
-        for name, panel in _of_metric(own, kind)
-    }
-    return list(found.values())
+    pictures = [_picture_of(metric, kind) for _, metric in plain_metrics(accumulator)]
+    distinct = {picture.key: picture.panel for picture in pictures if picture is not None}
+    return list(distinct.values())
 
 
 def _overlaid(comparison: Comparison, kind: str) -> list[Panel]:
-    """The models' curves in one picture if each has one, and else side by side."""
-    drawn: dict[str, Any] = {}
+    """Return the models' curves in one panel if each has a single one, and else side by side."""
+    panels: dict[str, Panel] = {}
+    histograms: dict[str, curves.Histograms] = {}
     for model in comparison:
-        for _, own in plain_metrics(comparison[model]):
-            if model not in drawn and (found := next(_of_metric(own, kind), None)):
-                drawn[model] = own, found[1]
-    histograms = {model: curves.histograms_of(own) for model, (own, _) in drawn.items()}
-    if kind != "scores" and drawn and all(len(own) == 1 for own in histograms.values()):
-        by_model = {model: next(iter(own.values())) for model, own in histograms.items()}
-        return [Panel(partial(_CURVES[kind], by_model), 5.0, 4.2)]
-    return [own._replace(draw=partial(_titled, m, own.draw)) for m, (_, own) in drawn.items()]
+        for _, metric in plain_metrics(comparison[model]):
+            picture = _picture_of(metric, kind)
+            if picture is not None and isinstance(metric, RankingMetric):
+                panels[model] = picture.panel
+                histograms[model] = curves.histograms_of(metric)
+                break
+    has_single_curves = all(len(by_class) == 1 for by_class in histograms.values())
+    if kind != "scores" and panels and has_single_curves:
+        by_model: curves.Histograms = {
+            model: next(iter(by_class.values())) for model, by_class in histograms.items()
+        }
+        return [Panel(partial(_CURVES[kind], by_model), _WIDTH, _HEIGHT)]
+    return [
+        panel._replace(draw=partial(_draw_titled, model, panel.draw))
+        for model, panel in panels.items()
+    ]
 
 
-def _titled(model: str, draw: Callable[[Axes], None], ax: Axes) -> None:
+def _draw_titled(model: str, draw: Callable[[Axes], None], ax: Axes) -> None:
+    """Draw a panel, and put the model's name before its title."""
     draw(ax)
     ax.title.set_text(f"{short(model)}: {ax.get_title()}")
 
 
-def _of_metric(metric: Metric, kind: str | None) -> Iterator[tuple[Any, Panel]]:
-    """Its picture, under a key that is equal for metrics that would draw the same."""
+def _picture_of(metric: Metric, kind: str | None) -> _Picture | None:
+    """Return a plain metric's picture, or None if it has no rows or no picture of this kind."""
     summary = metric._summary()
     if summary is None:
-        return
+        return None
     n_classes = summary.schema.n_classes
     if isinstance(metric, RankingMetric) and getattr(metric, "average", None) != "samples":
-        kind = kind or ("roc" if isinstance(metric, RocAuc | RocCurve) else "precision_recall")
-        height = max(4.2, 0.2 * min(n_classes, curves.MAX_ROWS) + 1) if kind == "scores" else 4.2
-        key = kind, metric._reader(), metric.needs
+        if kind is None:
+            kind = "roc" if isinstance(metric, RocAuc | RocCurve) else "precision_recall"
         if kind == "scores":
-            yield key, Panel(partial(curves.draw_scores, metric, summary), 5.0, height)
+            height = max(_HEIGHT, 0.2 * min(n_classes, curves.MAX_ROWS) + 1)
+            panel = Panel(partial(curves.draw_scores, metric, summary), _WIDTH, height)
         else:
-            yield key, Panel(partial(_CURVES[kind], curves.histograms_of(metric)), 5.0, height)
-    elif isinstance(metric, CalibrationMetric) and kind is None:
-        yield metric.needs, Panel(partial(curves.draw_calibration, summary), 5.0, 4.2)
-    elif isinstance(metric, ConfusionMatrix) and kind is None:
-        side = min(max(4.2, 0.25 * n_classes + 1), 9)
-        yield metric.name, Panel(partial(draw_confusion_matrix, metric), side + 0.8, side)
+            panel = Panel(partial(_CURVES[kind], curves.histograms_of(metric)), _WIDTH, _HEIGHT)
+        return _Picture((kind, metric._reader(), metric.needs), panel)
+    if isinstance(metric, CalibrationMetric) and kind is None:
+        panel = Panel(partial(curves.draw_calibration, summary), _WIDTH, _HEIGHT)
+        return _Picture(metric.needs, panel)
+    if isinstance(metric, ConfusionMatrix) and kind is None:
+        side = min(max(_HEIGHT, 0.25 * n_classes + 1), 9)
+        panel = Panel(partial(draw_confusion_matrix, metric), side + 0.8, side)
+        return _Picture(metric.name, panel)
+    return None
 
 
 def _new_axes(panels: list[Panel]) -> list[Axes]:
+    """Return axes for each panel, in a grid on a new figure."""
     from matplotlib import pyplot
 
-    n_columns = min(len(panels), 2 if len(panels) == 4 else 3)
+    n_columns = 2 if len(panels) == 4 else min(len(panels), 3)
     n_rows = math.ceil(len(panels) / n_columns)
-    size = n_columns * max(p.width for p in panels), n_rows * max(p.height for p in panels)
-    figure = pyplot.figure(figsize=size, layout="constrained")
-    return [figure.add_subplot(n_rows, n_columns, at + 1) for at in range(len(panels))]
+    width = n_columns * max(panel.width for panel in panels)
+    height = n_rows * max(panel.height for panel in panels)
+    figure = pyplot.figure(figsize=(width, height), layout="constrained")
+    return [figure.add_subplot(n_rows, n_columns, index + 1) for index in range(len(panels))]

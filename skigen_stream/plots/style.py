@@ -1,42 +1,50 @@
-"""What all pictures share."""
+"""The layout, labels and legends that all pictures share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from ..results.text import printable
 
+# Users' labels are plain text, even with dollar signs in them.
 STYLE: Any = {"text.parse_math": False, "text.usetex": False}
 MAX_NAMED = 10  # Lines in a legend: as many as there are colours.
 
 
 class Panel(NamedTuple):
+    """One picture: a function that draws it, and the size in inches that it wants."""
+
     draw: Callable[[Axes], None]
     width: float
     height: float
 
 
-def short(label: Any) -> str:
-    """A user's label, tamed for an axis or a legend."""
+def short(label: object) -> str:
+    """Return a user's label as printable text that fits on an axis or in a legend."""
     text = printable(" / ".join(map(str, label)) if isinstance(label, tuple) else label)
     return text if len(text) <= 28 else text[:27] + "…"
 
 
-def finish(ax: Axes, title: str, x: str, y: str) -> None:
-    # The caller's own axes were made before our style applied.
-    for write, text in ((ax.set_title, title), (ax.set_xlabel, x), (ax.set_ylabel, y)):
-        write(text, parse_math=False)
+def finish(ax: Axes, title: str, x_label: str, y_label: str) -> None:
+    """Write the title and the axis labels, and take away the top and right of the frame."""
+    # The caller's axes may have been made before our style applied, hence `parse_math`.
+    ax.set_title(title, parse_math=False)
+    ax.set_xlabel(x_label, parse_math=False)
+    ax.set_ylabel(y_label, parse_math=False)
     ax.spines[["top", "right"]].set_visible(False)
 
 
-def legend(ax: Axes, entries: dict[Any, str], **placing: Any) -> None:
-    shown = ax.legend(list(entries), ["-"] * len(entries), fontsize="small", **placing)
+def legend(ax: Axes, entries: Mapping[Artist, str], **options: Any) -> None:
+    """Add a legend with a label for each artist. The options are those of `Axes.legend`."""
+    shown = ax.legend(list(entries), ["-"] * len(entries), fontsize="small", **options)
     # Set afterwards, since Matplotlib hides labels that start with an underscore.
     for text, label in zip(shown.get_texts(), entries.values(), strict=True):
         text.set_text(label)
 
 
-def name_rows(ax: Axes, labels: list[Any]) -> None:
+def name_rows(ax: Axes, labels: Sequence[object]) -> None:
+    """Label the rows 0, 1, 2... of the vertical axis, from the top down."""
     ax.set_yticks(range(len(labels)), list(map(short, labels)), parse_math=False)
     ax.set_ylim(len(labels) - 0.5, -0.5)

@@ -1,1 +1,1 @@
-"""State to values, warnings and text."""
+"""Turns a state into values, warnings, tables and text."""

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -12,93 +11,113 @@ from ..state.state import State
 from .summary import ALL, WHOLE, Readout, Scope, Summary, paired
 from .values import Values, as_tree
 
-_NO_SITES: dict[Any, int] = {}
-
 
 class Result:
-    """One metric's values. Asking for them notes what deserves a warning."""
+    """One metric's values. Asking for some records, in `problems`, the warnings that they need."""
 
     def __init__(self, plan: MetricPlan, readout: Readout, summaries: list[Summary]) -> None:
-        self.plan, self.sites = plan, readout.sites
+        self.plan = plan
+        self.sites = readout.sites
         self.counts = readout.counts.copy()
         self.is_skipped = readout.is_skipped
-        evaluate = plan.evaluate
-        self.values: Values | None = evaluate(*summaries) if evaluate and summaries else None
+        self.values: Values | None = None
+        if plan.evaluate and summaries:
+            self.values = plan.evaluate(*summaries)
         self.problems: list[tuple[type[Notice], tuple[Sentence, ...]]] = []
 
-    def get(self, scope: Scope, flat: bool) -> list[Any]:
-        """A value for each group of each step."""
+    def get(self, scope: Scope, flat: bool) -> list[object]:
+        """Return a value for each group of each step. With `flat`, each is as `as_tree` has it."""
         values = self.values
-        if scope is WHOLE and values is not None and (slot := self.sites[ALL].get(ALL)) is not None:
-            for where, *words in values.notes:
-                self._note(scope, np.count_nonzero(where[slot]), 1, *words)
-            return [self._value(slot, flat)]
-        slots: list[Any] = []
-        for step, groups in scope.items():
-            slots += map((_NO_SITES if values is None else self.sites.get(step, {})).get, groups)
-        filled = np.array([s for s in slots if s is not None] if None in slots else slots, np.int64)
-        lack = "got no scores: pass y_score" if self.is_skipped else "has no rows"
-        self._note(scope, len(slots) - len(filled), len(slots), lack)
-        if values is None:
-            return [self._value(slot, flat) for slot in slots]
-        for where, *words in values.notes:
-            self._note(scope, np.count_nonzero(where[filled]), len(slots), *words)
-        if len(filled) == len(slots) and values.are_floats:
-            return list(values.data[filled].tolist())
+        if scope is WHOLE and values is not None:
+            slot = self.sites[ALL].get(ALL)
+            if slot is not None:  # A plain `compute()`, which needs no lists of slots.
+                for note in values.notes:
+                    count = int(np.count_nonzero(note.where[slot]))
+                    self._record(scope, count, 1, note.text, note.category, note.advice)
+                return [self._value(slot, flat)]
+
+        slots = self._slots_in(scope)
+        with_rows = [slot for slot in slots if slot is not None] if None in slots else slots
+        occupied = np.array(with_rows, np.int64)
+        reason = "got no scores: pass y_score" if self.is_skipped else "has no rows"
+        self._record(scope, len(slots) - len(occupied), len(slots), reason)
+        if values is not None:
+            for note in values.notes:
+                count = int(np.count_nonzero(note.where[occupied]))
+                self._record(scope, count, len(slots), note.text, note.category, note.advice)
+            if len(occupied) == len(slots) and values.are_floats:
+                return list(values.data[occupied].tolist())
         return [self._value(slot, flat) for slot in slots]
 
-    def _value(self, slot: int | None, flat: bool) -> Any:
+    def _slots_in(self, scope: Scope) -> list[int | None]:
+        """Return the slot of each group of each step, or None where there is no value."""
+        sites = {} if self.values is None else self.sites
+        slots: list[int | None] = []
+        for step, groups in scope.items():
+            slots += map(sites.get(step, {}).get, groups)
+        return slots
+
+    def _value(self, slot: int | None, flat: bool) -> object:
         if slot is None or self.values is None:
             value = self.plan.without_rows()
             return as_tree(value) if flat else value
         value = self.values.value(slot)
         return as_tree(value, self.values.names_in(slot)) if flat else value
 
-    def _note(
+    def _record(
         self,
         scope: Scope,
-        count: Any,
+        count: int,
         total: int,
-        text: Any,
-        category: Any = UndefinedMetricWarning,
-        advice: Any = (),
+        text: str,
+        category: type[Notice] = UndefinedMetricWarning,
+        advice: tuple[Sentence, ...] = (),
     ) -> None:
-        if count:
-            unit = "groups" if is_by_group(scope) else None if ALL in scope else "steps"
-            where = f" in {count:,} of {total:,} {unit}" if unit else ""
-            self.problems.append((category, (f"{self.plan.metric.name}{where} {text}.", *advice)))
+        """Record a problem that `count` of the `total` values have, if any has it."""
+        if not count:
+            return
+        if is_by_group(scope):
+            where = f" in {count:,} of {total:,} groups"
+        elif ALL not in scope:
+            where = f" in {count:,} of {total:,} steps"
+        else:
+            where = ""
+        self.problems.append((category, (f"{self.plan.metric.name}{where} {text}.", *advice)))
 
 
 def is_by_group(scope: Scope) -> bool:
+    """Return whether the scope asks for separate groups."""
     return not all(groups[:1] == [ALL] for groups in scope.values())
 
 
 def evaluate_all(state: State, by_step: bool = False) -> list[Result]:
+    """Return a result for each of the state's plans. A window is pooled unless `by_step` is set."""
     with np.errstate(all="ignore"):
         readouts = {channel: Readout(channel, by_step) for channel in state.channels}
         results = []
-        for at, own in enumerate(state.plans):
-            readout = readouts[state.channel_of(own)]
-            if own.baseline:
-                other = state.plans[at - own.baseline]
-                summaries = paired(
-                    readouts[state.channel_of(other)], readout, other.needs, own.needs
-                )
+        for position, plan in enumerate(state.plans):
+            readout = readouts[state.channel_of(plan)]
+            if plan.baseline:
+                baseline = state.plans[position - plan.baseline]
+                baseline_readout = readouts[state.channel_of(baseline)]
+                summaries = paired(baseline_readout, readout, baseline.needs, plan.needs)
             else:
-                summaries = [summary] if (summary := readout.summary(own.needs)) else []
-            results.append(Result(own, readout, summaries))
+                summary = readout.summary(plan.needs)
+                summaries = [] if summary is None else [summary]
+            results.append(Result(plan, readout, summaries))
         return results
 
 
 def warn_of(results: Sequence[Result]) -> None:
-    """One warning of each kind, however many metrics and groups it concerns."""
+    """Issue one warning of each category, however many metrics and groups it concerns."""
     problems: dict[type[Notice], list[Sentence]] = defaultdict(list)
     if not any(result.sites for result in results):
         problems[UndefinedMetricWarning] += ["There are no rows.", Remedy.UPDATE]
     else:
         for result in results:
-            for category, sentences in result.problems:
-                problems[category] += sentences
-    for category, own in problems.items():
-        # Advice that several share comes once, after the last of them.
-        warn(*reversed(dict.fromkeys(reversed(own))), category=category)
+            for category, problem in result.problems:
+                problems[category] += problem
+    for category, sentences in problems.items():
+        # Advice that several problems share comes once, after the last of them.
+        distinct_backwards = dict.fromkeys(reversed(sentences))
+        warn(*reversed(distinct_backwards), category=category)

@@ -1,4 +1,4 @@
-"""A channel as formulas see it: its window pooled, and what each site stands for."""
+"""Presents a channel as formulas see it, with its window pooled and its sites named."""
 
 from collections.abc import Collection, Sequence
 from typing import Any, TypeAlias, TypeVar
@@ -17,71 +17,78 @@ S = TypeVar("S", bound=Statistic)
 
 ALL = ...  # Stands for the step or the group where results are not split by it.
 
-# What results are wanted for: some steps, and for each some groups.
-Scope: TypeAlias = dict[Any, list[Any]]
+# A step number, `ALL`, or a group key, which can be whatever the user's column holds.
+Key: TypeAlias = Any
+
+# The steps that results are wanted for, each with its groups.
+Scope: TypeAlias = dict[Key, list[Key]]
 WHOLE: Scope = {ALL: [ALL]}
 
 
 @attrs.frozen(eq=False)
 class Summary:
-    """Statistics and row counts by slot. Slots without rows are to be ignored."""
+    """One metric's statistics and row counts, by slot. Slots without rows are to be ignored."""
 
     schema: Schema
     counts: Ints
-    statistics: tuple[Any, ...]
-    folds: Folds = NO_FOLDS  # Of each site, until they are pooled.
+    statistics: tuple[Statistic, ...]  # In the order of the metric's `needs`.
+    folds: Folds = NO_FOLDS  # The folds of each site, until they are pooled.
 
-    def statistic(self, kind: type[S], position: int = 0) -> S:
-        """Return the statistic at this position of the metric's `needs`, which is of this kind."""
+    def statistic(self, cls: type[S], position: int = 0) -> S:
+        """Return the statistic at this position of the metric's `needs`, which is a `cls`."""
         statistic = self.statistics[position]
-        assert isinstance(statistic, kind)
+        assert isinstance(statistic, cls)
         return statistic
 
     def pooled(self, sources: Ints, targets: Ints, n_slots: int) -> "Summary":
-        """A new summary whose slots are sums of ours."""
+        """Return a new summary in which each `targets` slot is the sum of its `sources` slots."""
         blanks = tuple(statistic.blank(self.schema, n_slots) for statistic in self.statistics)
-        return Summary(self.schema, np.zeros(n_slots, np.int64), blanks).plus(
-            self, sources, targets
-        )
+        empty = Summary(self.schema, np.zeros(n_slots, np.int64), blanks)
+        return empty.plus(self, sources, targets)
 
     def plus(self, other: "Summary", sources: Ints, targets: Ints) -> "Summary":
-        """Add the other's `sources` slots to our `targets`, in place."""
+        """Add the other's `sources` slots to our `targets` in place, and return this summary."""
         np.add.at(self.counts, targets, other.counts[sources])
-        for ours, theirs in zip(
-            self.statistics if len(sources) else (), other.statistics, strict=False
-        ):
-            ours.merge(theirs, sources, targets)
+        if len(sources):
+            for ours, theirs in zip(self.statistics, other.statistics, strict=False):
+                ours.merge(theirs, sources, targets)
         return self
 
 
 class Readout:
-    """The sites of a channel that have results. It shares the live statistics: hold the lock."""
+    """The sites of a channel that have results, by step and then by group.
+
+    It shares the channel's live statistics, so the lock must be held while they are read.
+    """
 
     def __init__(self, channel: Channel, by_step: bool) -> None:
         axes = channel.axes
         if axes.window is not None and not by_step:
             channel = channel.projected(attrs.evolve(axes, window=None))
-        self._channel, index, live = channel, channel.index, channel.live_sites()
+        self._channel = channel
         self.is_skipped = channel.schema is not None and not channel.statistics
         self.counts: Ints = channel.site_counts()
-        groups = [ALL] * len(live)
+
+        index = channel.index
+        live_sites = channel.live_sites()
+        groups = [ALL] * len(live_sites)
         if index is not None and axes.max_groups is not None:
-            groups = index.groups_of(index.keys[live])
-        self.sites: dict[Any, dict[Any, int]] = {}  # By step, and then by group.
+            groups = index.groups_of(index.keys[live_sites])
+        self.sites: dict[Key, dict[Key, int]] = {}
         if index is not None and by_step:
-            for step, group, site in zip(index.keys[live, -1].tolist(), groups, live.tolist()):  # noqa: B905
+            steps = index.keys[live_sites, -1].tolist()
+            for step, group, site in zip(steps, groups, live_sites.tolist(), strict=False):
                 self.sites.setdefault(step, {})[group] = site
         elif groups:
-            self.sites[ALL] = dict(zip(groups, live.tolist(), strict=True))
+            self.sites[ALL] = dict(zip(groups, live_sites.tolist(), strict=True))
 
     def summary(self, needs: Sequence[Statistic]) -> Summary | None:
-        """One metric's statistics; None if it has no rows."""
+        """Return the statistics that one metric needs, or None if there are no rows."""
         channel = self._channel
         if channel.schema is None or self.is_skipped or not self.sites:
             return None
-        return Summary(
-            channel.schema, channel.counts, tuple(channel.statistics_for(needs)), channel.folds
-        )
+        statistics = tuple(channel.statistics_for(needs))
+        return Summary(channel.schema, channel.counts, statistics, channel.folds)
 
 
 def paired(
@@ -90,29 +97,39 @@ def paired(
     baseline_needs: Sequence[Statistic],
     needs: Sequence[Statistic],
 ) -> list[Summary]:
-    """Both summaries in the candidate's sites and the coarser folds; none if either has no rows."""
-    old, new = baseline.summary(baseline_needs), candidate.summary(needs)
+    """Return the baseline's and the candidate's summaries, with their slots lined up.
+
+    Both are laid out in the candidate's sites and in the coarser of the two models' folds. The
+    list is empty if either model has no rows.
+    """
+    old = baseline.summary(baseline_needs)
+    new = candidate.summary(needs)
     if old is None or new is None:
         return []
     coarse, fine = sorted((old.folds, new.folds), key=lambda folds: folds.bits)
     folds = coarse.holding(fine.firsts, coarse.size + fine.size)
-    sites = [
+    site_pairs = [
         (site, candidate.sites[step][group])
         for step, groups in baseline.sites.items()
         for group, site in groups.items()
         if group in candidate.sites.get(step, ())
     ]
-    by_model, summaries = np.array(sites, np.int64).reshape(-1, 2, 1), []
-    for at, own in enumerate((old, new)):
-        sources = (by_model[:, at] * own.folds.size + np.arange(own.folds.size)).ravel()
-        targets = (by_model[:, 1] * folds.size + folds.find(own.folds.firsts)).ravel()
-        pooled = own.pooled(sources, targets, len(candidate.counts) * folds.size)
-        summaries.append(attrs.evolve(pooled, folds=folds))
-    return summaries
+    old_sites, new_sites = np.array(site_pairs, np.int64).reshape(-1, 2).T
+
+    def lined_up(summary: Summary, sites: Ints) -> Summary:
+        sources = sites[:, None] * summary.folds.size + np.arange(summary.folds.size)
+        targets = new_sites[:, None] * folds.size + folds.find(summary.folds.firsts)
+        n_slots = len(candidate.counts) * folds.size
+        return attrs.evolve(summary.pooled(sources.ravel(), targets.ravel(), n_slots), folds=folds)
+
+    return [lined_up(old, old_sites), lined_up(new, new_sites)]
 
 
-def sorted_keys(*collections: Collection[Any]) -> list[Any]:
-    """The keys that any of them has, in order."""
-    distinct = list({id(own): own for own in collections}.values())
+def sorted_keys(*collections: Collection[Key]) -> list[Key]:
+    """Return the keys that any of the collections has, in order."""
+    # Metrics that share a channel pass the very same collection, which needs no union.
+    distinct = list({id(collection): collection for collection in collections}.values())
     keys = distinct[0] if len(distinct) == 1 else set().union(*distinct)
-    return sorted(keys, key=None if set(map(type, keys)) in ({int}, {str}) else sort_order)
+    if set(map(type, keys)) in ({int}, {str}):
+        return sorted(keys)
+    return sorted(keys, key=sort_order)

@@ -1,54 +1,69 @@
-"""Users' text on its way to a terminal, a page or a picture."""
+"""Formats numbers and users' text for a terminal, a page or a picture."""
 
 import math
 import re
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 MAX_SHOWN = 30  # Rows or columns, in a notebook.
 
 # Controls, line breaks, lone surrogates, and the marks that reorder the text around them.
-_ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROL_CHARACTER = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def printable(value: Any) -> str:
-    """The value as text, with control characters spelled out so that they do nothing."""
-    return _ACTIVE.sub(lambda found: repr(found[0])[1:-1], str(value))
+def printable(value: object) -> str:
+    """Return the value as text, with control characters spelled out so that they do nothing."""
+    return _CONTROL_CHARACTER.sub(lambda match: repr(match[0])[1:-1], str(value))
 
 
 def html_table(cells: list[list[str]]) -> str:
-    """The first row is the header."""
+    """Return the rows as an HTML table, with the first as its header."""
     import html
 
-    head, *body = (
-        "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row) + "</tr>"
-        for row, tag in zip(cells, ["th"] + ["td"] * (len(cells) - 1), strict=True)
-    )
-    return f"<table><thead>{head}</thead><tbody>{''.join(body)}</tbody></table>"
+    def html_row(row: list[str], tag: str) -> str:
+        return "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row) + "</tr>"
+
+    head = html_row(cells[0], "th")
+    body = "".join(html_row(row, "td") for row in cells[1:])
+    return f"<table><thead>{head}</thead><tbody>{body}</tbody></table>"
 
 
-def number_text(value: Any, digits: int = 6) -> str:
+def number_text(value: float, digits: int = 6) -> str:
+    """Return the number to this many significant digits, or "undefined" for NaN."""
     return "undefined" if math.isnan(value) else f"{value:#.{digits}g}".rstrip(".")
 
 
 def interval_text(low: float, high: float) -> str:
+    """Return "[low, high]", or an empty string if there is no interval."""
     return "" if math.isnan(low) else f"[{number_text(low, 4)}, {number_text(high, 4)}]"
 
 
-def html_summary(caption: str, columns: dict[str, list[Any]]) -> str:
-    """A single row is turned on its side. What is too long or too wide is cut short."""
+def html_summary(caption: str, columns: Mapping[str, Sequence[object]]) -> str:
+    """Return the caption and the columns as HTML, for a notebook.
+
+    A single row is turned on its side. A table that is too long or too wide is cut short.
+    """
     import html
 
-    def shown(value: Any) -> str:
-        return number_text(value) if isinstance(value, float) else printable(value)[:100]
+    heading = f"<p><code>{html.escape(printable(caption))}</code></p>"
+    if not columns:
+        return heading
+    header = list(columns)
+    body: list[Sequence[object]] = list(zip(*columns.values(), strict=True))
+    if len(body) == 1:
+        header = ["", "value"]
+        body = [(name, column[0]) for name, column in columns.items() if name != "rows"]
+    cells = [_row_text(row) for row in (header, *body[:MAX_SHOWN])]
+    if len(body) > MAX_SHOWN:
+        cells.append(["…"] * len(cells[0]))
+    return heading + html_table(cells)
 
-    rows: list[Any] = [[*columns], *zip(*columns.values(), strict=True)] if columns else []
-    if len(rows) == 2:
-        rows = [["", "value"], *(pair for pair in zip(*rows, strict=True) if pair[0] != "rows")]
+
+def _row_text(row: Sequence[object]) -> list[str]:
+    """Return the first cells as text, and an ellipsis if there are more."""
     cells = [
-        [*map(shown, row[:MAX_SHOWN]), *["…"] * (len(row) > MAX_SHOWN)]
-        for row in rows[: MAX_SHOWN + 1]
+        number_text(value) if isinstance(value, float) else printable(value)[:100]
+        for value in row[:MAX_SHOWN]
     ]
-    cells += [["…"] * len(cells[0])] if len(rows) > len(cells) else []
-    return (
-        f"<p><code>{html.escape(printable(caption))}</code></p>{html_table(cells) if cells else ''}"
-    )
+    if len(row) > MAX_SHOWN:
+        cells.append("…")
+    return cells

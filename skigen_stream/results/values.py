@@ -1,13 +1,18 @@
-"""A metric's results for many slots at once, and one slot's result as users get it."""
+"""Holds a metric's results for many slots at once, and gives one slot's as users get it."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeAlias
 
 import attrs
 import numpy as np
 
 from ..errors import InputError, Notice, Sentence, UndefinedMetricWarning
+from ..inputs.vocabulary import Label
 from ..kernels.arrays import Array, Bools, Floats
+from .summary import Key
+
+# A number, or nested dicts of numbers. None stands for a value that has no such form.
+Tree: TypeAlias = "float | Mapping[Key, Tree] | None"
 
 
 class Note(NamedTuple):
@@ -21,54 +26,66 @@ class Note(NamedTuple):
 
 @attrs.define(eq=False)
 class Values:
-    """`data` has an entry a slot: a number, an object, or a row of numbers for `names`."""
+    """A metric's value for each slot, with what is to be said about them."""
 
-    data: Array
-    names: list[Any] | None = None
+    data: Array  # An entry for each slot: a number, an object, or a row of numbers for `names`.
+    names: list[Label] | None = None  # The classes or outputs, if there is a value for each.
     present: Bools | None = None  # Which of `names` each slot has.
     notes: list[Note] = attrs.Factory(list)
     bounds: Callable[[], tuple[Floats, Floats]] | None = None  # Worked out only if asked for.
     # If set, a value is this named tuple of `parts`, each of which is shaped as `data`.
-    record: Callable[..., Any] | None = None
-    parts: tuple[Floats, ...] = ()
+    record: Callable[..., object] | None = None
+    parts: tuple[Array, ...] = ()
     standard_error: Floats | None = None
 
     @property
     def are_floats(self) -> bool:
+        """Whether each slot's value is one plain float."""
         return self.names is None and self.record is None and self.data.dtype == np.float64
 
-    def pick(self, data: Array, slot: int) -> Any:
+    def pick(self, data: Array, slot: int) -> object:
+        """Return one slot's entry of an array that is shaped as our `data`."""
         if self.names is None:
             return data.item(slot)
-        return data[slot].copy() if self.present is None else data[slot, self.present[slot]]
+        if self.present is None:
+            return data[slot].copy()
+        return data[slot, self.present[slot]]
 
-    def value(self, slot: int) -> Any:
+    def value(self, slot: int) -> object:
+        """Return one slot's value, as `compute()` gives it."""
         if self.record is None:
             return self.pick(self.data, slot)
         return self.record(*(self.pick(part, slot) for part in self.parts))
 
-    def names_in(self, slot: int) -> list[Any] | None:
+    def names_in(self, slot: int) -> list[Label] | None:
+        """Return the classes or outputs that one slot has values for."""
         if self.names is None or self.present is None:
             return self.names
-        return [name for name, held in zip(self.names, self.present[slot], strict=True) if held]
+        flags = self.present[slot]
+        return [name for name, is_present in zip(self.names, flags, strict=True) if is_present]
 
 
-def as_tree(value: Any, names: list[Any] | None = None) -> Any:
-    """A value as a float or nested dicts of floats; None for a curve or a matrix."""
+def as_tree(value: Any, names: list[Label] | None = None) -> Tree:
+    """Return any metric's value as a float or nested dicts of floats; None for a curve or matrix.
+
+    With `names`, the value is an array that has an entry for each, or a named tuple of such arrays.
+    """
     if isinstance(value, float):
         return value
+    fields = getattr(value, "_fields", ())
     if names is not None:
-        if isinstance(value, tuple):
-            record: Any = type(value)
-            rows = zip(*((part * 1.0).tolist() for part in value), strict=True)
-            return {name: record(*row)._asdict() for name, row in zip(names, rows, strict=True)}
-        return dict(zip(names, value.tolist(), strict=True))
+        if not isinstance(value, tuple):
+            return dict(zip(names, value.tolist(), strict=True))
+        columns = [part.astype(np.float64).tolist() for part in value]
+        rows = zip(names, *columns, strict=True)
+        return {name: dict(zip(fields, row, strict=True)) for name, *row in rows}
     if isinstance(value, tuple) and all(isinstance(part, float | None) for part in value):
-        return dict(zip(getattr(value, "_fields", ()), value, strict=True))
+        return dict(zip(fields, value, strict=True))
     return value.to_dict() if hasattr(value, "to_dict") else None
 
 
-def flatten(tree: Any, path: str | None, sep: str, into: dict[str, float]) -> dict[str, float]:
+def flatten(tree: Tree, path: str | None, sep: str, into: dict[str, float]) -> dict[str, float]:
+    """Add each number of the tree to `into`, under its keys joined to `path`, and return that."""
     if isinstance(tree, float):
         if path in into:
             raise InputError(f"Two values have the flat key {path!r}. Pass another sep.")
@@ -79,8 +96,8 @@ def flatten(tree: Any, path: str | None, sep: str, into: dict[str, float]) -> di
     return into
 
 
-def key_texts(keys: list[Any], sep: str) -> list[str]:
-    """Keys as text. Where two would read alike, such as None and "None", strings are quoted."""
+def key_texts(keys: list[Key], sep: str) -> list[str]:
+    """Return the keys as text. Where two would read alike, as None and "None" do, quote strings."""
     texts = [key if type(key) is str else _key_text(key, sep, str) for key in keys]
     if len(set(texts)) == len(texts):
         return texts
@@ -92,7 +109,7 @@ def key_texts(keys: list[Any], sep: str) -> list[str]:
     ]
 
 
-def _key_text(key: Any, sep: str, show: Any) -> str:
+def _key_text(key: Key, sep: str, show_string: Callable[[str], str]) -> str:
     if isinstance(key, tuple):
-        return sep.join(_key_text(part, sep, show) for part in key)
-    return str(show(key) if isinstance(key, str) else key)
+        return sep.join(_key_text(part, sep, show_string) for part in key)
+    return show_string(key) if isinstance(key, str) else str(key)

@@ -19,6 +19,8 @@ from ..base import averaged
 from ..class_base import deciding_share
 from .base import LabelMetric
 
+_WRONG, _RIGHT = 0, 1  # The columns of `Matches`.
+
 
 @with_settings
 class Accuracy(LabelMetric):
@@ -35,12 +37,14 @@ class Accuracy(LabelMetric):
     normalize: bool = setting(default=True, check=checks.flag)
 
     needs = (Matches(),)
-    _counted = 1  # The samples that are right.
+    _counted_column = _RIGHT
 
     def _evaluate(self, summary: Summary) -> Values:
-        totals = summary.statistics[0].totals
-        counted = totals[:, self._counted].astype(np.float64)
-        return Values(counted / (totals[:, 0] + totals[:, 1]) if self.normalize else counted)
+        totals = summary.statistic(Matches).totals
+        counted = totals[:, self._counted_column].astype(np.float64)
+        if not self.normalize:
+            return Values(counted)
+        return Values(counted / (totals[:, _WRONG] + totals[:, _RIGHT]))
 
 
 class ZeroOneLoss(Accuracy):
@@ -51,7 +55,7 @@ class ZeroOneLoss(Accuracy):
     """
 
     higher_is_better = False
-    _counted = 0
+    _counted_column = _WRONG
 
 
 class HammingLoss(LabelMetric):
@@ -67,7 +71,7 @@ class HammingLoss(LabelMetric):
     higher_is_better = False
 
     def _evaluate(self, summary: Summary) -> Values:
-        counts = summary.statistics[0].outcomes()
+        counts = summary.statistic(ClassCounts).outcomes()
         wrong, right = counts.fn, counts.tp
         if summary.schema.layout is Layout.MULTILABEL:
             wrong, right = wrong + counts.fp, right + counts.tn
@@ -75,7 +79,7 @@ class HammingLoss(LabelMetric):
 
 
 class _OneLabelMetric(LabelMetric):
-    """For samples that have exactly one label."""
+    """A metric for samples that have exactly one label."""
 
     _result: ClassVar[float]
 
@@ -88,9 +92,11 @@ class _OneLabelMetric(LabelMetric):
         return True
 
     def _share_of_rows(self, summary: Summary) -> Floats:
-        (counts,) = summary.statistics
-        is_matrix = isinstance(counts, ConfusionCounts)
-        support = counts.totals.sum(axis=2) if is_matrix else counts.outcomes().support
+        counts = summary.statistics[0]
+        if isinstance(counts, ConfusionCounts):
+            support = counts.totals.sum(axis=2)
+        else:
+            support = summary.statistic(ClassCounts).outcomes().support
         shares = support / support.sum(axis=1, keepdims=True)
         return deciding_share(shares, support, support > 0, "macro")
 
@@ -112,10 +118,10 @@ class BalancedAccuracy(_OneLabelMetric):
 
     @property
     def _limits(self) -> tuple[float, float]:  # type: ignore[override]
-        return -1.0 if self.adjusted else 0.0, 1.0
+        return (-1.0, 1.0) if self.adjusted else (0.0, 1.0)
 
     def _evaluate(self, summary: Summary) -> Values:
-        counts = summary.statistics[0].outcomes()
+        counts = summary.statistic(ClassCounts).outcomes()
         occurs = counts.support > 0
         mean = averaged(counts.tp / counts.support, occurs, occurs)
         chance = 1 / occurs.sum(axis=1) if self.adjusted else 0.0
@@ -123,7 +129,7 @@ class BalancedAccuracy(_OneLabelMetric):
 
 
 def _shares(counts: Outcomes) -> Outcomes:
-    """Scaled so that products of them can neither overflow nor underflow."""
+    """Return the counts as shares of all rows, whose products neither overflow nor underflow."""
     total = counts.support.sum(axis=1, keepdims=True)
     return Outcomes(counts.tp / total, counts.fp / total, counts.fn / total, counts.tn / total)
 
@@ -139,12 +145,12 @@ class MatthewsCorrcoef(_OneLabelMetric):
     _limits = (-1.0, 1.0)
 
     def _evaluate(self, summary: Summary) -> Values:
-        shares = _shares(summary.statistics[0].outcomes())
+        shares = _shares(summary.statistic(ClassCounts).outcomes())
         covariance = (shares.tp * shares.tn - shares.fp * shares.fn).sum(axis=1)
-        truth, pred = (
-            (m * sum_of_others(m)).sum(axis=1) for m in (shares.support, shares.predicted)
-        )
-        spread = np.sqrt(truth * pred)
+        truth, pred = shares.support, shares.predicted
+        truth_variance = (truth * sum_of_others(truth)).sum(axis=1)
+        pred_variance = (pred * sum_of_others(pred)).sum(axis=1)
+        spread = np.sqrt(truth_variance * pred_variance)
         return Values(np.where(spread > 0, np.clip(covariance / spread, -1.0, 1.0), 0.0))
 
 
@@ -174,38 +180,44 @@ class CohenKappa(_OneLabelMetric):
         return (ClassCounts() if self.weights is None else ConfusionCounts(),)
 
     def _evaluate(self, summary: Summary) -> Values:
-        (counts,) = summary.statistics
+        # Kappa is one minus the observed disagreement over that expected by chance.
+        gaps = []
         if self.weights is None:
-            shares = _shares(counts.outcomes())
+            shares = _shares(summary.statistic(ClassCounts).outcomes())
             observed = shares.fn.sum(axis=1)
             expected = (shares.support * sum_of_others(shares.predicted)).sum(axis=1)
         else:
-            observed, expected = self._weighted_disagreement(counts.totals)
+            matrices = summary.statistic(ConfusionCounts).totals
+            observed, expected = self._weighted_disagreement(matrices)
+            if self.labels is None and not summary.schema.vocabulary.is_text:
+                gaps = _gaps_in_ratings(np.array(summary.schema.classes), matrices)
         kappa = np.where(expected > 0, 1 - observed / expected, self.replace_undefined_by)
-        notes = [Note(expected == 0, "is undefined, as only one class occurs")]
-        if self.weights and self.labels is None and not summary.schema.vocabulary.is_text:
-            notes += _gaps_in_ratings(np.array(summary.schema.classes), counts.totals)
-        return Values(kappa, notes=notes)
+        undefined = Note(expected == 0, "is undefined, as only one class occurs")
+        return Values(kappa, notes=[undefined, *gaps])
 
-    def _weighted_disagreement(self, matrix: Floats) -> tuple[Floats, Floats]:
-        shares = matrix / matrix.sum(axis=(1, 2), keepdims=True)
+    def _weighted_disagreement(self, matrices: Floats) -> tuple[Floats, Floats]:
+        """Return each slot's mean cost of disagreeing: as observed, and as expected by chance."""
+        shares = matrices / matrices.sum(axis=(1, 2), keepdims=True)
         truth, pred = shares.sum(axis=2), shares.sum(axis=1)
+        # Without `labels`, a class that does not occur in a slot adds no distance there.
         rank = np.cumsum((truth + pred > 0) | (self.labels is not None), axis=1)
-        cost = np.abs(rank[:, :, None] - rank[:, None, :]) ** (1 if self.weights == "linear" else 2)
+        power = 1 if self.weights == "linear" else 2
+        cost = np.abs(rank[:, :, None] - rank[:, None, :]) ** power
         return (cost * shares).sum(axis=(1, 2)), np.einsum("sij,si,sj->s", cost, truth, pred)
 
 
 def _gaps_in_ratings(ratings: Array, matrices: Floats) -> list[Note]:
+    """Return a warning if some slot skips a rating between its lowest and its highest."""
     occurs = matrices.sum(axis=1) + matrices.sum(axis=2) > 0
-    lowest, highest = (
-        np.where(occurs, ratings, np.inf).min(1),
-        np.where(occurs, ratings, -np.inf).max(1),
-    )
-    has_gap = (highest - lowest + 1 > occurs.sum(axis=1)) & (occurs.sum(axis=1) > 2)
+    n_occurring = occurs.sum(axis=1)
+    lowest = np.where(occurs, ratings, np.inf).min(axis=1)
+    highest = np.where(occurs, ratings, -np.inf).max(axis=1)
+    has_gap = (highest - lowest + 1 > n_occurring) & (n_occurring > 2)
     if not has_gap.any():
         return []
-    seen = np.sort(ratings[occurs[has_gap.argmax()]]).tolist()
-    absent = islice((n for low, high in pairwise(seen) for n in range(low + 1, high)), 6)
-    listed = ", ".join(map(str, absent))
+    first_slot = has_gap.argmax()
+    seen = np.sort(ratings[occurs[first_slot]]).tolist()
+    absent = (rating for low, high in pairwise(seen) for rating in range(low + 1, high))
+    listed = ", ".join(map(str, islice(absent, 6)))
     text = f"counts distance among the ratings that occur, and some are absent ({listed})"
     return [Note(has_gap, text, Notice, (Remedy.ALL_RATINGS,))]

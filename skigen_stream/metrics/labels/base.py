@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, ClassVar, Literal, TypeAlias
+from itertools import compress
+from typing import ClassVar, Literal, TypeAlias
 
 import attrs
 import numpy as np
@@ -22,6 +23,7 @@ from ...statistics.counts import ClassCounts, Outcomes
 from ...statistics.sums import SampleMeans
 from ..class_base import (
     ClassMetric,
+    ZeroDivision,
     average_classes,
     check_average_over,
     deciding_share,
@@ -31,23 +33,54 @@ from ..class_base import (
 )
 
 Average: TypeAlias = Literal["binary", "micro", "macro", "weighted", "samples"] | None
-ZeroDivision: TypeAlias = Literal["warn"] | float
 
 check_average = checks.one_of("binary", "micro", "macro", "weighted", "samples", None)
 
 
 @attrs.frozen(eq=False)
 class Classes:
-    """Outcomes in the order that results have, and which classes each slot has met."""
+    """Some classes and their outcomes, in the order that results have."""
 
     names: list[Label]
     outcomes: Outcomes
-    present: Bools
+    present: Bools  # Whether each (slot, class) is part of that slot's result.
+
+    def pooled(self) -> "Classes":
+        """Return one class whose outcomes are the sums of all those present: the micro average."""
+
+        def total(counts: Floats) -> Floats:
+            sums: Floats = (counts * self.present).sum(axis=1, keepdims=True)
+            return sums
+
+        counts = self.outcomes
+        sums = Outcomes(total(counts.tp), total(counts.fp), total(counts.fn), total(counts.tn))
+        return Classes(["micro"], sums, np.ones(sums.tp.shape, bool))
+
+
+def _select_classes(outcomes: Outcomes, counted: list[Label], wanted: list[Label]) -> Outcomes:
+    """Return the outcomes of the wanted classes. For an unseen one, all rows are true negatives."""
+    column_of = {name: column for column, name in enumerate(counted)}
+    columns = np.array([column_of.get(name, -1) for name in wanted], np.int64)
+    total = (outcomes.support + outcomes.fp + outcomes.tn)[:, :1]
+    zero = total * 0
+
+    def select(counts: Floats, if_unseen: Floats) -> Floats:
+        return np.hstack([counts, if_unseen])[:, columns]
+
+    return Outcomes(
+        tp=select(outcomes.tp, zero),
+        fp=select(outcomes.fp, zero),
+        fn=select(outcomes.fn, zero),
+        tn=select(outcomes.tn, total),
+    )
 
 
 @with_settings
 class LabelMetric(ClassMetric):
-    """threshold: `y_pred` holds binary scores, positive from this value up."""
+    """A metric of predicted labels.
+
+    threshold: `y_pred` holds binary scores, positive from this value up.
+    """
 
     threshold: float | None = setting(
         default=None, check=checks.allowing(checks.number(test=lambda t: not math.isnan(t)), None)
@@ -66,29 +99,32 @@ class LabelMetric(ClassMetric):
         )
 
     def _class_order(self, schema: Schema) -> list[Label]:
-        if self.labels is not None and schema.positive is None:
-            return list(self.labels)
+        """Return the labels in the order that results have: that of `labels`, or else sorted."""
         if schema.positive is None:
-            return schema.classes
+            return schema.classes if self.labels is None else list(self.labels)
         # The unseen class of a binary stream may have a name of another type.
         order = self.labels or sorted(
             schema.classes, key=lambda name: (isinstance(name, str), name)
         )
         return [*order, *(name for name in schema.classes if name not in order)]
 
+    def _class_names(self, schema: Schema) -> list[Label]:
+        """Return the labels in order, without any that is ignored."""
+        return [name for name in self._class_order(schema) if self._is_class(name, schema)]
+
     def _classes(self, counts: ClassCounts, wanted: Sequence[Label] | None = None) -> Classes:
-        """The `wanted` classes, seen or not; by default, all but the ignored label."""
-        schema, outcomes = counts.schema, counts.outcomes()
-        names = list(wanted or (n for n in self._class_order(schema) if self._is_class(n, schema)))
-        if names != (held := schema.classes):
-            position = {name: at for at, name in enumerate(held)}
-            columns = np.array([position.get(name, -1) for name in names], np.int64)
-            total = (outcomes.support + outcomes.fp + outcomes.tn)[:, :1]
-            unseen = (total * 0, total * 0, total * 0, total)
-            parts = zip(attrs.astuple(outcomes, recurse=False), unseen, strict=True)
-            outcomes = Outcomes(*(np.hstack(pair)[:, columns] for pair in parts))
-        always = wanted is not None or self.labels is not None or schema.layout is Layout.MULTILABEL
-        return Classes(names, outcomes, always | (outcomes.support + outcomes.fp > 0))
+        """Return the `wanted` classes, seen or not; by default, all but the ignored label."""
+        schema = counts.schema
+        names = list(wanted) if wanted else self._class_names(schema)
+        outcomes = counts.outcomes()
+        counted = schema.classes
+        if names != counted:
+            outcomes = _select_classes(outcomes, counted, names)
+        are_fixed = (
+            wanted is not None or self.labels is not None or schema.layout is Layout.MULTILABEL
+        )
+        occurs = outcomes.support + outcomes.fp > 0
+        return Classes(names, outcomes, are_fixed | occurs)
 
 
 @with_settings
@@ -109,11 +145,14 @@ class ClassRatio(LabelMetric):
     _undefined_when: ClassVar[str] = "a zero denominator"
 
     def formula(self, counts: Outcomes) -> Floats:
+        """Return the value for each entry of the counts, and NaN where it is undefined."""
         raise NotImplementedError
 
     @property
     def needs(self) -> tuple[Statistic, ...]:
-        return (SampleMeans(self._of_samples) if self.average == "samples" else ClassCounts(),)
+        if self.average == "samples":
+            return (SampleMeans(self._of_samples),)
+        return (ClassCounts(),)
 
     @property
     def classes(self) -> list[Label]:
@@ -121,8 +160,8 @@ class ClassRatio(LabelMetric):
         summary = self._summary()
         if summary is None or self.average == "samples":
             return list(self.average_over or self.labels or ())
-        classes = self._classes(summary.statistics[0], self._picked(summary.schema))
-        return [name for name, met in zip(classes.names, classes.present[0], strict=True) if met]
+        classes = self._classes(summary.statistic(ClassCounts), self._chosen_names(summary.schema))
+        return list(compress(classes.names, classes.present[0]))
 
     def _check_settings(self) -> None:
         super()._check_settings()
@@ -131,56 +170,57 @@ class ClassRatio(LabelMetric):
     def _check_schema(self, schema: Schema) -> None:
         super()._check_schema(schema)
         check_average_over(self, schema)
-        is_multilabel = schema.layout is Layout.MULTILABEL
-        if self.average == "samples" and not is_multilabel:
+        if self.average == "samples" and schema.layout is not Layout.MULTILABEL:
             raise InputError('average="samples" is for multilabel data. Use "micro" or "macro".')
-        if self.average != "binary":
-            return
-        labels = [
-            name
-            for name in schema.vocabulary.labels[
-                : 3 + len(each_ignored(self.ignore_index))
-            ].tolist()
-            if not self._ignores(name)
-        ]
-        if is_multilabel or len(labels) > 2:
+        if self.average == "binary":
+            self._require_binary(schema)
+
+    def _require_binary(self, schema: Schema) -> None:
+        """Raise unless there are at most two classes, of which `pos_label` can be one."""
+        vocabulary = schema.vocabulary
+        # Three classes are enough to refuse, however many there are.
+        first_labels = vocabulary.labels[: 3 + len(each_ignored(self.ignore_index))].tolist()
+        labels = [label for label in first_labels if not self._ignores(label)]
+        if schema.layout is Layout.MULTILABEL or len(labels) > 2:
             raise InputError(
                 Remedy.BINARY_NEEDS,
-                f"two classes, but there are {schema.vocabulary.size}: "
-                f"{schema.vocabulary.preview()}.",
+                f"two classes, but there are {vocabulary.size}: {vocabulary.preview()}.",
                 Remedy.AVERAGE,
             )
         self._require_positive_class(labels)
-        if len({*labels, self.pos_label}) > 2 or (
-            labels and schema.vocabulary.is_text != isinstance(self.pos_label, str)
-        ):
+        is_third_class = len({*labels, self.pos_label}) > 2
+        is_other_type = bool(labels) and vocabulary.is_text != isinstance(self.pos_label, str)
+        if is_third_class or is_other_type:
             stated = f"{self.pos_label!r}, but the labels are {labels}."
             raise InputError("Here", Remedy.POS_LABEL_IS, stated, Remedy.POS_LABEL)
 
-    def _value_names(self, schema: Schema) -> list[Any] | None:
-        known = (name for name in self._class_order(schema) if self._is_class(name, schema))
-        return (self._picked(schema) or list(known)) if self.average is None else None
+    def _value_names(self, schema: Schema) -> list[Label] | None:
+        if self.average is not None:
+            return None
+        return self._chosen_names(schema) or self._class_names(schema)
 
-    def _picked(self, schema: Schema) -> list[Label] | None:
-        return [name for name in self.average_over or () if self._is_class(name, schema)] or None
+    def _chosen_names(self, schema: Schema) -> list[Label] | None:
+        """Return the classes that `average_over` names, or None if it names none."""
+        names = [name for name in self.average_over or () if self._is_class(name, schema)]
+        return names if names else None
 
     def _wanted_classes(self, summary: Summary) -> Classes:
-        wanted: Any = [self.pos_label] if self.average == "binary" else self._picked(summary.schema)
-        return self._classes(summary.statistics[0], wanted)
+        """Return the classes that the settings ask about."""
+        counts = summary.statistic(ClassCounts)
+        if self.average == "binary":
+            assert self.pos_label is not None  # Its check turns None into the default.
+            return self._classes(counts, [self.pos_label])
+        return self._classes(counts, self._chosen_names(summary.schema))
 
     def _averaged_classes(self, summary: Summary) -> Classes:
+        """Return the classes that the formula is applied to, pooled into one for "micro"."""
         classes = self._wanted_classes(summary)
-        if self.average != "micro":
-            return classes
-        parts = attrs.astuple(classes.outcomes, recurse=False)
-        pooled = Outcomes(*((part * classes.present).sum(axis=1, keepdims=True) for part in parts))
-        return Classes(["micro"], pooled, np.ones(pooled.tp.shape, bool))
+        return classes.pooled() if self.average == "micro" else classes
 
     def _evaluate(self, summary: Summary) -> Values:
         if self.average == "samples":
-            return mean_of_samples(
-                summary.statistics[0], self.zero_division, 0.0, self._undefined_when
-            )
+            means = summary.statistic(SampleMeans)
+            return mean_of_samples(means, self.zero_division, 0.0, self._undefined_when)
         classes = self._averaged_classes(summary)
         values, notes = fill_undefined(
             self.formula(classes.outcomes),
@@ -195,7 +235,7 @@ class ClassRatio(LabelMetric):
         return Values(data, notes=notes)
 
     def _trials(self, counts: Outcomes) -> Floats:
-        """The weight of the rows that decide the value."""
+        """Return the weight of the rows that decide the value, for its confidence interval."""
         return counts.support + counts.fp
 
     def _share_of_rows(self, summary: Summary) -> Array | float:
@@ -207,16 +247,23 @@ class ClassRatio(LabelMetric):
         return deciding_share(shares, counts.support, classes.present, self.average)
 
     def _of_samples(self, block: Block) -> Floats:
+        """Return the formula's value for each multilabel sample, counting across its labels."""
         rows = block.rows
         kept = np.ones(rows.truth.shape, bool) if rows.keep is None else rows.keep
         if self.average_over is not None:
             kept = kept & [name in self.average_over for name in rows.schema.classes]
-        outcome = 2 * rows.truth + rows.pred
-        tn, fp, fn, tp = (((outcome == code) & kept).sum(axis=1) * 1.0 for code in range(4))
-        return self.formula(Outcomes(tp, fp, fn, tn))
+        codes = 2 * rows.truth + rows.pred
+
+        def count(code: int) -> Floats:
+            return np.asarray(((codes == code) & kept).sum(axis=1), np.float64)
+
+        return self.formula(Outcomes(tn=count(0), fp=count(1), fn=count(2), tp=count(3)))
 
 
-def mean_of_samples(means: SampleMeans, zero_division: Any, default: float, reason: str) -> Values:
+def mean_of_samples(
+    means: SampleMeans, zero_division: ZeroDivision, default: float, reason: str
+) -> Values:
+    """Return the mean over the samples, treating undefined ones as `fill_undefined` does."""
     if zero_division != "warn":
         return Values(means.mean(zero_division))
     reason = reason.replace("a class", "a sample")

@@ -1,6 +1,6 @@
 """Confusion matrices."""
 
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from ...inputs.rows import Layout, Schema
 from ...inputs.vocabulary import Label
 from ...kernels.arrays import Array
 from ...results.summary import Summary
+from ...results.table import FrameColumns
 from ...results.values import Values
 from ...saving import settings as checks
 from ...saving.settings import setting, with_settings
@@ -47,42 +48,45 @@ class ConfusionMatrix(LabelMetric):
         summary = self._summary()
         if summary is None:
             return list(self.labels or ())
-        return self._arranged(summary.statistics[0].totals[0], summary.schema)[0]
+        names, _ = self._arranged(summary.statistic(ConfusionCounts).totals[0], summary.schema)
+        return names
 
-    def _columns(self, limit: int | None) -> dict[str, list[Any]]:
-        matrix, classes = self.compute(), self.classes
+    def _columns(self, limit: int | None) -> FrameColumns:
+        matrix = self.compute()
         if matrix.ndim == 3:
-            cells = zip(("tn", "fp", "fn", "tp"), matrix.reshape(-1, 4).T.tolist(), strict=True)
-            return {"label": classes, **dict(cells)}
-        by_prediction = zip(classes[:limit], matrix[:limit, :limit].T.tolist(), strict=False)
-        return {
-            "true": classes[:limit],
-            **{f"predicted {name}": own for name, own in by_prediction},
-        }
+            tn, fp, fn, tp = matrix.reshape(-1, 4).T.tolist()
+            return {"label": self.classes, "tn": tn, "fp": fp, "fn": fn, "tp": tp}
+        classes = self.classes[:limit]
+        columns: FrameColumns = {"true": classes}
+        for name, column in zip(classes, matrix[:limit, :limit].T.tolist(), strict=False):
+            columns[f"predicted {name}"] = column
+        return columns
 
     def _evaluate(self, summary: Summary) -> Values:
-        totals = summary.statistics[0].totals
-        return Values(object_array([self._matrix(own, summary.schema) for own in totals]))
+        by_slot = summary.statistic(ConfusionCounts).totals
+        return Values(object_array([self._matrix(counts, summary.schema) for counts in by_slot]))
 
     def _matrix(self, counts: Array, schema: Schema) -> Array:
-        matrix = self._arranged(counts, schema)[1]
+        """Return one slot's matrix, in order and normalised."""
+        _, matrix = self._arranged(counts, schema)
         if self.normalize is None:
             return matrix
         sums = matrix.sum(axis=_SUMMED_AXES[self.normalize], keepdims=True)
         return np.where(sums > 0, matrix / sums, 0.0)
 
     def _arranged(self, counts: Array, schema: Schema) -> tuple[list[Label], Array]:
-        """The classes that occur, or that `labels` names, and their matrix."""
+        """Return the classes that occur, or that `labels` names, and their matrix of counts."""
         if schema.layout is Layout.MULTILABEL:
             return schema.classes, counts.copy()
-        position = {name: at for at, name in enumerate(schema.classes)}
+        position = {name: index for index, name in enumerate(schema.classes)}
         occurs = (counts.sum(axis=0) + counts.sum(axis=1) > 0) | (self.labels is not None)
         names = [name for name in self._class_order(schema) if occurs[position[name]]]
         order = np.array([position[name] for name in names], np.int64)
         return names, counts[np.ix_(order, order)]
 
-    def _without_rows(self) -> Any:
-        return np.full((len(self.labels or [None]),) * 2, np.nan)
+    def _without_rows(self) -> Array:
+        n_classes = len(self.labels) if self.labels else 1
+        return np.full((n_classes, n_classes), np.nan)
 
 
 class MultilabelConfusionMatrix(LabelMetric):
@@ -99,12 +103,17 @@ class MultilabelConfusionMatrix(LabelMetric):
     _has_interval = False
 
     def _evaluate(self, summary: Summary) -> Values:
-        (counts,) = summary.statistics
+        counts = summary.statistic(ClassCounts)
         classes = self._classes(counts)
-        own = classes.outcomes
-        matrices = np.stack([own.tn, own.fp, own.fn, own.tp], axis=-1).astype(counts.totals.dtype)
-        by_slot = zip(matrices, classes.present, strict=True)
-        return Values(object_array([own[met].reshape(-1, 2, 2) for own, met in by_slot]))
+        outcomes = classes.outcomes
+        cells = np.stack([outcomes.tn, outcomes.fp, outcomes.fn, outcomes.tp], axis=-1)
+        cells = cells.astype(counts.totals.dtype)  # Integers, unless there were weights.
+        matrices = [
+            slot_cells[present].reshape(-1, 2, 2)
+            for slot_cells, present in zip(cells, classes.present, strict=True)
+        ]
+        return Values(object_array(matrices))
 
-    def _without_rows(self) -> Any:
-        return np.full((len(self.labels or [None]), 2, 2), np.nan)
+    def _without_rows(self) -> Array:
+        n_classes = len(self.labels) if self.labels else 1
+        return np.full((n_classes, 2, 2), np.nan)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import attrs
 import numpy as np
@@ -89,14 +89,17 @@ class SelectionRate(ClassRatio):
         return counts.support + counts.fp + counts.tn
 
 
-def _replacements(value: Any) -> tuple[float, ...]:
+def _replacements(value: object) -> tuple[float, ...]:
+    """Check `replace_undefined_by`, and return it as the pair for LR+ and LR-."""
     if isinstance(value, Mapping):
         checks.require(value.keys() == {"LR+", "LR-"}, 'a number, or a dict of "LR+" and "LR-"')
         value = value["LR+"], value["LR-"]
-    pair = (value, value) if isinstance(value, int | float) else checks.items(value)
+    pair = [value, value] if isinstance(value, int | float) else checks.items(value)
     checks.require(len(pair) == 2, "one number, or two")
-    ends = tuple(map(checks.number(test=lambda own: not own < 0), pair))
-    return tuple(math.nan if math.isnan(own) else own for own in ends)  # One NaN equals itself.
+    check_ratio = checks.number(test=lambda ratio: not ratio < 0)
+    ratios = [check_ratio(ratio) for ratio in pair]
+    # Tuples that hold NaN are equal only if it is the same object.
+    return tuple(math.nan if math.isnan(ratio) else ratio for ratio in ratios)
 
 
 @with_settings
@@ -122,9 +125,9 @@ class ClassLikelihoodRatios(LabelMetric):
     def _check_settings(self) -> None:
         super()._check_settings()
         if self.pos_label is UNSTATED and self.labels is not None:  # As in scikit-learn.
-            vars(self)["pos_label"] = self.labels[-1]
-        self._recall: Recall
-        vars(self)["_recall"] = with_shared_settings(Recall, settings_of(self))
+            object.__setattr__(self, "pos_label", self.labels[-1])  # The class is frozen.
+        self._recall: Recall  # It checks that the stream is binary, and picks the positive class.
+        object.__setattr__(self, "_recall", with_shared_settings(Recall, settings_of(self)))
 
     def _check_schema(self, schema: Schema) -> None:
         self._recall._check_schema(schema)
@@ -133,15 +136,13 @@ class ClassLikelihoodRatios(LabelMetric):
         counts = self._recall._averaged_classes(summary).outcomes
         odds = (counts.tn + counts.fp) / counts.support
         ratios = np.hstack([counts.tp / counts.fp * odds, counts.fn / counts.tn * odds])
-        filled = np.where(
-            is_defined := np.isfinite(ratios), ratios, np.array(self.replace_undefined_by)
-        )
+        is_defined = np.isfinite(ratios)
+        positive, negative = np.where(is_defined, ratios, np.array(self.replace_undefined_by)).T
         text = "is undefined: it needs positives, false positives and true negatives"
-        values = Values(filled[:, 0], notes=[Note(any_in_slot(~is_defined), text)])
-        values.record, values.parts = LikelihoodRatios, tuple(filled.T)
-        return values
+        notes = [Note(any_in_slot(~is_defined), text)]
+        return Values(positive, notes=notes, record=LikelihoodRatios, parts=(positive, negative))
 
-    def _without_rows(self) -> Any:
+    def _without_rows(self) -> LikelihoodRatios:
         return LikelihoodRatios(math.nan, math.nan)
 
 
@@ -166,25 +167,28 @@ class PrecisionRecallFscoreSupport(ClassRatio):
     def _check_settings(self) -> None:
         super()._check_settings()
         self._ratios: list[ClassRatio]
-        kinds = Precision, Recall, FBetaScore
-        vars(self)["_ratios"] = [with_shared_settings(kind, settings_of(self)) for kind in kinds]
+        settings = settings_of(self)
+        ratios = [with_shared_settings(cls, settings) for cls in (Precision, Recall, FBetaScore)]
+        object.__setattr__(self, "_ratios", ratios)  # The class is frozen.
 
     @property
     def needs(self) -> tuple[Statistic, ...]:
-        return tuple(need for own in self._ratios for need in own.needs)
+        return tuple(need for ratio in self._ratios for need in ratio.needs)
 
     def _evaluate(self, summary: Summary) -> Values:
-        each = [
-            own._evaluate(attrs.evolve(summary, statistics=(statistic,)))
-            for own, statistic in zip(self._ratios, summary.statistics, strict=True)
+        precision, recall, fscore = [
+            ratio._evaluate(attrs.evolve(summary, statistics=(statistic,)))
+            for ratio, statistic in zip(self._ratios, summary.statistics, strict=True)
         ]
-        values = attrs.evolve(each[0], notes=[note for own in each for note in own.notes])
-        values.record, values.parts = PrecisionRecallFscore, tuple(own.data for own in each)
+        parts = [precision.data, recall.data, fscore.data]
         if self.average is None:
             support = self._averaged_classes(summary).outcomes.support
-            is_counted = summary.statistics[0].weights is None
-            values.parts += (support.astype(np.int64) if is_counted else support,)
-        return values
+            is_unweighted = summary.statistic(ClassCounts).weights is None
+            parts.append(support.astype(np.int64) if is_unweighted else support)
+        notes = precision.notes + recall.notes + fscore.notes
+        return attrs.evolve(
+            precision, notes=notes, record=PrecisionRecallFscore, parts=tuple(parts)
+        )
 
-    def _without_rows(self) -> Any:
+    def _without_rows(self) -> PrecisionRecallFscore:
         return PrecisionRecallFscore(math.nan, math.nan, math.nan)

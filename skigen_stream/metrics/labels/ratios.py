@@ -6,7 +6,8 @@ from ...kernels.arrays import Floats
 from ...saving import settings as checks
 from ...saving.settings import setting, with_settings
 from ...statistics.counts import Outcomes
-from .base import ClassRatio, ZeroDivision
+from ..class_base import ZeroDivision
+from .base import ClassRatio
 
 
 class Precision(ClassRatio):
@@ -58,6 +59,7 @@ class Specificity(ClassRatio):
 
 
 def f_beta(counts: Outcomes, beta: float) -> Floats:
+    """Return the F-score in which recall counts `beta` times as much as precision."""
     if beta == math.inf:
         return counts.tp / counts.support
     return (1 + beta**2) * counts.tp / (beta**2 * counts.support + counts.predicted)

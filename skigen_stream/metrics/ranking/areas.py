@@ -2,7 +2,7 @@
 
 import math
 from itertools import combinations
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -42,26 +42,14 @@ class RocAuc(AreaMetric):
 
     @property
     def needs(self) -> tuple[Statistic, ...]:
-        return (
-            (ScoreHistogram(self.max_bins, "pairs"),)
-            if self.multi_class == "ovo"
-            else super().needs
-        )
+        if self.multi_class == "ovo":
+            return (ScoreHistogram(self.max_bins, "pairs"),)
+        return super().needs
 
     def confidence_interval(self, level: float = 0.95) -> tuple[float, float]:
-        """`(low, high)` by DeLong's method, for unweighted binary scores."""
+        """Return `(low, high)` by DeLong's method, for unweighted binary scores."""
         level = checks.checked("level", level, checks.confidence_level)
-        summary = self._summary()
-        if summary is not None and (
-            summary.schema.positive is None
-            or summary.statistics[0].weighted
-            or self.max_fpr not in (None, 1)
-        ):
-            raise InputError(
-                "DeLong's interval is for the whole AUC of binary scores without weights. "
-                "Use ConfidenceInterval(RocAuc(...)) for the rest."
-            )
-        bins = None if summary is None else next(iter(summary.statistics[0]))
+        bins = self._bins_for_delong()
         if bins is None or min(bins.positive.sum(), bins.negative.sum()) < 2:
             warn(
                 "DeLong's interval needs at least two positives and two negatives.",
@@ -69,8 +57,9 @@ class RocAuc(AreaMetric):
             )
             return math.nan, math.nan
         area = self._area(bins)
-        error = _delong_standard_error(bins, area.value)
-        if area.high - area.value > 0.1 * error:
+        value = float(area.value)
+        error = _delong_standard_error(bins, value)
+        if area.high - value > 0.1 * error:
             warn(
                 "The bins are too coarse for DeLong's interval. Raise max_bins.",
                 category=ApproximationWarning,
@@ -78,7 +67,23 @@ class RocAuc(AreaMetric):
         from statistics import NormalDist  # It would add a tenth to the package's import time.
 
         margin = NormalDist().inv_cdf((1 + level) / 2) * error
-        return max(float(area.value) - margin, 0.0), min(float(area.value) + margin, 1.0)
+        return max(value - margin, 0.0), min(value + margin, 1.0)
+
+    def _bins_for_delong(self) -> Bins | None:
+        """Return the only histogram, or None without rows. Raise if the method does not apply."""
+        summary = self._summary()
+        if summary is None:
+            return None
+        if (
+            summary.schema.positive is None
+            or summary.statistic(ScoreHistogram).weighted
+            or self.max_fpr not in (None, 1)
+        ):
+            raise InputError(
+                "DeLong's interval is for the whole AUC of binary scores without weights. "
+                "Use ConfidenceInterval(RocAuc(...)) for the rest."
+            )
+        return next(iter(summary.statistic(ScoreHistogram)))
 
     def _check_settings(self) -> None:
         super()._check_settings()
@@ -91,7 +96,7 @@ class RocAuc(AreaMetric):
         return super()._reader()
 
     def _needs_no_positive(self) -> bool:
-        """Two named columns give the same whole area whichever is positive."""
+        """Return whether `labels` names two columns that give one area whichever is positive."""
         is_symmetric = self.multi_class != "raise" and self.max_fpr is None
         labels = set(self.labels or ())
         is_unclear = self.pos_label is UNSTATED and labels not in ({0, 1}, {-1, 1})
@@ -104,51 +109,52 @@ class RocAuc(AreaMetric):
             raise InputError(f'There are {schema.width} classes. Pass multi_class="ovr" or "ovo".')
 
     def _area(self, bins: Bins) -> Estimate:
-        hits, limit = bins.positive[..., ::-1], self.max_fpr or 1.0
+        # From the top score down, each bin is a strip as wide as its share of the negatives.
+        max_fpr = self.max_fpr or 1.0
+        positives = bins.positive[..., ::-1]
         width = bins.negative[..., ::-1] / bins.negative.sum(axis=-1, keepdims=True)
-        # The mean number of a bin's own positives that rank above its negatives.
-        ahead = hits / 2
-        if limit < 1.0:
-            whole, passed = descending_shares(bins.negative)
-            width = np.clip(limit - passed, 0.0, whole)
-            ahead *= np.where(whole > 0, width / whole, 0.0)
-        found = hits.cumsum(axis=-1)
-        areas = (width * (found - hits + ahead)).sum(axis=-1)[None].repeat(3, axis=0)
+        ahead = positives / 2  # How many of a bin's positives outrank its negatives, on average.
+        if max_fpr < 1.0:
+            full_width, fpr_before = descending_shares(bins.negative)
+            width = np.clip(max_fpr - fpr_before, 0.0, full_width)
+            ahead *= np.where(full_width > 0, width / full_width, 0.0)
+        height = positives.cumsum(axis=-1) - positives + ahead
+        areas = (width * height).sum(axis=-1)[None].repeat(3, axis=0)  # The value, low and high.
+
         # Within a bin of several scores, the positives may all come last, or all first.
-        if np.count_nonzero(is_mixed := bins.low < bins.high):
-            mixed = width * is_mixed[..., ::-1]
-            areas[1] -= (mixed * ahead).sum(axis=-1)
-            areas[2] += (mixed * (hits - ahead)).sum(axis=-1)
+        is_mixed = bins.low < bins.high
+        if np.count_nonzero(is_mixed):
+            mixed_width = width * is_mixed[..., ::-1]
+            areas[1] -= (mixed_width * ahead).sum(axis=-1)
+            areas[2] += (mixed_width * (positives - ahead)).sum(axis=-1)
         areas /= bins.positive.sum(axis=-1)
-        chance = limit**2 / 2
-        if limit < 1.0:
-            areas = (1 + (areas - chance) / (limit - chance)) / 2
+        if max_fpr < 1.0:  # McClish's standardisation, which puts chance at 0.5.
+            chance = max_fpr**2 / 2
+            areas = (1 + (areas - chance) / (max_fpr - chance)) / 2
         return Estimate(*np.minimum(np.maximum(areas, 0.0), 1.0))
 
-    def _by_class(
-        self, schema: Schema, areas: Floats, support: Floats
-    ) -> tuple[list[Any], Floats, Floats]:
+    def _by_class(self, schema: Schema, values: Floats, support: Floats) -> tuple[Floats, Floats]:
         if self.multi_class != "ovo" or schema.layout is not Layout.CLASSES:
-            return super()._by_class(schema, areas, support)
+            return super()._by_class(schema, values, support)
+        # One-vs-one has a term for each pair a < b, from the histograms of both its directions.
         positions = sorted(map(schema.vocabulary.position, self._pooled_classes(schema)))
-        pairs = list(combinations(positions, 2))
-        a, b = np.array(pairs, np.int64).reshape(-1, 2).T
-        forth, back = a * (schema.width - 1) + b - 1, b * (schema.width - 1) + a
+        a, b = np.array(list(combinations(positions, 2)), np.int64).reshape(-1, 2).T
+        a_against_b = a * (schema.width - 1) + b - 1
+        b_against_a = b * (schema.width - 1) + a
         return (
-            pairs,
-            (areas[..., forth] + areas[..., back]) / 2,
-            support[:, forth] + support[:, back],
+            (values[..., a_against_b] + values[..., b_against_a]) / 2,
+            support[:, a_against_b] + support[:, b_against_a],
         )
 
 
 def _delong_standard_error(bins: Bins, area: float) -> float:
-    positive, above = descending_shares(bins.positive)
-    negative, passed = descending_shares(bins.negative)
-    of_positives = (positive * (1 - passed - negative / 2 - area) ** 2).sum()
-    of_negatives = (negative * (above + positive / 2 - area) ** 2).sum()
-    return math.sqrt(
-        of_positives / (bins.positive.sum() - 1) + of_negatives / (bins.negative.sum() - 1)
-    )
+    """Return the AUC's standard error, from how each row places among those of the other class."""
+    positives, positives_above = descending_shares(bins.positive)
+    negatives, negatives_above = descending_shares(bins.negative)
+    positive_variance = (positives * (1 - negatives_above - negatives / 2 - area) ** 2).sum()
+    negative_variance = (negatives * (positives_above + positives / 2 - area) ** 2).sum()
+    n_positives, n_negatives = bins.positive.sum(), bins.negative.sum()
+    return math.sqrt(positive_variance / (n_positives - 1) + negative_variance / (n_negatives - 1))
 
 
 class AveragePrecision(AreaMetric):
@@ -162,23 +168,30 @@ class AveragePrecision(AreaMetric):
     _when_undefined = 0.0
 
     def _area(self, bins: Bins) -> Estimate:
-        hits, alarms = bins.positive[..., ::-1], bins.negative[..., ::-1]
-        found, false = np.cumsum(hits, axis=-1), np.cumsum(alarms, axis=-1)
-        shares = np.array([hits * (found / (found + false))] * 3)
-        at = (bins.low < bins.high)[..., ::-1] & (hits > 0)
-        before = (before_each(reached)[at] for reached in (found, false))
-        shares[:, at] = _unordered_shares(hits[at], alarms[at], *before)
-        return Estimate(*np.minimum(shares.sum(axis=-1) / found[..., -1:].sum(axis=-1), 1.0))
+        positives, negatives = bins.positive[..., ::-1], bins.negative[..., ::-1]
+        tp, fp = np.cumsum(positives, axis=-1), np.cumsum(negatives, axis=-1)
+        # Each bin's sum of the precision at its positives: the value, low and high.
+        sums = np.array([positives * (tp / (tp + fp))] * 3)
+        mixed = (bins.low < bins.high)[..., ::-1] & (positives > 0)
+        sums[:, mixed] = _unordered_precision_sums(
+            positives[mixed], negatives[mixed], before_each(tp)[mixed], before_each(fp)[mixed]
+        )
+        return Estimate(*np.minimum(sums.sum(axis=-1) / tp[..., -1:].sum(axis=-1), 1.0))
 
 
-def _unordered_shares(p: Floats, q: Floats, a: Floats, b: Floats) -> Floats:
-    """For bins of p positives and q negatives in unknown order, below a and b of them."""
-    high = p * ((a + p) / (a + b + p))
-    low = p - np.where(b + q > 0, (b + q) * np.log1p(p / (a + b + q)), 0.0)
-    # As if evenly mixed. Treating the bin as one tie would be biased.
-    mix, above = p / (p + q), a + b
-    mixed = mix * (p + np.where(above > 0, (a - mix * above) * np.log1p((p + q) / above), 0.0))
-    return np.array([np.clip(mixed, low, high), low, high])
+def _unordered_precision_sums(p: Floats, n: Floats, tp: Floats, fp: Floats) -> Floats:
+    """Return the estimate, low and high of the summed precision in bins of unknown order.
+
+    Each bin has `p` positives and `n` negatives, and ranks below `tp` and `fp` of them.
+    """
+    high = p * ((tp + p) / (tp + fp + p))  # The positives come first, as one tie.
+    low = p - np.where(fp + n > 0, (fp + n) * np.log1p(p / (tp + fp + n)), 0.0)  # They come last.
+    # The estimate mixes them evenly. Treating the bin as one tie would be biased.
+    share = p / (p + n)
+    above = tp + fp
+    head_start = np.where(above > 0, (tp - share * above) * np.log1p((p + n) / above), 0.0)
+    estimate = share * (p + head_start)
+    return np.array([np.clip(estimate, low, high), low, high])
 
 
 class KsStatistic(AreaMetric):
@@ -188,11 +201,14 @@ class KsStatistic(AreaMetric):
     0.5
     """
 
-    _undefined_when, _when_undefined = RocAuc._undefined_when, math.nan
+    _undefined_when = RocAuc._undefined_when
+    _when_undefined = math.nan
 
     def _area(self, bins: Bins) -> Estimate:
-        (hits, found), (alarms, false) = map(descending_shares, (bins.positive, bins.negative))
-        widest = np.abs(found - false).max(axis=-1)
-        inside = np.maximum(found + hits - false, false + alarms - found)
-        hoped = (inside * (bins.low < bins.high)[..., ::-1]).max(axis=-1)
-        return Estimate(widest, widest, np.maximum(widest, hoped))
+        positives, tpr = descending_shares(bins.positive)
+        negatives, fpr = descending_shares(bins.negative)
+        widest = np.abs(tpr - fpr).max(axis=-1)
+        # Inside a bin of several scores, all of one class may come before all of the other.
+        gaps_inside = np.maximum(tpr + positives - fpr, fpr + negatives - tpr)
+        widest_inside = (gaps_inside * (bins.low < bins.high)[..., ::-1]).max(axis=-1)
+        return Estimate(widest, widest, np.maximum(widest, widest_inside))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
+from typing import ClassVar, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -20,28 +20,29 @@ from ...statistics.histogram import Bins, MaxBins, ScoreHistogram, map_samples
 from ...statistics.sums import SampleMeans
 from ..base import LOOSE_BOUND, Bounded, loose_note
 from ..class_base import (
+    ZeroDivision,
     average_classes,
     check_average_over,
     deciding_share,
     fill_undefined,
     optional_labels,
 )
-from ..labels.base import ZeroDivision, mean_of_samples
+from ..labels.base import mean_of_samples
 from ..score_base import ScoreMetric
 
 Average: TypeAlias = Literal["micro", "macro", "weighted", "samples"] | None
 
-_ROUNDING = 2e-13
+_ROUNDING = 2e-13  # By how much the bounds are widened.
 
 check_max_bins = checks.allowing(checks.whole_number(2), "auto", None)
 
 
 class Estimate(NamedTuple):
-    """Floats, or arrays with one for each histogram. NaN where it is undefined."""
+    """A value and its bounds, each with an entry for each histogram, and NaN where undefined."""
 
-    value: Any
-    low: Any
-    high: Any
+    value: Floats
+    low: Floats
+    high: Floats
 
 
 @with_settings
@@ -71,6 +72,7 @@ def with_bounds(
 
 
 def _padded(low: Floats, high: Floats) -> tuple[Floats, Floats]:
+    """Widen the bounds for rounding, but not past 0 or 1."""
     raised = high + _ROUNDING * np.maximum(high, 1.0)
     lowered = np.maximum(low - _ROUNDING * np.maximum(low, 1.0), 0.0)
     return lowered, np.where(high <= 1.0, np.minimum(raised, 1.0), raised)
@@ -97,6 +99,7 @@ class AreaMetric(RankingMetric, Bounded):
     _has_heavy_tails = True
 
     def _area(self, bins: Bins) -> Estimate:
+        """Return the area of each histogram. The bins run along the last axis."""
         raise NotImplementedError
 
     @property
@@ -108,9 +111,11 @@ class AreaMetric(RankingMetric, Bounded):
         return super().needs
 
     def _pooled_classes(self, schema: Schema) -> tuple[Label, ...]:
-        return tuple(n for n in self.average_over or schema.classes if self._is_class(n, schema))
+        """Return the classes to average: those of `average_over` or all, less any ignored one."""
+        names = self.average_over or schema.classes
+        return tuple(name for name in names if self._is_class(name, schema))
 
-    def _value_names(self, schema: Schema) -> list[Any] | None:
+    def _value_names(self, schema: Schema) -> list[Label] | None:
         is_named = self.average is None and schema.positive is None
         return list(self._pooled_classes(schema)) if is_named else None
 
@@ -126,64 +131,74 @@ class AreaMetric(RankingMetric, Bounded):
             raise InputError("average_over does not apply to binary scores.", Remedy.POS_LABEL)
 
     def _evaluate(self, summary: Summary) -> Values:
-        (histogram,) = summary.statistics
         if self.average == "samples":
+            means = summary.statistic(SampleMeans)
             values = mean_of_samples(
-                histogram, self.zero_division, self._when_undefined, self._undefined_when
+                means, self.zero_division, self._when_undefined, self._undefined_when
             )
             return with_bounds(values, values.data, values.data, values.data)
-        areas = histogram.map(self._area, 3)
+        histogram = summary.statistic(ScoreHistogram)
+        areas = histogram.map(self._area, 3)  # The value, low and high of each (slot, column).
         support = np.ones(areas.shape[1:])
         if histogram.width == 1:
             return self._averaged(areas, support, None)
         if self.average == "weighted":
             support = np.nan_to_num(histogram.map(lambda bins: bins.positive.sum(axis=-1), 1)[0])
-        names, areas, support = self._by_class(summary.schema, areas, support)
-        return self._averaged(areas, support, names if self.average is None else None)
+        areas, support = self._by_class(summary.schema, areas, support)
+        names = list(self._pooled_classes(summary.schema)) if self.average is None else None
+        return self._averaged(areas, support, names)
 
-    def _by_class(
-        self, schema: Schema, areas: Floats, support: Floats
-    ) -> tuple[list[Any], Floats, Floats]:
-        names = list(self._pooled_classes(schema))
-        columns = [schema.vocabulary.position(name) for name in names]
-        return names, areas[..., columns], support[:, columns]
+    def _by_class(self, schema: Schema, values: Floats, support: Floats) -> tuple[Floats, Floats]:
+        """Turn a column for each histogram into a column for each term of the average."""
+        columns = [schema.vocabulary.position(name) for name in self._pooled_classes(schema)]
+        return values[..., columns], support[:, columns]
 
-    def _averaged(self, areas: Floats, support: Floats, names: list[Any] | None) -> Values:
+    def _averaged(self, areas: Floats, support: Floats, names: list[Label] | None) -> Values:
+        """Return the average of the areas, or with `names` all of them, and their bounds."""
         included: Bools = support >= 0
         areas, notes = fill_undefined(
             areas, included, self.zero_division, self._when_undefined, self._undefined_when
         )
-        average = None if names is not None else self.average or "macro"
-        value, low, high = average_classes(areas, support, included, average)
+        if names is None:
+            areas = average_classes(areas, support, included, self.average or "macro")
+        value, low, high = areas
         return with_bounds(Values(value, names, notes=notes), low, high, value)
 
     def _share_of_rows(self, summary: Summary) -> Array | float:
         if self.average == "samples":
             return 1.0
-        (histogram,), schema = summary.statistics, summary.schema
-        sides = histogram.map(lambda bins: (bins.positive.sum(-1), bins.negative.sum(-1)), 2)
-        shares, support = np.nan_to_num(sides.min(axis=0) / sides.sum(axis=0)), sides[0]
+        schema = summary.schema
+        histogram = summary.statistic(ScoreHistogram)
+        positives, negatives = histogram.map(
+            lambda bins: (bins.positive.sum(axis=-1), bins.negative.sum(axis=-1)), 2
+        )
+        # An area is only as certain as the rarer of its two sides allows.
+        shares = np.nan_to_num(np.minimum(positives, negatives) / (positives + negatives))
         if histogram.width == 1:  # Binary, or all classes pooled.
             n_pooled = len(self._pooled_classes(schema)) if schema.positive is None else 1
             return np.asarray(np.minimum(shares[:, 0] * n_pooled, 1.0))
-        _, shares, support = self._by_class(schema, shares, support)
+        shares, support = self._by_class(schema, shares, positives)
         return deciding_share(shares, support, shares > 0, self.average)
 
     def _of_samples(self, block: Block) -> Floats:
-        rows, wanted = block.rows, set(self._pooled_classes(block.rows.schema))
+        """Return the area for each multilabel sample, ranking its labels against each other."""
+        rows = block.rows
+        wanted = set(self._pooled_classes(rows.schema))
         kept = np.ones(rows.truth.shape, bool) if rows.keep is None else rows.keep
         kept = kept & [name in wanted for name in rows.schema.classes]
         return np.asarray(map_samples(rows, kept, self._area, 3)[0])
 
 
 def descending_shares(weights: Floats) -> tuple[Floats, Floats]:
-    """Each bin's share of the weight, and the share above it, from the highest scores down."""
-    reached = np.cumsum(weights[..., ::-1], axis=-1)
-    return weights[..., ::-1] / reached[..., -1:], before_each(reached) / reached[..., -1:]
+    """Return each bin's share of the weight, and the share above it, from the top score down."""
+    descending = weights[..., ::-1]
+    cumulative = np.cumsum(descending, axis=-1)
+    total = cumulative[..., -1:]
+    return descending / total, before_each(cumulative) / total
 
 
-def before_each(reached: Floats) -> Floats:
-    """Running totals, moved on by one bin."""
-    before = np.zeros(reached.shape)
-    before[..., 1:] = reached[..., :-1]
+def before_each(cumulative: Floats) -> Floats:
+    """Return the running totals before each bin, from those that include it."""
+    before = np.zeros(cumulative.shape)
+    before[..., 1:] = cumulative[..., :-1]
     return before

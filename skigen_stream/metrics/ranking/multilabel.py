@@ -18,15 +18,19 @@ from ..score_base import ScoreMetric
 
 
 class _LabelRanking(ScoreMetric):
-    """A label's rank counts all those that tie with it, as in scikit-learn."""
+    """A mean over multilabel samples. A label's rank counts all its ties, as in scikit-learn."""
 
     _result: ClassVar[float]
 
     _reads = RankingReader
     _when_undefined: ClassVar[float] = 0.0
 
-    def _of_sample(self, hits: Floats, found: Floats, ranks: Floats) -> Floats:
-        """For each distinct score: its true labels, those down to it, and all labels down to it."""
+    def _of_sample(self, positives: Floats, tp: Floats, ranks: Floats) -> Floats:
+        """Return each sample's value. The last axis runs over its distinct scores, from the top.
+
+        `positives` counts the true labels at each score, `tp` the true labels down to it, and
+        `ranks` all the labels down to it.
+        """
         raise NotImplementedError
 
     @property
@@ -35,8 +39,9 @@ class _LabelRanking(ScoreMetric):
 
     def _of_samples(self, block: Block) -> Floats:
         def of_bins(bins: Bins) -> Floats:
-            hits, alarms = bins.positive[..., ::-1], bins.negative[..., ::-1]
-            return self._of_sample(hits, hits.cumsum(axis=-1), (hits + alarms).cumsum(axis=-1))
+            positives, negatives = bins.positive[..., ::-1], bins.negative[..., ::-1]
+            ranks = (positives + negatives).cumsum(axis=-1)
+            return self._of_sample(positives, positives.cumsum(axis=-1), ranks)
 
         rows = block.rows
         kept = np.ones(rows.truth.shape, bool) if rows.keep is None else rows.keep
@@ -50,7 +55,7 @@ class _LabelRanking(ScoreMetric):
             )
 
     def _evaluate(self, summary: Summary) -> Values:
-        return Values(summary.statistics[0].mean(self._when_undefined))
+        return Values(summary.statistic(SampleMeans).mean(self._when_undefined))
 
 
 class CoverageError(_LabelRanking):
@@ -63,8 +68,8 @@ class CoverageError(_LabelRanking):
     higher_is_better = False
     _limits = (0.0, math.inf)
 
-    def _of_sample(self, hits: Floats, found: Floats, ranks: Floats) -> Floats:
-        return np.asarray((ranks * (hits > 0)).max(axis=-1))
+    def _of_sample(self, positives: Floats, tp: Floats, ranks: Floats) -> Floats:
+        return np.asarray((ranks * (positives > 0)).max(axis=-1))
 
 
 class LabelRankingLoss(_LabelRanking):
@@ -76,9 +81,9 @@ class LabelRankingLoss(_LabelRanking):
 
     higher_is_better = False
 
-    def _of_sample(self, hits: Floats, found: Floats, ranks: Floats) -> Floats:
-        false = ranks - found
-        return np.asarray((hits * false).sum(axis=-1) / (found * false)[..., -1])
+    def _of_sample(self, positives: Floats, tp: Floats, ranks: Floats) -> Floats:
+        fp = ranks - tp
+        return np.asarray((positives * fp).sum(axis=-1) / (tp * fp)[..., -1])
 
 
 class LabelRankingAveragePrecision(_LabelRanking):
@@ -90,5 +95,5 @@ class LabelRankingAveragePrecision(_LabelRanking):
 
     _when_undefined = 1.0
 
-    def _of_sample(self, hits: Floats, found: Floats, ranks: Floats) -> Floats:
-        return np.asarray((hits * found / ranks).sum(axis=-1) / found[..., -1])
+    def _of_sample(self, positives: Floats, tp: Floats, ranks: Floats) -> Floats:
+        return np.asarray((positives * tp / ranks).sum(axis=-1) / tp[..., -1])

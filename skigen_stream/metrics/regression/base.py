@@ -10,6 +10,7 @@ from ...errors import InputError
 from ...inputs.number_readers import NumberReader
 from ...inputs.reader import Reader
 from ...inputs.rows import Schema
+from ...inputs.vocabulary import Label
 from ...kernels.arrays import Array, Floats
 from ...results.summary import Summary
 from ...results.values import Values
@@ -23,7 +24,8 @@ from ..base import Metric, Scale, averaged
 SMALLEST_SPREAD = 1e-290
 
 
-def _output_weights(value: Any) -> tuple[float, ...]:
+def _output_weights(value: object) -> tuple[float, ...]:
+    """Check that `multioutput` is a list of weights, and return it as a tuple."""
     checks.require(not isinstance(value, str), "a list of weights")
     weights = tuple(map(checks.non_negative, checks.items(value)))
     checks.require(any(weights), "a list of weights that are not all 0")
@@ -50,7 +52,9 @@ class RegressionMetric(Metric):
     def higher_is_better(self) -> bool | None:
         return False
 
+    # This signature lets each subclass name and type the statistics that it needs.
     def formula(self, *statistics: Any, **_: Any) -> Floats:
+        """Return an array of (slot, output), from the statistics in the order of `needs`."""
         raise NotImplementedError
 
     def _reader(self) -> Reader:
@@ -67,10 +71,11 @@ class RegressionMetric(Metric):
         data = self._over_outputs(self.formula(*summary.statistics), summary)
         return self._noting_undefined(Values(data, self._value_names(summary.schema)))
 
-    def _value_names(self, schema: Schema) -> list[Any] | None:
+    def _value_names(self, schema: Schema) -> list[Label] | None:
         return list(range(schema.width)) if self.multioutput == "raw_values" else None
 
     def _over_outputs(self, by_output: Floats, summary: Summary) -> Floats:
+        """Combine the values along the last axis, as `multioutput` says."""
         if self.multioutput == "raw_values":
             return np.array(by_output, np.float64)
         if summary.schema.width == 1:
@@ -79,6 +84,7 @@ class RegressionMetric(Metric):
         return averaged(by_output, weights, np.ones(by_output.shape, bool))
 
     def _weights(self, summary: Summary) -> Array:
+        """Return the weight of each output, in a shape that broadcasts to (slot, output)."""
         return np.array(1.0 if isinstance(self.multioutput, str) else self.multioutput)
 
 
@@ -112,6 +118,7 @@ class ExplainedShare(RegressionMetric):
         return True
 
     def _explained(self, unexplained: Floats, truth: Moments) -> Floats:
+        """Return one minus the unexplained sum of squares over that of the truth."""
         share = np.where(truth.spread < SMALLEST_SPREAD, np.nan, 1.0 - unexplained / truth.spread)
         perfect, imperfect = (1.0, 0.0) if self.force_finite else (np.nan, -np.inf)
         return np.where(truth.constant, np.where(unexplained == 0, perfect, imperfect), share)
@@ -119,8 +126,7 @@ class ExplainedShare(RegressionMetric):
     def _weights(self, summary: Summary) -> Array:
         if self.multioutput != "variance_weighted":
             return super()._weights(summary)
-        spread: Floats = summary.statistics[0].spread
-        return spread
+        return summary.statistic(Moments).spread
 
 
 class MeanOfTerm(ErrorMetric):

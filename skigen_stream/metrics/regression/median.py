@@ -33,25 +33,29 @@ class MedianAbsoluteError(ErrorMetric, Bounded):
         return (ScoreHistogram(self.max_bins, "errors"),)
 
     def _evaluate(self, summary: Summary) -> Values:
-        (histogram,) = summary.statistics
+        histogram = summary.statistic(ScoreHistogram)
         by_output = np.array([quantile(bins, 0.5) for bins in histogram]).T
         value, low, high = self._over_outputs(by_output.reshape(3, -1, histogram.width), summary)
         loose = any_in_slot(np.maximum(value - low, high - value) > LOOSE_BOUND * value)
         text = f"may be off by more than {LOOSE_BOUND:.1%}"
         notes = [Note(loose, text, ApproximationWarning, (Remedy.MAX_BINS,))]
         padded = low * (1 - 1e-14), high * (1 + 1e-14)
-        return self._noting_undefined(
-            Values(value, self._value_names(summary.schema), None, notes, lambda: padded)
-        )
+        names = self._value_names(summary.schema)
+        return self._noting_undefined(Values(value, names, notes=notes, bounds=lambda: padded))
 
 
 def quantile(bins: Bins, share: float) -> tuple[float, float, float]:
-    """An estimate, and bounds, from the bins of the two ranks on either side of `share`."""
+    """Return an estimate of the quantile at `share`, and its low and high bounds.
+
+    Each is the mean for the two ranks on either side of `share`, which differ only at a tie.
+    """
     if not len(bins.low):
         return np.nan, np.nan, np.nan
-    reached = np.cumsum(bins.positive)
-    wanted, slack = share * reached[-1], _TIE * reached[-1]
-    at = np.minimum(np.searchsorted(reached, [wanted - slack, wanted + slack]), len(reached) - 1)
-    low, high = bins.low[at], bins.high[at]
-    within = np.clip(1 - (reached[at] - wanted) / bins.positive[at], 0.0, 1.0)
-    return (low + within * (high - low)).mean(), low.mean(), high.mean()
+    cumulative = np.cumsum(bins.positive)
+    rank = share * cumulative[-1]
+    slack = _TIE * cumulative[-1]
+    two_bins = np.searchsorted(cumulative, [rank - slack, rank + slack])
+    two_bins = np.minimum(two_bins, len(cumulative) - 1)
+    low, high = bins.low[two_bins], bins.high[two_bins]
+    fraction = np.clip(1 - (cumulative[two_bins] - rank) / bins.positive[two_bins], 0.0, 1.0)
+    return (low + fraction * (high - low)).mean(), low.mean(), high.mean()

@@ -7,11 +7,7 @@ from ...saving import settings as checks
 from ...saving.settings import setting, with_settings
 from ...statistics.moments import Moments
 from ...statistics.sums import Errors
-from .base import (
-    SMALLEST_SPREAD,
-    ExplainedShare,
-    RegressionMetric,
-)
+from .base import SMALLEST_SPREAD, ExplainedShare, RegressionMetric
 
 
 class R2Score(ExplainedShare):
