@@ -8,8 +8,9 @@ import functools
 import inspect
 import operator
 import re
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from inspect import Parameter
+from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 import attrs
 import numpy as np
@@ -21,15 +22,21 @@ from .inputs.batch import Batch
 from .inputs.containers import shape_of
 from .kernels.arrays import ArrayLike
 from .metrics import clustering, curves, probabilities, retrieval
+from .metrics.base import Metric
 from .metrics.labels import agreement, matrices, rates, ratios
 from .metrics.ranking import areas, multilabel
 from .metrics.ranking.at_once import exact_roc_auc
 from .metrics.regression import d2_scores, deviances, errors, forecasts, median, shares
-from .metrics.report import ClassificationReport
+from .metrics.report import ClassificationReport, Report, Row
 from .saving.description import with_shared_settings
 from .saving.help import with_settings_of
 
-_DATA = """\
+M = TypeVar("M", bound=Metric)
+
+# Every argument of a call by name, in the order of the signature, with defaults filled in.
+_Arguments: TypeAlias = dict[str, Any]
+
+_ARGUMENT_HELP = """\
 sample_weight: a weight for each row, or each element.
 mask: True keeps a row or an element, and False drops it.
 per: each row's query, where a row is not a whole list.
@@ -37,204 +44,248 @@ samplewise: give a matrix for each sample, and not for each label.
 target_names: what to call the classes, in order.
 output_dict: give a dict, and not text.
 """
-_LABELS, _SCORES = ("y_true", "y_pred"), ("y_true", "y_score")
-_PROBABILITIES, _CLUSTERS = ("y_true", "y_proba"), ("labels_true", "labels_pred")
 
-# Checking settings takes longer than scoring a small batch.
+# What scikit-learn calls the truth and the prediction.
+_LABELS = "y_true", "y_pred"
+_SCORES = "y_true", "y_score"
+_PROBABILITIES = "y_true", "y_proba"
+_CLUSTERS = "labels_true", "labels_pred"
+
+# Checking settings takes longer than scoring a small batch, so metrics are cached by them.
 _SIMPLE_TYPES = {type(None), bool, int, float, str, UnstatedLabel}
-_remembered = functools.lru_cache(maxsize=128, typed=True)(operator.call)
+_cached_call = functools.lru_cache(maxsize=128, typed=True)(operator.call)
 
 
-def _template(kind: type, given: dict[str, Any]) -> Any:
-    """One that others may share, so it is not to be updated."""
-    settings = {own.alias: given[own.alias] for own in attrs.fields(kind) if own.alias in given}
-    is_simple = {*map(type, settings.values())} <= _SIMPLE_TYPES
-    return (_remembered if is_simple else operator.call)(kind, **settings)
+def _template(cls: type[M], arguments: _Arguments) -> M:
+    """Return a metric with the call's settings. Other calls may share it, so never update it."""
+    settings = {
+        field.alias: arguments[field.alias]
+        for field in attrs.fields(cls)
+        if field.alias in arguments
+    }
+    if {*map(type, settings.values())} <= _SIMPLE_TYPES:
+        return cast(M, _cached_call(cls, **settings))
+    return cls(**settings)
 
 
-def _at_once(kind: type, given: dict[str, Any]) -> Any:
-    truth, pred = list(given.values())[:2]
-    more = {name: given.get(name) for name in ("sample_weight", "mask", "per")}
-    return _template(kind, given)._blank().update(truth, pred, **more).compute()
+def _at_once(cls: type[Metric], arguments: _Arguments) -> Any:
+    """Return the metric's value on the call's one batch."""
+    truth, pred = list(arguments.values())[:2]
+    keywords = {name: arguments.get(name) for name in ("sample_weight", "mask", "per")}
+    return _template(cls, arguments)._blank().update(truth, pred, **keywords).compute()
 
 
-def _by_sorting(kind: type, given: dict[str, Any]) -> Any:
+def _by_sorting(kind: type[areas.RocAuc], given: _Arguments) -> object:
+    """Return the AUC by sorting the scores where that applies, and else from a histogram."""
     data = {name: given[name] for name in ("y_true", "sample_weight", "mask")}
     area = exact_roc_auc(_template(kind, given), Batch(y_pred=given["y_score"], **data))
     return _at_once(kind, given) if area is None else area
 
 
-def _one_call(
-    name: str,
-    kind: type,
-    positional: Sequence[str] = _LABELS,
-    run: Callable[[type, dict[str, Any]], Any] = _at_once,
-    **own: tuple[Any, Any],
-) -> Callable[..., Any]:
-    """`own` has the type and the default of keywords that the class lacks, or has otherwise."""
-    new = inspect.Parameter
-    data = dict.fromkeys(
-        ("sample_weight", "mask", *["per"] * issubclass(kind, retrieval.RetrievalMetric)),
-        (ArrayLike, None),
-    )
-    settings = inspect.signature(kind).parameters
-    keywords = data | {k: (p.annotation, p.default) for k, p in settings.items()} | own
-    first = [
-        new(
-            key,
-            new.POSITIONAL_OR_KEYWORD,
-            annotation=(found := keywords.pop(key, (ArrayLike, new.empty)))[0],
-            default=found[1],
+class _Keyword(NamedTuple):
+    annotation: object
+    default: object
+
+
+class _Recipe(NamedTuple):
+    """How a one-call function is made from a metric class."""
+
+    cls: type[Metric]
+    positional: Sequence[str] = _LABELS  # The parameters that may be given by position.
+    run: Callable[..., object] = _at_once  # It takes the class and the `_Arguments`.
+    extra_keywords: Mapping[str, _Keyword] = {}  # Those that only `run` reads.
+
+
+def _signature(recipe: _Recipe) -> inspect.Signature:
+    """Return the signature: the positional parameters, weights and masks, and the settings."""
+    optional_array = _Keyword(ArrayLike, None)
+    keywords = {"sample_weight": optional_array, "mask": optional_array}
+    if issubclass(recipe.cls, retrieval.RetrievalMetric):
+        keywords["per"] = optional_array
+    for name, setting in inspect.signature(recipe.cls).parameters.items():
+        if name not in ("name", "optional"):  # These only matter in a set.
+            keywords[name] = _Keyword(setting.annotation, setting.default)
+    keywords.update(recipe.extra_keywords)
+
+    parameters = []
+    for name in recipe.positional:
+        annotation, default = keywords.pop(name, _Keyword(ArrayLike, Parameter.empty))
+        parameters.append(
+            Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, annotation=annotation, default=default)
         )
-        for key in positional
-    ]
-    rest = [
-        new(key, new.KEYWORD_ONLY, annotation=annotation, default=default)
-        for key, (annotation, default) in keywords.items()
-        if key not in ("name", "optional")
-    ]
-    signature = inspect.Signature([*first, *rest])
-    defaults = {key: own.default for key, own in signature.parameters.items()}
+    for name, (annotation, default) in keywords.items():
+        parameters.append(
+            Parameter(name, Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
+        )
+    return inspect.Signature(parameters)
 
-    @functools.cache
-    def check_call(n_arguments: int, *names: str) -> None:
-        signature.bind(*range(n_arguments), **dict.fromkeys(names))
 
-    def function(*arguments: Any, **keywords: Any) -> Any:
-        check_call(len(arguments), *keywords)
-        return run(kind, defaults | dict(zip(positional, arguments, strict=False)) | keywords)
+def _one_call(name: str, recipe: _Recipe) -> Callable[..., object]:
+    """Return the function of this name, with its signature and its docstring."""
+    cls, positional, run = recipe.cls, recipe.positional, recipe.run
+    signature = _signature(recipe)
+    defaults = {parameter.name: parameter.default for parameter in signature.parameters.values()}
+
+    @functools.cache  # Binding is slow, so each form of call is checked only once.
+    def check_call(n_positional: int, *keyword_names: str) -> None:
+        signature.bind(*range(n_positional), **dict.fromkeys(keyword_names))
+
+    def function(*args: object, **kwargs: object) -> object:
+        check_call(len(args), *kwargs)
+        return run(cls, defaults | dict(zip(positional, args, strict=False)) | kwargs)
 
     function.__name__ = function.__qualname__ = name
-    summary = re.split(r"\n\n(?=Args:|Examples:)", kind.__doc__ or "")[0]
-    function.__doc__ = f"`{kind.__name__}` of one batch.\n\n{summary}\n\n{_DATA}"
-    vars(function).update(__signature__=signature, _kind=kind)
-    return with_settings_of(kind)(function)
+    summary = re.split(r"\n\n(?=Args:|Examples:)", cls.__doc__ or "")[0]
+    function.__doc__ = f"`{cls.__name__}` of one batch.\n\n{summary}\n\n{_ARGUMENT_HELP}"
+    function.__signature__ = signature  # type: ignore[attr-defined]
+    function._kind = cls  # type: ignore[attr-defined]
+    return with_settings_of(cls)(function)
 
 
-def _by_label_or_sample(kind: type, given: dict[str, Any]) -> Any:
-    if not given["samplewise"]:
-        return _at_once(kind, given)
-    shape = shape_of(given["y_true"], "y_true")
+def _by_label_or_sample(cls: type[Metric], arguments: _Arguments) -> object:
+    """Return a 2 x 2 matrix for each label; or with `samplewise`, for each sample."""
+    if not arguments["samplewise"]:
+        return _at_once(cls, arguments)
+    shape = shape_of(arguments["y_true"], "y_true")
     if len(shape) != 2 or shape[1] < 2:
         raise InputError("samplewise is for multilabel data. Give y_true a column for each label.")
-    metric = with_shared_settings(
-        matrices.ConfusionMatrix, given | {"flatten": True, "labels": [0, 1]}
+    # Each sample becomes a group, whose rows are its labels.
+    settings = arguments | {"flatten": True, "labels": [0, 1]}
+    metric = with_shared_settings(matrices.ConfusionMatrix, settings)
+    samples = np.arange(shape[0])
+    grouped = Grouped(metric, max_groups=max(len(samples), 1))
+    grouped.update(
+        arguments["y_true"],
+        arguments["y_pred"],
+        groups=samples,
+        sample_weight=arguments["sample_weight"],
+        mask=arguments["mask"],
     )
-    more = {name: given[name] for name in ("sample_weight", "mask")}
-    rows, grouped = np.arange(shape[0]), Grouped(metric, max_groups=max(shape[0], 1))
-    found = grouped.update(given["y_true"], given["y_pred"], groups=rows, **more).compute()
-    return np.array([found.get(row, np.zeros((2, 2), np.int64)) for row in rows])
+    by_sample = grouped.compute()
+    return np.array([by_sample.get(sample, np.zeros((2, 2), np.int64)) for sample in samples])
 
 
-def _report(kind: type, given: dict[str, Any]) -> Any:
-    report, names = _at_once(kind, given), given["target_names"]
+def _report(cls: type[Metric], arguments: _Arguments) -> str | dict[str, Row | float]:
+    """Return the classification report as text, or with `output_dict` as a dict."""
+    report: Report = _at_once(cls, arguments)
+    names = arguments["target_names"]
     if names is not None:
         if len(names) != len(report):
             raise InputError(
                 f"There are {len(report)} classes and {len(names)} target_names. Name each."
             )
-        report = type(report)(
-            dict(zip(names, report.values(), strict=True)), report.averages, given["digits"]
-        )
-    if not given["output_dict"]:
-        return repr(report)
+        renamed = dict(zip(names, report.values(), strict=True))
+        report = Report(renamed, report.averages, arguments["digits"])
+    return _report_as_dict(report, arguments) if arguments["output_dict"] else repr(report)
+
+
+def _report_as_dict(report: Report, arguments: _Arguments) -> dict[str, Row | float]:
+    """Return the report with the rows and the column names that scikit-learn gives it."""
     rows = {str(name): dict(row) for name, row in report.to_dict().items()}
     is_multilabel = (
-        not (given["flatten"] or given["one_hot"])
-        and np.prod(shape_of(given["y_true"], "y_true")[1:]) > 1
+        not (arguments["flatten"] or arguments["one_hot"])
+        and np.prod(shape_of(arguments["y_true"], "y_true")[1:]) > 1
     )
     if is_multilabel:
-        by_sample = _at_once(rates.PrecisionRecallFscoreSupport, given | {"average": "samples"})
-        rows["samples avg"] = dict(
-            zip(("precision", "recall", "f1_score"), by_sample, strict=False)
-        )
-        rows["samples avg"]["support"] = rows["micro avg"]["support"]
-    for row in rows.values():  # As scikit-learn has them.
+        means = _at_once(rates.PrecisionRecallFscoreSupport, arguments | {"average": "samples"})
+        rows["samples avg"] = {
+            "precision": means.precision,
+            "recall": means.recall,
+            "f1_score": means.fscore,
+            "support": rows["micro avg"]["support"],
+        }
+    for row in rows.values():
         row["f1-score"] = row.pop("f1_score")
         row.pop("specificity", None)
-    return rows if is_multilabel else {"accuracy": rows.pop("micro avg")["recall"], **rows}
+    if is_multilabel:
+        return {**rows}
+    accuracy = rows.pop("micro avg")["recall"]
+    return {"accuracy": accuracy, **rows}
 
 
-_FUNCTIONS: dict[str, Any] = {
-    "accuracy_score": (agreement.Accuracy,),
-    "balanced_accuracy_score": (agreement.BalancedAccuracy,),
-    "cohen_kappa_score": (agreement.CohenKappa, ("y1", "y2")),
-    "hamming_loss": (agreement.HammingLoss,),
-    "matthews_corrcoef": (agreement.MatthewsCorrcoef,),
-    "zero_one_loss": (agreement.ZeroOneLoss,),
-    "f1_score": (ratios.F1Score,),
-    "fbeta_score": (ratios.FBetaScore,),
-    "jaccard_score": (ratios.JaccardScore,),
-    "precision_score": (ratios.Precision,),
-    "recall_score": (ratios.Recall,),
-    "specificity_score": (ratios.Specificity,),
-    "class_likelihood_ratios": (rates.ClassLikelihoodRatios,),
-    "precision_recall_fscore_support": (rates.PrecisionRecallFscoreSupport,),
-    "confusion_matrix": (matrices.ConfusionMatrix,),
-    "brier_score_loss": (probabilities.BrierScore, _PROBABILITIES),
-    "d2_brier_score": (probabilities.D2Brier, _PROBABILITIES),
-    "d2_log_loss_score": (probabilities.D2LogLoss, _PROBABILITIES),
-    "log_loss": (probabilities.LogLoss, _PROBABILITIES),
-    "hinge_loss": (probabilities.HingeLoss, ("y_true", "pred_decision")),
-    "top_k_accuracy_score": (probabilities.TopKAccuracy, _SCORES),
-    "average_precision_score": (areas.AveragePrecision, _SCORES),
-    "roc_auc_score": (areas.RocAuc, _SCORES, _by_sorting),
-    "confusion_matrix_at_thresholds": (curves.ConfusionMatrixAtThresholds, _SCORES),
-    "det_curve": (curves.DetCurve, (*_SCORES, "pos_label", "sample_weight", "drop_intermediate")),
-    "precision_recall_curve": (curves.PrecisionRecallCurve, _SCORES),
-    "roc_curve": (curves.RocCurve, _SCORES),
-    "coverage_error": (multilabel.CoverageError, _SCORES),
-    "label_ranking_average_precision_score": (multilabel.LabelRankingAveragePrecision, _SCORES),
-    "label_ranking_loss": (multilabel.LabelRankingLoss, _SCORES),
-    "dcg_score": (retrieval.Dcg, _SCORES),
-    "ndcg_score": (retrieval.Ndcg, _SCORES),
-    "max_error": (errors.MaxError,),
-    "mean_absolute_error": (errors.MeanAbsoluteError,),
-    "mean_absolute_percentage_error": (errors.MeanAbsolutePercentageError,),
-    "mean_squared_error": (errors.MeanSquaredError,),
-    "mean_squared_log_error": (errors.MeanSquaredLogError,),
-    "root_mean_squared_error": (errors.RootMeanSquaredError,),
-    "root_mean_squared_log_error": (errors.RootMeanSquaredLogError,),
-    "median_absolute_error": (median.MedianAbsoluteError,),
-    "mean_pinball_loss": (forecasts.MeanPinballLoss,),
-    "mean_gamma_deviance": (deviances.MeanGammaDeviance,),
-    "mean_poisson_deviance": (deviances.MeanPoissonDeviance,),
-    "mean_tweedie_deviance": (deviances.MeanTweedieDeviance,),
-    "adjusted_r2_score": (shares.AdjustedR2Score, (*_LABELS, "n_features")),
-    "explained_variance_score": (shares.ExplainedVariance,),
-    "r2_score": (shares.R2Score,),
-    "d2_absolute_error_score": (d2_scores.D2AbsoluteError,),
-    "d2_pinball_score": (d2_scores.D2Pinball,),
-    "d2_tweedie_score": (d2_scores.D2Tweedie,),
-    "adjusted_mutual_info_score": (clustering.AdjustedMutualInfo, _CLUSTERS),
-    "adjusted_rand_score": (clustering.AdjustedRand, _CLUSTERS),
-    "completeness_score": (clustering.Completeness, _CLUSTERS),
-    "fowlkes_mallows_score": (clustering.FowlkesMallows, _CLUSTERS),
-    "homogeneity_completeness_v_measure": (clustering.HomogeneityCompletenessVMeasure, _CLUSTERS),
-    "homogeneity_score": (clustering.Homogeneity, _CLUSTERS),
-    "mutual_info_score": (clustering.MutualInfo, _CLUSTERS),
-    "normalized_mutual_info_score": (clustering.NormalizedMutualInfo, _CLUSTERS),
-    "pair_confusion_matrix": (clustering.PairConfusionMatrix, _CLUSTERS),
-    "rand_score": (clustering.Rand, _CLUSTERS),
-    "v_measure_score": (clustering.VMeasure, _CLUSTERS),
-    "multilabel_confusion_matrix": (
+_FUNCTIONS = {
+    "accuracy_score": _Recipe(agreement.Accuracy),
+    "balanced_accuracy_score": _Recipe(agreement.BalancedAccuracy),
+    "cohen_kappa_score": _Recipe(agreement.CohenKappa, ("y1", "y2")),
+    "hamming_loss": _Recipe(agreement.HammingLoss),
+    "matthews_corrcoef": _Recipe(agreement.MatthewsCorrcoef),
+    "zero_one_loss": _Recipe(agreement.ZeroOneLoss),
+    "f1_score": _Recipe(ratios.F1Score),
+    "fbeta_score": _Recipe(ratios.FBetaScore),
+    "jaccard_score": _Recipe(ratios.JaccardScore),
+    "precision_score": _Recipe(ratios.Precision),
+    "recall_score": _Recipe(ratios.Recall),
+    "specificity_score": _Recipe(ratios.Specificity),
+    "class_likelihood_ratios": _Recipe(rates.ClassLikelihoodRatios),
+    "precision_recall_fscore_support": _Recipe(rates.PrecisionRecallFscoreSupport),
+    "confusion_matrix": _Recipe(matrices.ConfusionMatrix),
+    "brier_score_loss": _Recipe(probabilities.BrierScore, _PROBABILITIES),
+    "d2_brier_score": _Recipe(probabilities.D2Brier, _PROBABILITIES),
+    "d2_log_loss_score": _Recipe(probabilities.D2LogLoss, _PROBABILITIES),
+    "log_loss": _Recipe(probabilities.LogLoss, _PROBABILITIES),
+    "hinge_loss": _Recipe(probabilities.HingeLoss, ("y_true", "pred_decision")),
+    "top_k_accuracy_score": _Recipe(probabilities.TopKAccuracy, _SCORES),
+    "average_precision_score": _Recipe(areas.AveragePrecision, _SCORES),
+    "roc_auc_score": _Recipe(areas.RocAuc, _SCORES, _by_sorting),
+    "confusion_matrix_at_thresholds": _Recipe(curves.ConfusionMatrixAtThresholds, _SCORES),
+    "det_curve": _Recipe(
+        curves.DetCurve, (*_SCORES, "pos_label", "sample_weight", "drop_intermediate")
+    ),
+    "precision_recall_curve": _Recipe(curves.PrecisionRecallCurve, _SCORES),
+    "roc_curve": _Recipe(curves.RocCurve, _SCORES),
+    "coverage_error": _Recipe(multilabel.CoverageError, _SCORES),
+    "label_ranking_average_precision_score": _Recipe(
+        multilabel.LabelRankingAveragePrecision, _SCORES
+    ),
+    "label_ranking_loss": _Recipe(multilabel.LabelRankingLoss, _SCORES),
+    "dcg_score": _Recipe(retrieval.Dcg, _SCORES),
+    "ndcg_score": _Recipe(retrieval.Ndcg, _SCORES),
+    "max_error": _Recipe(errors.MaxError),
+    "mean_absolute_error": _Recipe(errors.MeanAbsoluteError),
+    "mean_absolute_percentage_error": _Recipe(errors.MeanAbsolutePercentageError),
+    "mean_squared_error": _Recipe(errors.MeanSquaredError),
+    "mean_squared_log_error": _Recipe(errors.MeanSquaredLogError),
+    "root_mean_squared_error": _Recipe(errors.RootMeanSquaredError),
+    "root_mean_squared_log_error": _Recipe(errors.RootMeanSquaredLogError),
+    "median_absolute_error": _Recipe(median.MedianAbsoluteError),
+    "mean_pinball_loss": _Recipe(forecasts.MeanPinballLoss),
+    "mean_gamma_deviance": _Recipe(deviances.MeanGammaDeviance),
+    "mean_poisson_deviance": _Recipe(deviances.MeanPoissonDeviance),
+    "mean_tweedie_deviance": _Recipe(deviances.MeanTweedieDeviance),
+    "adjusted_r2_score": _Recipe(shares.AdjustedR2Score, (*_LABELS, "n_features")),
+    "explained_variance_score": _Recipe(shares.ExplainedVariance),
+    "r2_score": _Recipe(shares.R2Score),
+    "d2_absolute_error_score": _Recipe(d2_scores.D2AbsoluteError),
+    "d2_pinball_score": _Recipe(d2_scores.D2Pinball),
+    "d2_tweedie_score": _Recipe(d2_scores.D2Tweedie),
+    "adjusted_mutual_info_score": _Recipe(clustering.AdjustedMutualInfo, _CLUSTERS),
+    "adjusted_rand_score": _Recipe(clustering.AdjustedRand, _CLUSTERS),
+    "completeness_score": _Recipe(clustering.Completeness, _CLUSTERS),
+    "fowlkes_mallows_score": _Recipe(clustering.FowlkesMallows, _CLUSTERS),
+    "homogeneity_completeness_v_measure": _Recipe(
+        clustering.HomogeneityCompletenessVMeasure, _CLUSTERS
+    ),
+    "homogeneity_score": _Recipe(clustering.Homogeneity, _CLUSTERS),
+    "mutual_info_score": _Recipe(clustering.MutualInfo, _CLUSTERS),
+    "normalized_mutual_info_score": _Recipe(clustering.NormalizedMutualInfo, _CLUSTERS),
+    "pair_confusion_matrix": _Recipe(clustering.PairConfusionMatrix, _CLUSTERS),
+    "rand_score": _Recipe(clustering.Rand, _CLUSTERS),
+    "v_measure_score": _Recipe(clustering.VMeasure, _CLUSTERS),
+    "multilabel_confusion_matrix": _Recipe(
         matrices.MultilabelConfusionMatrix,
         _LABELS,
         _by_label_or_sample,
+        {"samplewise": _Keyword(bool, False)},
     ),
-    "classification_report": (ClassificationReport, _LABELS, _report),
-}
-_OWN_KEYWORDS: dict[str, dict[str, tuple[Any, Any]]] = {
-    "multilabel_confusion_matrix": {"samplewise": (bool, False)},
-    "classification_report": {
-        "target_names": (Sequence[str] | None, None),
-        "output_dict": (bool, False),
-    },
+    "classification_report": _Recipe(
+        ClassificationReport,
+        _LABELS,
+        _report,
+        {
+            "target_names": _Keyword(Sequence[str] | None, None),
+            "output_dict": _Keyword(bool, False),
+        },
+    ),
 }
 
-globals().update(
-    {
-        name: _one_call(name, *recipe, **_OWN_KEYWORDS.get(name, {}))
-        for name, recipe in _FUNCTIONS.items()
-    }
-)
+globals().update({name: _one_call(name, recipe) for name, recipe in _FUNCTIONS.items()})
