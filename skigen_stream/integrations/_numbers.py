@@ -1,4 +1,4 @@
-"""What adapters share whose framework wants a fixed list of named numbers."""
+"""Serves the adapters whose framework wants a fixed list of named numbers."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,6 +10,8 @@ from ..kernels.arrays import ArrayLike
 
 
 class Number(NamedTuple):
+    """One value of a metric, as a framework logs it."""
+
     name: str
     value: float
     higher_is_better: bool
@@ -22,31 +24,32 @@ class Numbers:
         self.template = blank_copy(metric)._plain()._blank()
         self.metrics = dict(plain_metrics(self.template))
         self.is_single = len(self.metrics) == 1
-        if any(own.axes.is_sliced for own in self.template._plans):
+        if any(plan.axes.is_sliced for plan in self.template._plans):
             raise InputError(
                 "The framework passes no groups, steps or units. Leave out the wrapper."
             )
-        for name, own in self.metrics.items():
-            if own.higher_is_better is None:
+        for name, member in self.metrics.items():
+            if member.higher_is_better is None:
                 raise InputError(f"{name} is not a number with a better side. Leave it out.")
 
-    def of(self, filled: Accumulator) -> Iterator[Number]:
-        """An operating point counts as its value."""
-        flat = filled.compute_flat()
-        for name, own in self.metrics.items():
+    def of(self, accumulator: Accumulator) -> Iterator[Number]:
+        """Yield the values of an accumulator with our settings.
+
+        An operating point counts as its value, and a skipped metric is left out.
+        """
+        flat = accumulator.compute_flat()
+        for name, metric in self.metrics.items():
             value = flat.get(name, flat.get(f"{name}/value"))
             if value is not None:
-                yield Number(name, value, bool(own.higher_is_better))
+                yield Number(name, value, bool(metric.higher_is_better))
             elif any(key.startswith(f"{name}/") for key in flat):
-                raise _not_a_number(name)
+                raise InputError(f"{name} is not one number. Leave it out, or give it an average.")
 
     def of_batch(self, y_true: ArrayLike, y_pred: ArrayLike, weight: ArrayLike) -> list[Number]:
-        """For a model's probabilities or values."""
-        has_scores = any(getattr(own, "optional", False) for own in self.metrics.values())
-        scores = y_pred if has_scores else None
-        filled = blank_copy(self.template)
-        return list(self.of(filled.update(y_true, y_pred, y_score=scores, sample_weight=weight)))
-
-
-def _not_a_number(name: str) -> InputError:
-    return InputError(f"{name} is not one number. Leave it out, or give it an average.")
+        """Return the values on one batch of a model's probabilities or predicted values."""
+        # An optional metric would be skipped unless the predictions also came as `y_score`.
+        has_optional = any(getattr(metric, "optional", False) for metric in self.metrics.values())
+        y_score = y_pred if has_optional else None
+        accumulator = blank_copy(self.template)
+        accumulator.update(y_true, y_pred, y_score=y_score, sample_weight=weight)
+        return list(self.of(accumulator))

@@ -1,4 +1,4 @@
-"""What the cluster engines share: partitions to states, and states to one."""
+"""Serves the cluster engines: it turns partitions into states, and merges those into one."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -21,7 +21,10 @@ FAN_IN = 16
 
 @attrs.frozen
 class Plan(Generic[A]):
-    """Travels to the workers. Its methods are pure, so a task that is retried counts once."""
+    """The metric and the column names, which travel to the workers.
+
+    Its methods are pure, so a task that is retried counts once.
+    """
 
     template: A = attrs.field(converter=blank_copy)
     names: ColumnNames
@@ -30,32 +33,37 @@ class Plan(Generic[A]):
         require_step(self.template, self.names)
 
     def columns_among(self, present: Iterable[Any]) -> list[Any]:
+        """Return those of the data's column labels that the metric reads, each once."""
         header = list(present)
-        found: dict[Name, int] = find_columns(self.names.distinct(), header)
-        return list(dict.fromkeys(header[at] for at in found.values()))
+        positions: dict[Name, int] = find_columns(self.names.distinct(), header)
+        return list(dict.fromkeys(header[position] for position in positions.values()))
 
     def state_of(self, partition: Any) -> bytes:
+        """Return the saved state of the partition's rows."""
         return feed(self.template, Sources(partition), self.names)[0].to_bytes()
 
     def total_of(self, states: Iterable[bytes]) -> A:
+        """Return a new accumulator with the rows of all the saved states."""
         total = blank_copy(self.template)
         for state in states:
             total.merge(from_bytes(state))
         return total
 
     def merged(self, states: Iterable[bytes]) -> bytes:
+        """Merge saved states into one saved state."""
         return self.total_of(states).to_bytes()
 
 
 @contextmanager
 def unwrapping_our_errors() -> Iterator[None]:
-    """Engines hand back a worker's exception as the text of its traceback."""
+    """Raise a worker's `InputError` or `MergeError` as itself, where engines give only its text."""
     try:
         yield
     except Exception as error:
         chain = f"{error.__cause__}\n{error}"
-        found = re.findall(r"skigen_stream\.errors\.(InputError|MergeError): (.*)", chain)
-        if not found:
+        matches = re.findall(r"skigen_stream\.errors\.(InputError|MergeError): (.*)", chain)
+        if not matches:
             raise
-        kind, message = found[-1]
-        raise (InputError if kind == "InputError" else MergeError)(message) from error
+        class_name, message = matches[-1]
+        error_class = InputError if class_name == "InputError" else MergeError
+        raise error_class(message) from error

@@ -28,7 +28,7 @@ def accumulate(
     per: Name | None = None,
     scale: Names | None = None,
 ) -> A:
-    """A new accumulator with the settings of `metric` and all the rows of `data`.
+    """Return a new accumulator with the settings of `metric` and all the rows of `data`.
 
     `data` is a DataFrame; a dict of Arrays, which the keywords name; or a 2-D Array, whose
     columns they number.
@@ -40,14 +40,17 @@ def accumulate(
     shared = dask.delayed(plan, traverse=False)
     states = [dask.delayed(Plan.state_of)(shared, part) for part in _partitions(data, plan)]
     while len(states) > 1:
-        groups_of_states = (states[at : at + FAN_IN] for at in range(0, len(states), FAN_IN))
-        states = [dask.delayed(Plan.merged)(shared, own) for own in groups_of_states]
+        states = [
+            dask.delayed(Plan.merged)(shared, states[start : start + FAN_IN])
+            for start in range(0, len(states), FAN_IN)
+        ]
     return plan.total_of(dask.compute(*states))
 
 
-def _partitions(data: Any, plan: Plan[Any]) -> list[Any]:
+def _partitions(data: Any, plan: Plan[A]) -> list[Any]:
+    """Return each partition of the columns that are read, as a delayed table or dict of arrays."""
     if isinstance(data, dask.array.Array) and data.ndim == 2:
-        data = {at: data[:, at] for at in plan.columns_among(range(data.shape[1]))}
+        data = {column: data[:, column] for column in plan.columns_among(range(data.shape[1]))}
     if hasattr(data, "columns") and dask.is_dask_collection(data):
         return list(data[plan.columns_among(data.columns)].to_delayed())
     if not isinstance(data, Mapping):
@@ -56,10 +59,12 @@ def _partitions(data: Any, plan: Plan[Any]) -> list[Any]:
         )
     arrays = {name: dask.array.asarray(data[name]) for name in plan.columns_among(data)}
     lengths = {name: array.shape[0] for name, array in arrays.items()}
-    if len({str(length) for length in lengths.values()}) > 1:
+    if len({str(length) for length in lengths.values()}) > 1:  # As text, unknown ones are equal.
         raise InputError(f"The arrays have unequal lengths: {lengths}.")
-    rows = max(arrays.values(), key=lambda array: (array.ndim, array.npartitions)).chunks[0]
+    # All are cut at the same rows as the array that would cost most to rechunk.
+    largest = max(arrays.values(), key=lambda array: (array.ndim, array.npartitions))
     blocks = [
-        array.rechunk((rows, *array.shape[1:])).to_delayed().ravel() for array in arrays.values()
+        array.rechunk((largest.chunks[0], *array.shape[1:])).to_delayed().ravel()
+        for array in arrays.values()
     ]
     return [dict(zip(arrays, parts, strict=True)) for parts in zip(*blocks, strict=True)]

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..accumulator import Accumulator, blank_copy, from_state_dict
 from ..errors import UndefinedMetricWarning, needing_extra
+from ..kernels.arrays import Array
 from ._numbers import Numbers
 
 with needing_extra("keras"):
@@ -17,45 +18,51 @@ __all__ = ["as_metric"]
 
 
 def as_metric(metric: Accumulator) -> "keras.metrics.Metric":
-    """For `model.compile(metrics=[...])` or `weighted_metrics`. A set logs each of its members.
+    """Return a Keras metric, for `model.compile(metrics=[...])` or `weighted_metrics`.
 
-    The state is on the host, in this process, and is not among the model's variables.
+    A set logs each of its members. The state is on the host, in this process, and is not among the
+    model's variables.
     """
     return _StreamingMetric(metric)
 
 
 @keras.saving.register_keras_serializable("skigen_stream", "StreamingMetric")
 class _StreamingMetric(keras.metrics.Metric):  # type: ignore[misc]
+    """A Keras metric that hands each batch to an accumulator on the host."""
+
     def __init__(self, metric: Accumulator) -> None:
         numbers = Numbers(metric)
         super().__init__(name=next(iter(numbers.metrics)) if numbers.is_single else "metrics")
-        self._numbers, self.accumulator = numbers, blank_copy(numbers.template)
+        self._numbers = numbers
+        self.accumulator = blank_copy(numbers.template)
 
     def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> None:
-        given = {"y_true": y_true, "y_pred": y_pred, "sample_weight": sample_weight}
-        given["mask"] = getattr(y_pred, "_keras_mask", None)
-        given = {name: own for name, own in given.items() if own is not None}
+        mask = getattr(y_pred, "_keras_mask", None)
+        inputs = {"y_true": y_true, "y_pred": y_pred, "sample_weight": sample_weight, "mask": mask}
+        tensors = {name: tensor for name, tensor in inputs.items() if tensor is not None}
 
-        def update(*arrays: Any) -> Any:
-            self.accumulator.update(**dict(zip(given, arrays, strict=True)))
+        def update(*arrays: Any) -> Array:
+            self.accumulator.update(**dict(zip(tensors, arrays, strict=True)))
             return np.zeros(0, np.float32)
 
-        _on_host(update, list(given.values()), 0)
+        _on_host(update, list(tensors.values()), n_results=0)
 
     def result(self) -> Any:
         names = list(self._numbers.metrics)
 
-        def compute() -> Any:
+        def compute() -> Array:
             with warnings.catch_warnings():  # Keras asks after every step, also the first few.
                 warnings.simplefilter("ignore", UndefinedMetricWarning)
-                found = {name: value for name, value, _ in self._numbers.of(self.accumulator)}
-            return np.array([found.get(name, np.nan) for name in names], np.float32)
+                by_name = {name: value for name, value, _ in self._numbers.of(self.accumulator)}
+            return np.array([by_name.get(name, np.nan) for name in names], np.float32)
 
-        values = _on_host(compute, [], len(names))
-        return values[0] if len(names) == 1 else {n: values[at] for at, n in enumerate(names)}
+        values = _on_host(compute, [], n_results=len(names))
+        if len(names) == 1:
+            return values[0]
+        return {name: values[index] for index, name in enumerate(names)}
 
     def reset_state(self) -> None:
-        _wait()
+        _wait_for_updates()
         self.accumulator.reset()
 
     def get_config(self) -> dict[str, Any]:
@@ -66,11 +73,15 @@ class _StreamingMetric(keras.metrics.Metric):  # type: ignore[misc]
         return cls(from_state_dict(config))
 
 
-def _on_host(function: Callable[..., Any], tensors: list[Any], n_results: int) -> Any:
-    """Call it now; or, in a step that is being compiled, each time that the step runs."""
+def _on_host(function: Callable[..., Array], tensors: list[Any], n_results: int) -> Any:
+    """Call the function now; or, in a step that is being compiled, each time that the step runs.
+
+    It returns `n_results` float32 values, which come back as a tensor.
+    """
     backend = keras.config.backend()
     is_symbolic = any(
-        isinstance(own, keras.KerasTensor) or getattr(own, "is_meta", False) for own in tensors
+        isinstance(tensor, keras.KerasTensor) or getattr(tensor, "is_meta", False)
+        for tensor in tensors
     )
     if is_symbolic:  # Keras is only working out shapes.
         return None
@@ -78,8 +89,8 @@ def _on_host(function: Callable[..., Any], tensors: list[Any], n_results: int) -
         import jax
         from jax.experimental import io_callback
 
-        form = jax.ShapeDtypeStruct((n_results,), np.float32)
-        return io_callback(function, form, *map(jax.lax.stop_gradient, tensors), ordered=True)
+        result = jax.ShapeDtypeStruct((n_results,), np.float32)
+        return io_callback(function, result, *map(jax.lax.stop_gradient, tensors), ordered=True)
     if backend == "tensorflow":
         import tensorflow as tf
 
@@ -87,7 +98,8 @@ def _on_host(function: Callable[..., Any], tensors: list[Any], n_results: int) -
     return keras.ops.convert_to_tensor(function(*tensors))
 
 
-def _wait() -> None:
+def _wait_for_updates() -> None:
+    """Let the updates finish that JAX has queued and not yet run."""
     if keras.config.backend() == "jax":
         import jax
 

@@ -11,15 +11,18 @@ __all__ = ["as_eval_metric"]
 
 
 def as_eval_metric(metric: Accumulator) -> Callable[..., Any]:
-    """For `lightgbm.train(feval=...)`, or `LGBMClassifier().fit(eval_metric=...)` and its kin.
+    """Return a function for `lightgbm.train(feval=...)`, or an estimator's `fit(eval_metric=...)`.
 
     Early stopping follows `higher_is_better`.
     """
     return partial(_evaluate, Numbers(metric))
 
 
-def _evaluate(numbers: Numbers, first: Any, second: Any, weight: Any = None) -> Any:
-    if hasattr(second, "get_label"):  # From `train`: the predictions, and a Dataset.
-        first, second, weight = second.get_label(), first, second.get_weight()
-    results = list(map(tuple, numbers.of_batch(first, second, weight)))
+def _evaluate(numbers: Numbers, first: Any, second: Any, weight: Any = None) -> object:
+    """Return `(name, value, higher_is_better)`, or for a set a list of those."""
+    if hasattr(second, "get_label"):  # `train` passes the predictions and a Dataset.
+        values = numbers.of_batch(second.get_label(), first, second.get_weight())
+    else:  # An estimator passes the truth and the predictions.
+        values = numbers.of_batch(first, second, weight)
+    results = [tuple(number) for number in values]
     return results[0] if numbers.is_single else results

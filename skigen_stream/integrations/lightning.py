@@ -56,21 +56,23 @@ class MetricsCallback(Callback):
         self._stages = [stages] if isinstance(stages, str) else list(stages)
         if not self._stages or set(self._stages) - set(_STAGES):
             raise InputError(f"stages is {stages!r}. Pick from {_STAGES}.")
-        self._template, self._extract, self._sep = blank_copy(metric), extract, sep
-        self._prefix = prefix + sep * prefix[-1:].isalnum()
+        self._template = blank_copy(metric)
+        self._extract = extract
+        self._sep = sep
+        self._prefix = prefix + sep if prefix[-1:].isalnum() else prefix
         self._logged: set[str] = set()
-        self._epochs: dict[tuple[str, int], _Epoch] = {}
+        self._epochs: dict[tuple[str, int], _Epoch] = {}  # By stage and data loader.
 
     @property
     def state_key(self) -> str:
-        names = [own.metric.name for own in self._template._plans]
+        names = [plan.metric.name for plan in self._template._plans]
         return self._prefix + self._generate_state_key(metrics=names, stages=self._stages)
 
     def on_train_batch_end(
         self, trainer: Trainer, pl_module: LightningModule, outputs: Any, batch: Any, batch_idx: int
     ) -> None:
         is_skipped = pl_module.automatic_optimization and not outputs  # The step returned None.
-        self._update(trainer, ("train", 0), outputs, batch, batch_idx, is_skipped)
+        self._update(trainer, "train", 0, outputs, batch, batch_idx, is_skipped)
 
     def on_validation_batch_end(
         self,
@@ -81,7 +83,7 @@ class MetricsCallback(Callback):
         batch_idx: int,
         dataloader_idx: int = 0,
     ) -> None:
-        self._update(trainer, ("val", dataloader_idx), outputs, batch, batch_idx)
+        self._update(trainer, "val", dataloader_idx, outputs, batch, batch_idx)
 
     def on_test_batch_end(
         self,
@@ -92,7 +94,7 @@ class MetricsCallback(Callback):
         batch_idx: int,
         dataloader_idx: int = 0,
     ) -> None:
-        self._update(trainer, ("test", dataloader_idx), outputs, batch, batch_idx)
+        self._update(trainer, "test", dataloader_idx, outputs, batch, batch_idx)
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._log(trainer, pl_module, "train", 1)
@@ -106,66 +108,71 @@ class MetricsCallback(Callback):
     def on_save_checkpoint(
         self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Any]
     ) -> None:
-        """Every rank comes here but only the first writes, so the epoch so far is synced."""
+        """Save the training epoch so far. It is synced, since only the first rank writes."""
         if "train" in self._stages:
-            epoch = self._epoch(("train", 0))
-            checkpoint[self.state_key] = {
-                "next_batch": epoch.next_batch,
-                **self._total(trainer, epoch)[0].state_dict(),
-            }
+            epoch = self._epoch("train", 0)
+            total, _ = self._total(trainer, epoch)
+            checkpoint[self.state_key] = {"next_batch": epoch.next_batch, **total.state_dict()}
 
     def on_load_checkpoint(
         self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Any]
     ) -> None:
+        """Resume the training epoch. Only the first rank takes its rows, so they count once."""
         self._epochs = {}
-        if (saved := checkpoint.get(self.state_key)) is not None:
-            epoch = self._epoch(("train", 0))
+        saved = checkpoint.get(self.state_key)
+        if saved is not None:
+            epoch = self._epoch("train", 0)
             epoch.next_batch = saved["next_batch"]
             if trainer.is_global_zero:
                 epoch.metric.load_state_dict(saved)
 
-    def _epoch(self, key: tuple[str, int]) -> _Epoch:
-        if key not in self._epochs:
-            self._epochs[key] = _Epoch(blank_copy(self._template))
-        return self._epochs[key]
+    def _epoch(self, stage: str, loader: int) -> _Epoch:
+        """Return a data loader's epoch, and start one if there is none."""
+        if (stage, loader) not in self._epochs:
+            self._epochs[stage, loader] = _Epoch(blank_copy(self._template))
+        return self._epochs[stage, loader]
 
     def _update(
         self,
         trainer: Trainer,
-        key: tuple[str, int],
+        stage: str,
+        loader: int,
         outputs: Any,
         batch: Any,
-        index: int,
+        batch_index: int,
         is_skipped: bool = False,
     ) -> None:
-        if trainer.sanity_checking or key[0] not in self._stages:
+        """Add what one step returned to its data loader's epoch."""
+        if trainer.sanity_checking or stage not in self._stages:
             return
-        epoch = self._epoch(key)
-        if index == 0:
+        epoch = self._epoch(stage, loader)
+        if batch_index == 0:
             epoch.metric.reset()
-        epoch.next_batch = index + 1
+        epoch.next_batch = batch_index + 1
         if is_skipped:
             return
-        given = outputs if self._extract is None else self._extract(outputs, batch)
-        if isinstance(given, Mapping) and "y_true" in given:
+        data = outputs if self._extract is None else self._extract(outputs, batch)
+        if data is None or (isinstance(data, Mapping) and not data):
+            return
+        if isinstance(data, Mapping) and "y_true" in data:
             # One step may serve several callbacks, of which only some read these.
             unread = [name for name in ("per", "scale") if not self._template._empty.uses(name)]
-            epoch.metric.update(
-                **{n: given[n] for n in ARGUMENTS if n in given and n not in unread}
-            )
-        elif isinstance(given, tuple | list) and len(given) == 2:
-            epoch.metric.update(*given)
-        elif given is not None and not (isinstance(given, Mapping) and not given):
+            names = [name for name in ARGUMENTS if name in data and name not in unread]
+            epoch.metric.update(**{name: data[name] for name in names})
+        elif isinstance(data, tuple | list) and len(data) == 2:
+            epoch.metric.update(*data)
+        else:
             raise InputError(
-                f'The {key[0]} step returned a {type(given).__name__} without "y_true". Return '
+                f'The {stage} step returned a {type(data).__name__} without "y_true". Return '
                 '{"y_true": ..., "y_pred": ...} from it, or give MetricsCallback an extract=.'
             )
 
     def _log(self, trainer: Trainer, module: LightningModule, stage: str, n_loaders: int) -> None:
+        """End each data loader's epoch, and log its values over all ranks."""
         if trainer.sanity_checking or stage not in self._stages:
             return
         for loader in range(n_loaders):
-            total, has_run = self._total(trainer, self._epoch((stage, loader)))
+            total, has_run = self._total(trainer, self._epoch(stage, loader))
             del self._epochs[stage, loader]
             if has_run:  # A CombinedLoader counts as many, but may run as one.
                 path = stage + self._sep + (f"{loader}{self._sep}" if loader else "")
@@ -175,7 +182,7 @@ class MetricsCallback(Callback):
                 module.log_dict(values, sync_dist=True)
 
     def _total(self, trainer: Trainer, epoch: _Epoch) -> tuple[Accumulator, bool]:
-        """The rows of all ranks, and whether any rank had a batch."""
+        """Return an accumulator with the rows of all ranks, and whether any rank had a batch."""
         total = blank_copy(self._template)
         states = _gathered(trainer, epoch.metric.to_bytes() if epoch.next_batch else b"")
         for state in filter(None, states):
@@ -183,25 +190,30 @@ class MetricsCallback(Callback):
         return total, any(states)
 
     def _warn_of_clashes(self, trainer: Any, keys: Set[str]) -> None:
-        others = (own for own in trainer.callbacks if isinstance(own, MetricsCallback))
-        new = keys - self._logged
-        if clashes := sorted({key for own in others for key in own._logged & new}):
+        """Warn, once for each key, if another callback has logged under it."""
+        new_keys = keys - self._logged
+        clashes: set[str] = set()
+        for callback in trainer.callbacks:
+            if isinstance(callback, MetricsCallback):
+                clashes |= callback._logged & new_keys
+        if clashes:
             warn(
-                f"Two MetricsCallbacks log {clashes!r:.200}, so neither's value is the one shown. "
-                "Give one of them a prefix=."
+                f"Two MetricsCallbacks log {sorted(clashes)!r:.200}, so neither's value is the one "
+                "shown. Give one of them a prefix=."
             )
-        self._logged |= new
+        self._logged |= new_keys
 
 
 def _gathered(trainer: Trainer, data: bytes) -> list[bytes]:
-    """Each rank's bytes. It goes through the strategy, as not all have `torch.distributed`."""
+    """Return each rank's bytes, through the strategy, since not all use `torch.distributed`."""
     if trainer.world_size == 1:
         return [data]
     strategy = trainer.strategy
     sizes = strategy.all_gather(torch.tensor([len(data)], device=strategy.root_device))
+    # All ranks must send as many 4-byte words as each other, and at least one.
     padded = bytearray(data.ljust(int(sizes.max()) // 4 * 4 + 4))
     words = torch.frombuffer(padded, dtype=torch.int32).to(strategy.root_device)
     by_rank = strategy.all_gather(words).cpu().reshape(trainer.world_size, -1).numpy()
     return [
-        own.tobytes()[:size] for own, size in zip(by_rank, sizes.flatten().tolist(), strict=True)
+        row.tobytes()[:size] for row, size in zip(by_rank, sizes.flatten().tolist(), strict=True)
     ]

@@ -26,7 +26,7 @@ def accumulate(
     per: Name | None = None,
     scale: Names | None = None,
 ) -> A:
-    """A new accumulator with the settings of `metric` and all the rows of a Dataset."""
+    """Return a new accumulator with the settings of `metric` and all the rows of a Dataset."""
     plan = Plan(
         metric, ColumnNames(y_true, y_pred, y_score, sample_weight, groups, step, units, per, scale)
     )
@@ -38,7 +38,8 @@ def accumulate(
         return _as_table(plan.merged(state.as_py() for state in states["state"]))
 
     with unwrapping_our_errors():
-        if (header := data.columns()) is None:
+        header = data.columns()
+        if header is None:  # The Dataset is empty.
             return plan.total_of([])
         blocks = data.select_columns(plan.columns_among(header))
         # Materialised in the object store, or Ray would fuse the rounds and merge nothing.
@@ -54,4 +55,5 @@ def accumulate(
 
 
 def _as_table(state: bytes) -> Any:
+    """Return a saved state as a table of one cell, since Ray's tasks exchange tables."""
     return pa.table({"state": pa.array([state], pa.large_binary())})

@@ -13,7 +13,7 @@ with needing_extra("spark"):
 
 __all__ = ["accumulate"]
 
-_STATES = "state binary"
+_STATE_SCHEMA = "state binary"
 
 # A DataFrame does not tell how many partitions it has, so the tree has a fixed depth. A merging
 # task takes its states one at a time, so with more partitions it only takes longer.
@@ -34,30 +34,29 @@ def accumulate(
     per: Name | None = None,
     scale: Names | None = None,
 ) -> A:
-    """A new accumulator with the settings of `metric` and all the rows of a DataFrame."""
+    """Return a new accumulator with the settings of `metric` and all the rows of a DataFrame."""
     plan = Plan(
         metric, ColumnNames(y_true, y_pred, y_score, sample_weight, groups, step, units, per, scale)
     )
     names = plan.columns_among(data.columns)
 
     def accumulate_partition(batches: Iterator[Any]) -> Iterator[Any]:
-        yield pa.record_batch(
-            [[plan.state_of(batch.rename_columns(names) for batch in batches)]], ["state"]
-        )
+        state = plan.state_of(batch.rename_columns(names) for batch in batches)
+        yield pa.record_batch([[state]], ["state"])
 
     def merge_partition(batches: Iterator[Any]) -> Iterator[Any]:
         states = (state.as_py() for batch in batches for state in batch["state"])
         yield pa.record_batch([[plan.merged(states)]], ["state"])
 
     # By position, since Spark reads a dot in a name as a path.
-    numbered = data.toDF(*(f"c{at}" for at in range(len(data.columns))))
+    numbered = data.toDF(*(f"c{position}" for position in range(len(data.columns))))
     wanted = numbered.select(*(f"c{data.columns.index(name)}" for name in names))
-    states = wanted.mapInArrow(accumulate_partition, _STATES)
+    states = wanted.mapInArrow(accumulate_partition, _STATE_SCHEMA)
     for _ in range(_ROUNDS):
         branches = states.withColumn(
             "branch", functions.floor(functions.spark_partition_id() / FAN_IN)
         )
-        states = branches.repartition("branch").mapInArrow(merge_partition, _STATES)
+        states = branches.repartition("branch").mapInArrow(merge_partition, _STATE_SCHEMA)
     with unwrapping_our_errors():
-        rows = states.repartition(1).mapInArrow(merge_partition, _STATES).collect()
+        rows = states.repartition(1).mapInArrow(merge_partition, _STATE_SCHEMA).collect()
     return plan.total_of(bytes(row.state) for row in rows)

@@ -19,7 +19,7 @@ _PADDING = -100
 def compute_metrics(
     metric: Accumulator, *, causal: bool = False
 ) -> Callable[..., dict[str, float]]:
-    """A function for `Trainer(compute_metrics=...)`, with or without `batch_eval_metrics`.
+    """Return a function for `Trainer(compute_metrics=...)`, with or without `batch_eval_metrics`.
 
     The Trainer has gathered its inputs across ranks already. Its padding of -100 is dropped.
     Predictions are logits, so give score metrics `from_logits=True`. With `causal`, each position
@@ -31,40 +31,46 @@ def compute_metrics(
 
     def compute(prediction: Any, compute_result: bool = True) -> dict[str, float]:
         nonlocal current_loop
-        given, goes_on, loop = (prediction.predictions, prediction.label_ids), False, _loop()
+        outputs, labels = prediction.predictions, prediction.label_ids
+        loop = _evaluation_loop()
         if loop is not current_loop:
             running.reset()
         current_loop = loop
+        if not isinstance(labels, list):  # Without `eval_do_concat_batches`, both are lists.
+            outputs, labels = [outputs], [labels]
+        expects_more = False  # It stays so if a batch is refused, which ends the evaluation too.
         try:
-            # Without `eval_do_concat_batches`, both are lists of batches.
-            for batch in zip(*given, strict=True) if isinstance(given[1], list) else [given]:
-                running.update(**_arguments(running, *batch, causal, loop))
-            goes_on = not compute_result
+            for batch_outputs, batch_labels in zip(outputs, labels, strict=True):
+                running.update(**_arguments(running, batch_outputs, batch_labels, causal, loop))
+            expects_more = not compute_result
             return running.compute_flat() if compute_result else {}
         finally:
-            if not goes_on:
+            if not expects_more:
                 running.reset()
                 current_loop = None
 
     return compute
 
 
-def _loop() -> FrameType | None:
-    """The call of the Trainer that we are in. Nothing else tells us that an evaluation is new."""
-    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
-    return next((own for own in frames if own.f_code.co_name == "evaluation_loop"), None)
+def _evaluation_loop() -> FrameType | None:
+    """Return the Trainer's call that we are in. Nothing else shows that an evaluation is new."""
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        if frame.f_code.co_name == "evaluation_loop":
+            return frame
+    return None
 
 
 def _arguments(
     metric: Accumulator, outputs: Any, labels: Any, causal: bool, loop: FrameType | None
 ) -> dict[str, Any]:
+    """Return the keywords of `update` for one batch of the model's outputs and labels."""
     outputs = list(outputs) if isinstance(outputs, tuple | list) else [outputs]
-    first = labels[0] if isinstance(labels, tuple | list) else labels
-    one_a_label = squeezed(tuple(first.shape))
-    while len(outputs) > 1 and outputs[0].ndim < 2 and tuple(outputs[0].shape) != one_a_label:
+    first_labels = labels[0] if isinstance(labels, tuple | list) else labels
+    label_shape = squeezed(tuple(first_labels.shape))
+    while len(outputs) > 1 and outputs[0].ndim < 2 and tuple(outputs[0].shape) != label_shape:
         del outputs[0]  # An auxiliary loss, as mixtures of experts give.
     if not isinstance(labels, tuple | list):
-        return _pair(outputs[0], labels, causal, loop)
+        return _head_arguments(outputs[0], labels, causal, loop)
     heads = metric._plain()
     if not isinstance(heads, MultiTask) or not len(heads) == len(labels) <= len(outputs):
         raise InputError(
@@ -72,13 +78,20 @@ def _arguments(
             'with a head for each label, in order, such as MultiTask({"start": Accuracy(), '
             '"end": Accuracy()}); or keep one label with TrainingArguments(label_names=[...]).'
         )
-    pairs = {head: _pair(outputs[at], labels[at], causal, loop) for at, head in enumerate(heads)}
-    return {name: {h: pairs[h][name] for h in pairs} for name in ("y_true", "y_pred", "mask")}
+    arguments: dict[str, dict[str, Any]] = {"y_true": {}, "y_pred": {}, "mask": {}}
+    for head, logits, head_labels in zip(heads, outputs, labels, strict=False):
+        for name, value in _head_arguments(logits, head_labels, causal, loop).items():
+            arguments[name][head] = value
+    return arguments
 
 
-def _pair(logits: Any, labels: Any, causal: bool, loop: FrameType | None) -> dict[str, Any]:
+def _head_arguments(
+    logits: Any, labels: Any, causal: bool, loop: FrameType | None
+) -> dict[str, Any]:
+    """Return the keywords of `update` for one output, with a mask that drops the padding."""
     if not _is_float(logits) and labels.ndim == logits.ndim == 2:
-        settings = getattr(loop and loop.f_locals.get("self"), "args", None)
+        trainer = None if loop is None else loop.f_locals.get("self")
+        settings = getattr(trainer, "args", None)
         if logits.shape != labels.shape or getattr(settings, "predict_with_generate", False):
             raise InputError(
                 "The predictions are generated ids, which do not line up with the labels. Set "
@@ -86,12 +99,17 @@ def _pair(logits: Any, labels: Any, causal: bool, loop: FrameType | None) -> dic
             )
     if causal:
         logits, labels = logits[:, :-1], labels[:, 1:]
-    keep = labels != _PADDING
-    if _is_float(labels):  # A target of -100 is a value like any other, unless both are padded.
-        is_alike = labels.ndim > 1 and tuple(logits.shape[: labels.ndim]) == tuple(labels.shape)
-        keep = keep | (logits != _PADDING).reshape(*labels.shape, -1).any(-1) if is_alike else None
-    return {"y_true": labels, "y_pred": logits, "mask": keep}
+    if not _is_float(labels):
+        mask = labels != _PADDING
+    elif labels.ndim > 1 and tuple(logits.shape[: labels.ndim]) == tuple(labels.shape):
+        # A float target of -100 is a value like any other, unless the prediction is padded too.
+        has_prediction = (logits != _PADDING).reshape(*labels.shape, -1).any(-1)
+        mask = (labels != _PADDING) | has_prediction
+    else:
+        mask = None
+    return {"y_true": labels, "y_pred": logits, "mask": mask}
 
 
 def _is_float(array: Any) -> bool:
+    """Return whether a NumPy array or a tensor holds floats."""
     return "float" in str(array.dtype)

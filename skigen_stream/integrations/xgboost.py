@@ -5,13 +5,14 @@ from typing import Any
 
 from ..accumulator import Accumulator
 from ..errors import InputError
+from ..kernels.arrays import Array
 from ._numbers import Numbers
 
 __all__ = ["as_eval_metric"]
 
 
 def as_eval_metric(metric: Accumulator) -> Callable[..., Any]:
-    """For `xgboost.train(custom_metric=...)`, or `XGBClassifier(eval_metric=...)` and its kin.
+    """Return a function for `xgboost.train(custom_metric=...)`, or an estimator's `eval_metric`.
 
     XGBoost cannot be told the direction from here. To stop early, give `train` or `EarlyStopping`
     `maximize=metric.higher_is_better`.
@@ -20,20 +21,32 @@ def as_eval_metric(metric: Accumulator) -> Callable[..., Any]:
 
 
 class _EvalMetric:
-    """A class, so that a model that holds it can be pickled."""
+    """The function that XGBoost calls. It is a class so that a model that holds it pickles."""
 
     def __init__(self, metric: Accumulator) -> None:
         self._numbers = Numbers(metric)
         self.__name__ = next(iter(self._numbers.metrics))
 
-    def __call__(self, first: Any, second: Any, sample_weight: Any = None) -> Any:
-        if hasattr(second, "get_label"):  # From `train`: the predictions, and a DMatrix.
-            truth, weight = second.get_label(), second.get_weight()
-            truth = truth.reshape(len(first), -1) if truth.size > len(first) else truth
-            numbers = self._numbers.of_batch(truth, first, weight if weight.size else None)
-            named = [(name, value) for name, value, _ in numbers]
-            return named[0] if self._numbers.is_single else named
+    def __call__(self, first: Any, second: Any, sample_weight: Any = None) -> object:
+        if hasattr(second, "get_label"):
+            return self._for_train(predictions=first, matrix=second)
+        return self._for_estimator(truth=first, predictions=second, weight=sample_weight)
+
+    def _for_train(self, predictions: Array, matrix: Any) -> object:
+        """Return `(name, value)` on a DMatrix, or for a set a list of those."""
+        truth = _with_columns(matrix.get_label(), len(predictions))
+        weight = matrix.get_weight()
+        numbers = self._numbers.of_batch(truth, predictions, weight if weight.size else None)
+        named = [(number.name, number.value) for number in numbers]
+        return named[0] if self._numbers.is_single else named
+
+    def _for_estimator(self, truth: Array, predictions: Array, weight: Array | None) -> float:
         if not self._numbers.is_single:
             raise InputError("eval_metric takes one number. Pass one metric, or use xgboost.train.")
-        first = first.reshape(len(second), -1) if first.size > len(second) else first
-        return self._numbers.of_batch(first, second, sample_weight)[0].value
+        truth = _with_columns(truth, len(predictions))
+        return self._numbers.of_batch(truth, predictions, weight)[0].value
+
+
+def _with_columns(truth: Array, n_rows: int) -> Array:
+    """Give back its columns to a truth of several outputs, which XGBoost has flattened."""
+    return truth.reshape(n_rows, -1) if truth.size > n_rows else truth
