@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, Protocol, Self, TypeV
 import attrs
 
 from .errors import InputError, MergeError, StateError, refusing_damage
+from .inputs.arguments import named_arguments
 from .intake.intake import Intake, View
-from .intake.tracing import COMPILER, LOADED, outside_the_graph, untraced
+from .intake.tracing import COMPILER, LOADED_MODULES, outside_the_graph, untraced
 from .kernels.arrays import ArrayLike
 from .results.evaluation import Result, evaluate_all, warn_of
 from .results.summary import WHOLE, Scope
@@ -25,7 +26,7 @@ from .saving.help import list_settings, note_descriptions
 from .saving.locations import FilePath
 from .saving.settings import with_settings
 from .slots.axes import Axes
-from .state.plan import MetricPlan
+from .state.plan import AccumulatorPlan, MetricPlan, Unsaved
 from .state.state import State
 
 A = TypeVar("A", bound="Accumulator")
@@ -38,12 +39,14 @@ if TYPE_CHECKING:
 
 
 class _Gives(Protocol[R_co]):
+    """Lets a type checker find the type that `compute()` returns, from a class's `_result`."""
+
     @property
     def _result(self) -> R_co: ...
     @property
     def _intake(self) -> Intake | View: ...
     @property
-    def _value_of(self) -> Callable[..., Any]: ...
+    def _value_of(self) -> Callable[..., object]: ...
 
 
 @with_settings
@@ -52,7 +55,7 @@ class Accumulator:
 
     _summary_text = __doc__
     _result: ClassVar[Any]  # Its type is that of `compute()`.
-    _is_by_step: ClassVar[bool] = False  # In tables.
+    _is_by_step: ClassVar[bool] = False  # Whether its tables have a row for each step.
 
     def __init_subclass__(cls) -> None:
         description.register(cls)
@@ -62,9 +65,9 @@ class Accumulator:
     def __attrs_post_init__(self) -> None:
         self._check_settings()
         self._intake: Intake | View
-        self._empty: State  # Never changed. It has the plans and channels, and gives blanks.
-        empty = State.planned(self._plan_detached(Axes()))
-        vars(self).update(_empty=empty, _intake=self._new_intake(empty.blank()))
+        self._empty: State  # Never changed. It has the plan, and blank states are made from it.
+        empty = State.planned(AccumulatorPlan(self._plan_detached(Axes())))
+        self._set_private(_empty=empty, _intake=self._new_intake(empty.blank()))
 
     def update(
         self,
@@ -86,21 +89,10 @@ class Accumulator:
         and `units` are for `Grouped`, `Windowed` and `ConfidenceInterval`; `per` names each row's
         item or query; and `scale` is for `MeanAbsoluteScaledError`.
         """
-        arguments: tuple[ArrayLike, ...] = y_true, y_pred
-        if not y_score is sample_weight is mask is groups is step is units is per is scale is None:
-            arguments = (
-                y_true,
-                y_pred,
-                y_score,
-                sample_weight,
-                mask,
-                groups,
-                step,
-                units,
-                per,
-                scale,
-            )
-        if COMPILER in LOADED:  # `untraced` would add a tenth to a small batch.
+        arguments = named_arguments(
+            y_true, y_pred, y_score, sample_weight, mask, groups, step, units, per, scale
+        )
+        if COMPILER in LOADED_MODULES:  # `untraced` would add a tenth to a small batch.
             outside_the_graph(self._intake.update, arguments)
         else:
             self._intake.update(arguments)
@@ -122,57 +114,49 @@ class Accumulator:
         scale: ArrayLike = None,
     ) -> R_co:
         """Add a batch, and return the value of that batch alone."""
-        arguments: tuple[ArrayLike, ...] = y_true, y_pred
-        if not y_score is sample_weight is mask is groups is step is units is per is scale is None:
-            arguments = (
-                y_true,
-                y_pred,
-                y_score,
-                sample_weight,
-                mask,
-                groups,
-                step,
-                units,
-                per,
-                scale,
-            )
-        return cast(R_co, self._value_of(evaluate_all(self._intake.update_apart(arguments)), False))
+        arguments = named_arguments(
+            y_true, y_pred, y_score, sample_weight, mask, groups, step, units, per, scale
+        )
+        batch_alone = self._intake.update_apart(arguments)
+        return cast(R_co, self._value_of(evaluate_all(batch_alone), False))
 
     @untraced
     def merge(self, other: "Accumulator") -> Self:
         """Add the rows of another accumulator with the same settings, which stays as it is."""
         theirs = other._plain() if isinstance(other, Accumulator) else other
-        if not isinstance(theirs, Accumulator) or theirs._empty not in self._empty.fitting:
+        if not isinstance(theirs, Accumulator) or theirs._empty not in self._empty.known_to_match:
             if difference := description.difference(self._plain(), theirs, merging=True):
                 raise MergeError(f"Cannot merge: {difference}. Build both with the same settings.")
-            self._empty.fitting.add(theirs._empty)
+            self._empty.known_to_match.add(theirs._empty)
         self._intake.merge(other._intake)
         return self
 
     @untraced
     def compute(self: _Gives[R_co]) -> R_co:
-        """The value of all rows so far. It changes nothing."""
+        """Return the value of all rows so far. It changes nothing."""
         return cast(R_co, self._value_of(self._intake.read(evaluate_all), False))
 
     @untraced
     def compute_flat(self, prefix: str = "", sep: str = "/") -> dict[str, float]:
-        """Every number under a flat key, for loggers. Curves and matrices are left out.
+        """Return every number under a flat key, for loggers. Curves and matrices are left out.
 
         A `prefix` that ends in a letter or digit is followed by `sep`.
         """
-        prefix += sep if prefix[-1:].isalnum() else ""
-        flat = flatten(self._value_of(self._intake.read(evaluate_all), flat=True), None, sep, {})
+        if prefix[-1:].isalnum():
+            prefix += sep
+        tree = self._value_of(self._intake.read(evaluate_all), flat=True)
+        flat = flatten(tree, None, sep, {})
         return {prefix + key: value for key, value in flat.items()}
 
     def to_columns(self) -> dict[str, list[Any]]:
-        """Ready for a data frame: any step and group keys, "rows", and each flat value.
+        """Return the columns of a data frame: any step and group keys, "rows", and each flat value.
 
         A curve or a confusion matrix on its own gives its points or its cells instead.
         """
         return self._plain()._columns(None)
 
     def to_pandas(self) -> "pd.DataFrame":
-        """`to_columns()` as a data frame."""
+        """Return `to_columns()` as a data frame."""
         import pandas as pd
 
         return pd.DataFrame(self.to_columns())
@@ -181,7 +165,8 @@ class Accumulator:
         return to_table(self, self._is_by_step, limit).to_columns()
 
     def _repr_html_(self) -> str | None:
-        n_bytes, columns = self._intake.read(State.nbytes), {}
+        n_bytes = self._intake.read(State.nbytes)
+        columns = {}
         if self.n_samples and n_bytes < _QUICK_BYTES:
             with warnings.catch_warnings(action="ignore"), suppress(InputError):
                 columns = self._plain()._columns(MAX_SHOWN + 1)
@@ -204,11 +189,11 @@ class Accumulator:
 
     @untraced
     def copy(self) -> Self:
-        """An independent accumulator with the same settings and rows."""
+        """Return an independent accumulator with the same settings and rows."""
         return self._holding(self._intake.read(State.copy))
 
     def to_bytes(self) -> bytes:
-        """Settings and state, for `from_bytes`."""
+        """Return the settings and the state, for `from_bytes`."""
         buffer = io.BytesIO()
         self._write(buffer)
         return buffer.getvalue()
@@ -219,7 +204,7 @@ class Accumulator:
             self._write(file)
 
     def state_dict(self) -> dict[str, Any]:
-        """Settings and state as plain values, for checkpoints."""
+        """Return the settings and the state as plain values, for checkpoints."""
         state = base64.b64encode(self.to_bytes()).decode()
         return {"class": type(self._plain()).__name__, "state": state}
 
@@ -231,14 +216,14 @@ class Accumulator:
         self._intake.replace(self._empty.filled_like(saved._intake.state))
         return self
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        unsaved = [own.metric._unsaved() for own in self._plans if not own.baseline]
+    def __reduce__(self) -> tuple[object, ...]:
+        unsaved = [plan.metric._unsaved() for plan in self._plans if not plan.baseline]
         return _unpickle, (self.to_bytes(), unsaved)
 
     def __copy__(self) -> Self:
         return self.copy()
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
         return self.copy()
 
     def __repr__(self) -> str:
@@ -247,15 +232,14 @@ class Accumulator:
             value = getattr(self, field.name)
             if field.alias == "name" and value == self._own_name():
                 continue
-            if field.default is attrs.NOTHING or description.describe(
-                value
-            ) != description.describe(field.default):
+            is_required = field.default is attrs.NOTHING
+            if is_required or description.describe(value) != description.describe(field.default):
                 shown.append(f"{field.alias}={value!r:.400}")
         return f"{type(self).__name__}({', '.join(shown)})"
 
     @property
     def _key(self) -> str | None:
-        """Its key in a `MetricSet` that is given a list."""
+        """Return its key in a `MetricSet` that is given a list."""
         return None
 
     @classmethod
@@ -264,27 +248,35 @@ class Accumulator:
         return words.lower()
 
     def _own_name(self) -> str:
-        """Its name unless it is given one."""
+        """Return its name, unless it is given one."""
         return self._default_name()
 
     def _check_settings(self) -> None:
         """Raise for settings that are fine apart but not together."""
 
     def _plan(self, axes: Axes) -> list[MetricPlan]:
-        """Its metrics, under the wrappers that `axes` describes."""
+        """Return a plan for each of its metrics, under the wrappers that `axes` describes."""
         raise NotImplementedError
 
     def _plan_detached(self, axes: Axes) -> list[MetricPlan]:
-        """Through a stateless twin: were the state to refer to us, freeing it would be delayed."""
+        """Return plans that refer to a twin without a state: a cycle would delay freeing ours."""
         return self._with_intake(None)._plan(axes)
 
     def _arrange(
         self, results: Iterator[Result], scope: Scope, flat: bool, named: bool
-    ) -> list[Any]:
-        """Its values in the scope, from the next results. `named` says that a set named it."""
+    ) -> list[object]:
+        """Return its value for each step and group of the scope, in the shape of its wrappers.
+
+        Args:
+            results: it takes one from here for each of its plans.
+            scope: the steps and groups that values are wanted for.
+            flat: gives each value as a tree of floats, to be flattened.
+            named: says that a set has named it, so that it need not add its own name to that tree.
+        """
         raise NotImplementedError
 
     def _value_of(self, results: list[Result], flat: bool) -> Any:
+        """Return its value over all rows, from its plans' results, and issue their warnings."""
         (value,) = self._arrange(iter(results), WHOLE, flat, False)
         warn_of(results)
         return value
@@ -294,7 +286,7 @@ class Accumulator:
         return self._empty.plans
 
     def _plain(self) -> "Accumulator":
-        """What it is saved and compared as: itself, unless it only changes when batches arrive."""
+        """Return what it is saved and compared as: itself, or the metric inside a `Deferred`."""
         return self
 
     def _new_intake(self, state: State) -> Intake:
@@ -304,12 +296,17 @@ class Accumulator:
         return self._holding(self._empty.blank())
 
     def _holding(self, state: State) -> Self:
+        """Return an accumulator with our settings and this state."""
         return self._with_intake(self._new_intake(state))
 
     def _with_intake(self, intake: Intake | View | None) -> Self:
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self), _intake=intake)
+        twin.__dict__.update(self.__dict__, _intake=intake)
         return twin
+
+    def _set_private(self, **attributes: object) -> None:
+        """Set attributes, although the class is frozen."""
+        self.__dict__.update(attributes)
 
     def _write(self, file: BinaryIO) -> None:
         def write(state: State) -> None:
@@ -321,7 +318,7 @@ class Accumulator:
 
 
 def merge(accumulators: Iterable[A]) -> A:
-    """A new accumulator with the rows of all the given ones, which stay as they are."""
+    """Return a new accumulator with the rows of all the given ones, which stay as they are."""
     remaining = iter(accumulators)
     first = next(remaining, None)
     if not isinstance(first, Accumulator):
@@ -333,7 +330,7 @@ def merge(accumulators: Iterable[A]) -> A:
 
 
 def from_bytes(data: bytes) -> Any:
-    """The accumulator that `to_bytes` described. Raises `StateError` for anything else."""
+    """Return the accumulator that `to_bytes` described. Raises `StateError` for anything else."""
     with refusing_damage():
         return _read(io.BytesIO(data))
 
@@ -344,20 +341,20 @@ def from_state_dict(state_dict: Mapping[str, Any]) -> Any:
 
 
 def load(path: FilePath) -> Any:
-    """The accumulator that `save` wrote. Raises `StateError` for any other file."""
+    """Return the accumulator that `save` wrote. Raises `StateError` for any other file."""
     with reading(path) as file, refusing_damage():
         return _read(file if file.seekable() else io.BytesIO(file.read()))
 
 
 def blank_copy(accumulator: A) -> A:
-    """An accumulator with the same settings and no rows."""
+    """Return an accumulator with the same settings and no rows."""
     if not isinstance(accumulator, Accumulator):
         hint = " Call the class to make one." if isinstance(accumulator, type) else ""
         raise InputError(f"{accumulator!r:.80} is not a metric, set or wrapper.{hint}")
     return accumulator._blank()
 
 
-def _read(file: BinaryIO, unsaved: Sequence[Any] = ()) -> Accumulator:
+def _read(file: BinaryIO, unsaved: Sequence[Unsaved] = ()) -> Accumulator:
     opened = archive.Archive(file)
     functions = [function for _, function in unsaved if function is not None]
     saved = {key: opened.header[key] for key in ("class", "settings")}
@@ -369,8 +366,8 @@ def _read(file: BinaryIO, unsaved: Sequence[Any] = ()) -> Accumulator:
     return accumulator
 
 
-def _unpickle(data: bytes, unsaved: Sequence[Any]) -> Accumulator:
-    """Pickles name this function, so it must stay here. Their classes were imported on the way."""
+def _unpickle(data: bytes, unsaved: Sequence[Unsaved]) -> Accumulator:
+    """Rebuild a pickled accumulator. Pickles name this function, so it must stay here."""
     for cls, _ in unsaved:
         if cls is not None:
             description.register(cls)

@@ -3,6 +3,7 @@
 from .composition.laws import check_laws
 from .metrics.labels.base import ClassRatio
 from .metrics.regression.base import RegressionMetric
+from .metrics.row_metric import RowMetric
 from .saving.settings import setting, with_settings
 from .statistics.counts import Outcomes
 from .statistics.moments import Moments
@@ -17,6 +18,7 @@ __all__ = [
     "Outcomes",
     "OwnStatistic",
     "RegressionMetric",
+    "RowMetric",
     "check_laws",
     "setting",
     "with_settings",

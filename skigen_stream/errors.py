@@ -5,11 +5,11 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 
 class Remedy(enum.Enum):
-    """Words that name a keyword of ours. The command has its own words for each."""
+    """Advice that names a keyword of ours: that keyword, and the words. The command has its own."""
 
     OMIT_MISSING = "nan_policy", 'To leave such rows out, pass nan_policy="omit".'
     MEND_OR_MASK = "mask", "Mend those rows, or drop them with mask."
@@ -75,8 +75,11 @@ class Remedy(enum.Enum):
     BACKSLASH_QUOTING = "quoting", 'If Spark wrote it, pass quoting="backslash".'
     NO_QUOTING = "quoting", 'If its quotation marks are plain text, pass quoting="none".'
 
+    def __init__(self, keyword: str | None, words: str) -> None:
+        self.keyword, self.words = keyword, words
+
     def __str__(self) -> str:
-        return str(self.value[1])
+        return self.words
 
 
 Sentence: TypeAlias = str | Remedy
@@ -95,8 +98,9 @@ class Explained(Exception):  # noqa: N818
 
     @property
     def setting(self) -> str | None:
-        """The keyword that would help, if there is one."""
-        return next((own.value[0] for own in self.sentences if isinstance(own, Remedy)), None)
+        """Return the keyword that would help, if there is one."""
+        remedy = next((part for part in self.sentences if isinstance(part, Remedy)), None)
+        return None if remedy is None else remedy.keyword
 
 
 class InputError(Explained, ValueError):
@@ -108,14 +112,8 @@ class InputError(Explained, ValueError):
     argument: str | None = None
     row: int | None = None
     column: int | None = None
-    value: Any = None
-    keys: tuple[str, ...] = ()  # Into the argument, where it is a dict.
-
-    def of_part(self, sources: Sequence[Any]) -> "InputError":
-        """Now saying which head or model of the batch it is about."""
-        self.keys = tuple(source.key for source in sources)
-        self.sentences = (" ".join(map(str, [*sources, self.sentences[0]])), *self.sentences[1:])
-        return self
+    value: object = None
+    keys: tuple[str, ...] = ()  # The keys that lead to the value, where the argument is a dict.
 
     def __str__(self) -> str:
         return " ".join(map(str, self.sentences))
@@ -151,7 +149,7 @@ class BadValueError(InputError):
         self,
         argument: str,
         problem: str,
-        value: Any,
+        value: object,
         row: int,
         column: int | None,
         *remedy: Sentence,
@@ -165,7 +163,7 @@ class BadValueError(InputError):
 
 
 def reworded(error: InputError, *sentences: Sentence) -> InputError:
-    """The same cause, in other words."""
+    """Return an error with the same cause, in other words."""
     new = InputError(*sentences)
     new.argument, new.value = error.argument, error.value
     new.row, new.column = error.row, error.column
@@ -173,7 +171,15 @@ def reworded(error: InputError, *sentences: Sentence) -> InputError:
 
 
 def led_by(words: str, error: InputError) -> InputError:
+    """Return the same error, with these words before its own."""
     return reworded(error, words, *error.sentences)
+
+
+def name_part(error: InputError, keys: Sequence[str], titles: Sequence[str]) -> None:
+    """Say which head or model the error is about: in `keys`, and by titles before the text."""
+    error.keys = tuple(keys)
+    first, *others = error.sentences
+    error.sentences = (" ".join([*titles, str(first)]), *others)
 
 
 def warn(*sentences: Sentence, category: type[Notice] = Notice) -> None:

@@ -18,7 +18,6 @@ import numpy as np
 from .composition.grouped import Grouped
 from .description import UnstatedLabel
 from .errors import InputError
-from .inputs.batch import Batch
 from .inputs.containers import shape_of
 from .kernels.arrays import ArrayLike
 from .metrics import clustering, curves, probabilities, retrieval
@@ -75,11 +74,11 @@ def _at_once(cls: type[Metric], arguments: _Arguments) -> Any:
     return _template(cls, arguments)._blank().update(truth, pred, **keywords).compute()
 
 
-def _by_sorting(kind: type[areas.RocAuc], given: _Arguments) -> object:
+def _by_sorting(cls: type[areas.RocAuc], arguments: _Arguments) -> object:
     """Return the AUC by sorting the scores where that applies, and else from a histogram."""
-    data = {name: given[name] for name in ("y_true", "sample_weight", "mask")}
-    area = exact_roc_auc(_template(kind, given), Batch(y_pred=given["y_score"], **data))
-    return _at_once(kind, given) if area is None else area
+    data = {name: arguments[name] for name in ("y_true", "sample_weight", "mask")}
+    area = exact_roc_auc(_template(cls, arguments), data | {"y_pred": arguments["y_score"]})
+    return _at_once(cls, arguments) if area is None else area
 
 
 class _Keyword(NamedTuple):

@@ -78,7 +78,7 @@ def test_a_batch_read_in_blocks_and_threads_gives_the_same_value(backend, case, 
     rows = case.rows(rng_of(1), True)
     whole = case.build().update(**rows).update(**rows)
     monkeypatch.setattr("skigen_stream.intake.blocks.BLOCK_SAMPLES", 12)
-    monkeypatch.setattr("skigen_stream.state.channel._BLOCK_VALUES", 50)
+    monkeypatch.setattr("skigen_stream.state.adding._BLOCK_VALUES", 50)
     assert_same(value(case.build().update(**rows).update(**rows)), value(whole))
 
 

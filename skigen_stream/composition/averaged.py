@@ -6,23 +6,25 @@ from typing import Any, Literal
 import numpy as np
 
 from ..errors import InputError, warn
-from ..inputs.ranges import Domain
+from ..inputs.constraints import ArgumentConstraint
+from ..inputs.formula import SampleFormula
 from ..inputs.reader import Reader
 from ..inputs.rows import Schema
 from ..kernels.arrays import Floats
-from ..metrics.base import Metric, Scale, bounds_of
+from ..metrics.base import Metric, Scale, bounds_of, metric_of
 from ..metrics.items import ItemMetric, max_items_setting
 from ..results.summary import Summary
 from ..results.values import Values
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes
-from ..state.plan import MetricPlan
+from ..state.plan import MetricPlan, Unsaved
 from ..statistics.base import Statistic
-from ..statistics.items import Items
+from ..statistics.items import Items, OpenItems
 from .members import Container
 
-_ENOUGH_TO_TELL = 20  # Items of one row, from which their id is likely that of the rows.
+# With this many items of one row each, `per` is likely an id of rows, and not of items.
+_ENOUGH_TO_TELL = 20
 
 
 @with_settings
@@ -47,27 +49,28 @@ class Averaged(Container):
     max_items: int = max_items_setting()
 
     def bounds(self) -> tuple[Any, Any]:
-        """For one bounded metric: `(low, high)`, between which the exact mean certainly lies."""
-        if sum(own.evaluate is not None for own in self._plans) > 1:
+        """For one bounded metric, return `(low, high)`, between which the exact mean lies."""
+        if sum(plan.evaluate is not None for plan in self._plans) > 1:
             raise InputError("bounds() is for one metric. Put each in an Averaged of its own.")
         return bounds_of(self)
 
     def _plan(self, axes: Axes) -> list[MetricPlan]:
+        if any(plan.axes.has_slots for plan in self.metric._plans):
+            raise InputError(
+                "Averaged takes a plain metric or a set of them. Grouped, Windowed, "
+                "ConfidenceInterval and Comparison go around it, and a metric that is a mean "
+                "over items already needs none."
+            )
         plans = []
-        for alone, own in zip(self.metric._plans, self.metric._plan_detached(axes), strict=True):
-            if alone.axes.has_slots:
-                raise InputError(
-                    "Averaged takes a plain metric or a set of them. Grouped, Windowed, "
-                    "ConfidenceInterval and Comparison go around it, and a metric that is a mean "
-                    "over items already needs none."
-                )
-            if own.evaluate is None:
-                plans.append(own)
+        for plan in self.metric._plan_detached(axes):
+            if plan.evaluate is None:  # It only counts rows.
+                plans.append(plan)
             else:
+                metric = metric_of(plan)
                 mean = _MeanOverItems(
-                    own.metric, self.weight, name=own.metric.name, max_items=self.max_items
+                    metric, self.weight, name=metric.name, max_items=self.max_items
                 )
-                plans += mean._plan_detached(own.axes)
+                plans += mean._plan_detached(plan.axes)
         return plans
 
 
@@ -79,12 +82,15 @@ class _MeanOverItems(ItemMetric):
     weight: str = setting(check=checks.text, kw_only=False)
 
     def _check_settings(self) -> None:
-        inner: Any = self.metric
+        inner = self.metric
         if not inner._is_number:
             raise InputError(
                 f"{type(inner).__name__} is not a number, so it has no mean. Leave it out."
             )
-        if inner._has_many_values and getattr(inner, "average_over", None) and not inner.labels:
+        picks_unfixed_classes = getattr(inner, "average_over", None) and not getattr(
+            inner, "labels", None
+        )
+        if inner._has_many_values and picks_unfixed_classes:
             raise InputError("Inside Averaged, average=None with average_over needs labels too.")
 
     @property
@@ -124,14 +130,17 @@ class _MeanOverItems(ItemMetric):
     def _check_schema(self, schema: Schema) -> None:
         self.metric._check_schema(schema)
 
-    def _domains(self) -> tuple[Domain, ...]:
-        return self.metric._domains()
+    def _constraints(self) -> tuple[ArgumentConstraint, ...]:
+        return self.metric._constraints()
 
-    def _unsaved(self) -> tuple[type | None, Any]:
+    def _sample_formula(self) -> SampleFormula | None:
+        return self.metric._sample_formula()
+
+    def _unsaved(self) -> Unsaved:
         return self.metric._unsaved()
 
     def _finished(self, summary: Summary) -> Summary:
-        sizes = summary.statistics[1].items().counts
+        sizes = summary.statistic(OpenItems, 1).items().counts
         if sizes.sum() >= _ENOUGH_TO_TELL and sizes.max() == 1:
             warn(
                 "Every item has one row, so each is scored alone: RMSE becomes MAE, for instance. "

@@ -11,6 +11,7 @@ from ..results.summary import Readout, paired
 from ..saving import description
 from ..state.channel import Channel
 from ..state.state import State
+from ..statistics.units import UnitFingerprint
 from .comparison import Comparison
 from .confidence_interval import ConfidenceInterval
 from .grouped import Grouped
@@ -19,7 +20,7 @@ from .metric_set import MetricSet
 
 
 def compare(baseline: Accumulator, candidate: Accumulator) -> Any:
-    """The `Difference` between two `ConfidenceInterval`s that saw the same `units`.
+    """Return the `Difference` between two `ConfidenceInterval`s that saw the same `units`.
 
     It needs no rows. Sets and wrappers give a `Difference` wherever they have an interval.
 
@@ -35,11 +36,15 @@ def compare(baseline: Accumulator, candidate: Accumulator) -> Any:
 def as_comparison(
     accumulators: Sequence[Accumulator], names: Sequence[str], groups_first: bool = False
 ) -> Accumulator:
-    """What a `Comparison` that had seen all their rows would hold."""
-    first, *others = (own._plain() if isinstance(own, Accumulator) else own for own in accumulators)
+    """Return a `Comparison` that holds what it would if it had seen all these accumulators' rows.
+
+    With `groups_first`, a `Grouped` around the intervals goes around the comparison.
+    """
+    plain = [each._plain() if isinstance(each, Accumulator) else each for each in accumulators]
+    first, *others = plain
     intervals: list[ConfidenceInterval] = []
     inner = _without_intervals(first, intervals)
-    if inner is None or len({(own.level, own.seed) for own in intervals}) > 1:
+    if inner is None or len({(interval.level, interval.seed) for interval in intervals}) > 1:
         raise MergeError(
             "Only states of ConfidenceInterval can be compared, all of one level and seed. "
             "Wrap the metric in one, and pass units to update."
@@ -55,57 +60,60 @@ def as_comparison(
             max_groups=inner.max_groups,
             column=inner.column,
         )
-    states = [own._intake.read(State.copy) for own in (first, *others)]
+    states = [accumulator._intake.read(State.copy) for accumulator in plain]
     for state in states[1:]:
         for ours, theirs in zip(states[0].channels, state.channels, strict=True):
             if ours.axes.seed is not None and not ours.reader.counts_omitted:
                 _require_same_units(ours, theirs)
-    held = [(s, own) for s in states for own in s.plans if own.axes.seed is not None]
-    return comparison._holding(comparison._empty.showing(held))
+    with_folds = [
+        (state, plan) for state in states for plan in state.plans if plan.axes.seed is not None
+    ]
+    return comparison._holding(comparison._empty.showing(with_folds))
 
 
-def _without_intervals(given: Any, found: list[ConfidenceInterval]) -> Accumulator | None:
-    """The parts that have intervals, less those."""
-    if isinstance(given, ConfidenceInterval):
-        found.append(given)
-        return given.metric
-    if (
-        isinstance(given, Wrapper)
-        and (inner := _without_intervals(given.metric, found)) is not None
-    ):
-        return type(given)(**description.settings_of(given) | {"metric": inner})
-    if isinstance(given, MetricSet):
-        members = {key: _without_intervals(own, found) for key, own in given._members.items()}
-        members = {key: own for key, own in members.items() if own is not None}
-        return type(given)(members) if members else None  # type: ignore[arg-type]
+def _without_intervals(accumulator: object, found: list[ConfidenceInterval]) -> Accumulator | None:
+    """Return just the parts that have intervals, less those wrappers, which go to `found`."""
+    if isinstance(accumulator, ConfidenceInterval):
+        found.append(accumulator)
+        return accumulator.metric
+    if isinstance(accumulator, Wrapper):
+        inner = _without_intervals(accumulator.metric, found)
+        if inner is None:
+            return None
+        return type(accumulator)(**description.settings_of(accumulator) | {"metric": inner})
+    if isinstance(accumulator, MetricSet):
+        members = {}
+        for key, member in accumulator._members.items():
+            if (inner := _without_intervals(member, found)) is not None:
+                members[key] = inner
+        return type(accumulator)(members) if members else None
     return None
 
 
-def _require_same_units(*channels: Channel) -> None:
-    if not all(
-        own.index and (own.index.usage.units_given or own.index.usage.per_given) for own in channels
-    ):
-        raise MergeError(
-            "Cannot compare: a state saw no units, so its rows cannot be paired. Pass each row's "
-            "id as units to update, or evaluate both models in one Comparison."
-        )
-    readouts = [Readout(own, own.axes.window is not None) for own in channels]
-    marks = channels[0].needs[-1:]
-    if not all(own.statistics for own in channels):
+def _require_same_units(first: Channel, second: Channel) -> None:
+    """Raise unless two channels have had the same rows of the same units, fold by fold."""
+    for index in (first.index, second.index):
+        if index is None or not (index.usage.units_given or index.usage.per_given):
+            raise MergeError(
+                "Cannot compare: a state saw no units, so its rows cannot be paired. Pass each "
+                "row's id as units to update, or evaluate both models in one Comparison."
+            )
+    if not first.statistics or not second.statistics:
         return
-    old, new = paired(readouts[0], readouts[1], marks, marks)
-    is_known = not (old.statistics[0].has_gaps or new.statistics[0].has_gaps)
-    if (
-        channels[0].n_samples() != channels[1].n_samples()
-        or not np.array_equal(old.counts, new.counts)
-        or (is_known and not np.array_equal(old.statistics[0].marks, new.statistics[0].marks))
-    ):
+    by_step, needs = first.axes.window is not None, [UnitFingerprint()]
+    old, new = paired(Readout(first, by_step), Readout(second, by_step), needs, needs)
+    old_units, new_units = old.statistic(UnitFingerprint), new.statistic(UnitFingerprint)
+    units_are_known = not (old_units.has_gaps or new_units.has_gaps)
+    is_same = first.n_samples() == second.n_samples() and np.array_equal(old.counts, new.counts)
+    if is_same and units_are_known:
+        is_same = np.array_equal(np.asarray(old_units.marks), np.asarray(new_units.marks))
+    if not is_same:
         raise MergeError(
             f"Cannot compare: the two did not see the same units, with as many rows each (they "
-            f"have {channels[0].n_samples():,} and {channels[1].n_samples():,} rows). Evaluate "
+            f"have {first.n_samples():,} and {second.n_samples():,} rows). Evaluate "
             "both on the same rows."
         )
-    if not is_known:
+    if not units_are_known:
         warn(
             "A state from release 0.1.0 holds only the number of rows in each fold. Those agree, "
             "but do not prove that both saw the same units."

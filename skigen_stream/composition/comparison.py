@@ -9,6 +9,7 @@ from ..accumulator import Accumulator
 from ..inference.paired import NO_DIFFERENCE, with_difference
 from ..inputs.parts import Model
 from ..intake.intake import View
+from ..metrics.base import metric_of
 from ..results.evaluation import Result
 from ..results.summary import Scope
 from ..saving import settings as checks
@@ -19,8 +20,8 @@ from .confidence_interval import ConfidenceInterval, MaxFolds, in_folds, max_fol
 from .members import common_direction, member
 
 
-def _names(given: Any) -> tuple[str, ...]:
-    names = tuple(checks.items(given))
+def _names(value: object) -> tuple[str, ...]:
+    names = tuple(checks.items(value))
     is_text = all(isinstance(name, str) and name for name in names)
     checks.require(is_text and len(set(names)) == len(names) > 1, "two or more distinct names")
     return tuple(map(str, names))
@@ -57,16 +58,16 @@ class Comparison(Accumulator):
 
     @property
     def higher_is_better(self) -> bool | None:
-        """That of the metric inside."""
+        """Whether a higher value is a better one for the metric inside."""
         return common_direction(self)
 
     def __getitem__(self, model: str) -> ConfidenceInterval:
-        """A live, read-only view of one model's own values."""
+        """Return a live, read-only view of one model's own values."""
         if model not in self.models:
             raise KeyError(f"{model!r} is not among the models, which are {list(self.models)}.")
-        own = ConfidenceInterval(self.metric, self.level, self.seed, max_folds=self.max_folds)
-        first = self.models.index(model) * len(own._plans)
-        return own._with_intake(View(self._intake, first, own._empty))
+        interval = ConfidenceInterval(self.metric, self.level, self.seed, max_folds=self.max_folds)
+        first_plan = self.models.index(model) * len(interval._plans)
+        return interval._with_intake(View(self._intake, first_plan, interval._empty))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.models)
@@ -78,21 +79,24 @@ class Comparison(Accumulator):
     def _plan(self, axes: Axes) -> list[MetricPlan]:
         plans: list[MetricPlan] = []
         for name in self.models:
-            own_axes, offset = axes.within(Model(name, frozenset(self.models))), len(plans)
-            for own in in_folds(self.metric, own_axes, self.seed, self.max_folds):
-                evaluate = partial(with_difference, own.metric, self.level)
-                plans.append(
-                    own._replace(
-                        evaluate=evaluate if offset and own.evaluate else None,
-                        without_rows=lambda: NO_DIFFERENCE,
-                        baseline=offset,
-                    )
+            model_axes = axes.within(Model(name, frozenset(self.models)))
+            distance_to_baseline = len(plans)  # It is 0 for the baseline, which has no difference.
+            for plan in in_folds(self.metric, model_axes, self.seed, self.max_folds):
+                evaluate = None
+                if distance_to_baseline and plan.evaluate is not None:
+                    evaluate = partial(with_difference, metric_of(plan), self.level)
+                compared = plan._replace(
+                    evaluate=evaluate,
+                    without_rows=lambda: NO_DIFFERENCE,
+                    baseline=distance_to_baseline,
                 )
+                plans.append(compared)
         return plans
 
     def _arrange(
         self, results: Iterator[Result], scope: Scope, flat: bool, named: bool
-    ) -> list[Any]:
-        each = [list(islice(results, len(self.metric._plans))) for _ in self.models]
-        columns = [self.metric._arrange(iter(own), scope, flat, named) for own in each[1:]]
+    ) -> list[object]:
+        n_plans = len(self.metric._plans)
+        _, *by_candidate = [list(islice(results, n_plans)) for _ in self.models]
+        columns = [self.metric._arrange(iter(each), scope, flat, named) for each in by_candidate]
         return [dict(zip(self.models[1:], row, strict=True)) for row in zip(*columns, strict=True)]

@@ -9,6 +9,7 @@ import attrs
 from ..accumulator import Accumulator
 from ..errors import InputError
 from ..inference.intervals import with_interval
+from ..metrics.base import metric_of
 from ..results.evaluation import evaluate_all
 from ..results.values import Values
 from ..saving import settings as checks
@@ -28,6 +29,7 @@ def max_folds_setting() -> Any:
 
 
 def in_folds(metric: Accumulator, axes: Axes, seed: int, max_folds: MaxFolds) -> list[MetricPlan]:
+    """Return the metric's plans with a slot for each fold of the jackknife."""
     if axes.seed is not None:
         raise InputError(
             "One ConfidenceInterval or Comparison is inside another. Use one: a Comparison has "
@@ -35,13 +37,13 @@ def in_folds(metric: Accumulator, axes: Axes, seed: int, max_folds: MaxFolds) ->
         )
     limit = None if max_folds == "auto" else max_folds
     plans = metric._plan_detached(attrs.evolve(axes, seed=seed, max_folds=limit))
-    for own in plans:
-        if not own.metric._has_interval:
+    for plan in plans:
+        if not plan.metric._has_interval:
             raise InputError(
-                f"The jackknife gives no valid interval for {type(own.metric).__name__}. "
+                f"The jackknife gives no valid interval for {type(plan.metric).__name__}. "
                 "Put it in a MetricSet beside the ConfidenceInterval."
             )
-    return [own._replace(needs=(*own.needs, UnitFingerprint())) for own in plans]
+    return [plan._replace(needs=(*plan.needs, UnitFingerprint())) for plan in plans]
 
 
 @with_settings
@@ -65,19 +67,23 @@ class ConfidenceInterval(Wrapper):
     max_folds: MaxFolds = max_folds_setting()
 
     def standard_error(self) -> Any:
-        """The jackknife's, on the metric's own scale: one wherever `compute` has an interval."""
+        """Return the jackknife's, on the metric's own scale, for each interval of `compute`."""
         results = self._intake.read(evaluate_all)
         for result in results:
             result.plan = result.plan._replace(without_rows=lambda: math.nan)
-            if (own := result.values) is not None and own.standard_error is not None:
-                result.values = Values(own.standard_error, own.names, own.present, own.notes)
+            values = result.values
+            if values is not None and values.standard_error is not None:
+                result.values = Values(
+                    values.standard_error, values.names, values.present, values.notes
+                )
         return self._value_of(results, flat=False)
 
     def _plan(self, axes: Axes) -> list[MetricPlan]:
-        return [
-            own._replace(
-                evaluate=own.evaluate and partial(with_interval, own.metric, self.level),
-                without_rows=partial(Interval, math.nan, math.nan, math.nan),
-            )
-            for own in in_folds(self.metric, axes, self.seed, self.max_folds)
-        ]
+        no_interval = partial(Interval, math.nan, math.nan, math.nan)
+        plans = []
+        for plan in in_folds(self.metric, axes, self.seed, self.max_folds):
+            evaluate = None
+            if plan.evaluate is not None:
+                evaluate = partial(with_interval, metric_of(plan), self.level)
+            plans.append(plan._replace(evaluate=evaluate, without_rows=no_interval))
+        return plans

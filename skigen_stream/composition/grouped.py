@@ -9,13 +9,15 @@ from ..errors import InputError
 from ..inputs.keys import normalised
 from ..kernels.arrays import Bools
 from ..results.evaluation import Result, evaluate_all, is_by_group, warn_of
-from ..results.summary import ALL, WHOLE, Readout, Scope, sorted_keys
+from ..results.summary import WHOLE, Readout, Scope, sorted_keys
 from ..results.table import group_names
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes
 from ..state.channel import Channel
+from ..state.merging import Pooling
 from ..state.plan import MetricPlan
+from ..state.state import State
 from ..values import Disparity
 from .members import Wrapper
 
@@ -42,7 +44,7 @@ class Grouped(Wrapper):
     )
 
     def __getitem__(self, key: Any) -> Any:
-        """A new accumulator of the wrapped kind, with that group's rows."""
+        """Return a new accumulator of the wrapped kind, with that group's rows."""
         wanted = normalised(key)
 
         def is_wanted(channel: Channel) -> Bools:
@@ -50,46 +52,50 @@ class Grouped(Wrapper):
             return channel.index.sites_in_group(wanted)
 
         part = self.metric._blank()
-        part._intake.merge(self._intake, is_wanted)
+        part._intake.merge(self._intake, Pooling(in_group=is_wanted))
         if not part.n_samples:
             raise KeyError(f"There is no group {key!r}.")
         return part
 
     def keys(self) -> list[Any]:
-        """The groups that have rows, in order."""
-        readouts = self._intake.read(lambda state: [Readout(c, False) for c in state.channels])
-        return sorted_keys(*(readout.sites.get(ALL, ()) for readout in readouts))
+        """Return the groups that have rows, in order."""
+
+        def read_keys(state: State) -> list[Any]:
+            by_channel = (Readout(c, by_step=c.axes.window is not None) for c in state.channels)
+            return sorted_keys(
+                *(groups for readout in by_channel for groups in readout.sites.values())
+            )
+
+        return self._intake.read(read_keys)
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.keys())
 
     def overall(self) -> Any:
-        """The value of all groups' rows together."""
+        """Return the value of all groups' rows together."""
         return self.pooled().compute()
 
     def disparity(self) -> Any:
-        """A `Disparity` between the groups for each value. Undefined ones are left out."""
-        if not any(own.metric._is_number for own in self._plans):
+        """Return a `Disparity` between the groups for each value. Undefined ones are left out."""
+        if not any(plan.metric._is_number for plan in self._plans):
             raise InputError("disparity() compares numbers, and this has none. Use compute().")
         results = self._intake.read(evaluate_all)
         (by_group,) = self._arrange(iter(results), WHOLE, True, True)
         warn_of(results)
+        assert isinstance(by_group, dict)
         return _disparity(by_group)
 
     def rollup(self, *columns: str) -> Self:
-        """A new `Grouped` by just these of the group columns. One column gives plain keys."""
+        """Return a new `Grouped` by just these group columns. One column gives plain keys."""
         known = group_names(self)
-        if (
-            not columns
-            or len(set(columns)) < len(columns)
-            or (self.n_samples and set(columns) - set(known))
-        ):
+        are_distinct = 0 < len(columns) == len(set(columns))
+        if not are_distinct or (self.n_samples and not set(columns).issubset(known)):
             raise InputError(
                 f"Cannot roll up to {list(columns)}. Name distinct columns of the dict that was "
                 f"passed as groups, which has {list(known)}."
             )
         coarser = self._blank()
-        coarser._intake.merge(self._intake, None, columns)
+        coarser._intake.merge(self._intake, Pooling(columns=columns))
         return coarser
 
     def _plan(self, axes: Axes) -> list[MetricPlan]:
@@ -97,27 +103,42 @@ class Grouped(Wrapper):
 
     def _arrange(
         self, results: Iterator[Result], scope: Scope, flat: bool, named: bool
-    ) -> list[Any]:
-        own = list(islice(results, len(self.metric._plans)))
+    ) -> list[object]:
+        ours = list(islice(results, len(self.metric._plans)))
         if is_by_group(scope):  # A table has split them by group already.
-            return self.metric._arrange(iter(own), scope, flat, named)
-        split = {step: sorted_keys(*(r.sites.get(step, ()) for r in own)) for step in scope}
-        values = iter(self.metric._arrange(iter(own), split, flat, named))
-        return [dict(zip(groups, values, strict=False)) for groups in split.values()]
+            return self.metric._arrange(iter(ours), scope, flat, named)
+        groups_by_step = {
+            step: sorted_keys(*(result.sites.get(step, ()) for result in ours)) for step in scope
+        }
+        values = iter(self.metric._arrange(iter(ours), groups_by_step, flat, named))
+        # Each step takes as many of the values as it has groups.
+        return [dict(zip(groups, values, strict=False)) for groups in groups_by_step.values()]
 
 
-def _disparity(by_group: dict[Any, Any]) -> Any:
-    """From each group's number, or its tree of them."""
-    trees = {group: own for group, own in by_group.items() if isinstance(own, dict)}
+def _disparity(by_group: dict[Any, Any]) -> Disparity | dict[str, Any]:
+    """Return a `Disparity` from each group's number; or, from trees of numbers, a tree of those."""
+    trees = {group: tree for group, tree in by_group.items() if isinstance(tree, dict)}
+    if not trees:
+        return _disparity_of_numbers(by_group)
+    # Of an interval, an operating point or a difference, only the main number is compared.
     for main in ("estimate", "value", "difference"):
-        if any(main in own and own.keys() & {"low", "threshold"} for own in trees.values()):
-            return _disparity({group: own[main] for group, own in trees.items()})
-    if trees:
-        keys = dict.fromkeys(k for own in trees.values() for k in own if own[k] is not None)
-        return {k: _disparity({g: own[k] for g, own in trees.items() if k in own}) for k in keys}
-    values = {g: own for g, own in by_group.items() if own is not None and not math.isnan(own)}
-    if not values:
+        if any(main in tree and tree.keys() & {"low", "threshold"} for tree in trees.values()):
+            return _disparity({group: tree[main] for group, tree in trees.items()})
+    keys = dict.fromkeys(key for tree in trees.values() for key in tree if tree[key] is not None)
+    return {
+        key: _disparity({group: tree[key] for group, tree in trees.items() if key in tree})
+        for key in keys
+    }
+
+
+def _disparity_of_numbers(by_group: dict[Any, float | None]) -> Disparity:
+    defined = {
+        group: value
+        for group, value in by_group.items()
+        if value is not None and not math.isnan(value)
+    }
+    if not defined:
         return Disparity(math.nan, math.nan, None, None)
-    lowest, highest = min(values, key=values.__getitem__), max(values, key=values.__getitem__)
-    ratio = values[lowest] / values[highest] if values[highest] else math.nan
-    return Disparity(values[highest] - values[lowest], ratio, lowest, highest)
+    lowest, highest = min(defined, key=defined.__getitem__), max(defined, key=defined.__getitem__)
+    ratio = defined[lowest] / defined[highest] if defined[highest] else math.nan
+    return Disparity(defined[highest] - defined[lowest], ratio, lowest, highest)

@@ -9,8 +9,8 @@ import numpy as np
 
 from ..accumulator import Accumulator, blank_copy, from_bytes, merge
 from ..errors import InputError
+from ..inputs.arguments import leaves_of
 from ..inputs.containers import take_rows
-from ..inputs.parts import arrays_in
 from ..kernels.arrays import ArrayLike
 from .grouped import Grouped
 
@@ -29,7 +29,8 @@ def check_laws(
         tolerance: relative to the value, or absolute where that is below 1.
     """
     rows = dict(data if isinstance(data, Mapping) else zip(("y_true", "y_pred"), data, strict=True))
-    if (n_rows := len(next(arrays_in(rows["y_true"])))) < 4:
+    n_rows = len(next(leaves_of(rows["y_true"])))
+    if n_rows < 4:
         raise InputError(
             f"The data have {n_rows} rows. Pass four or more, so that they can be split."
         )
@@ -41,7 +42,9 @@ def check_laws(
 
 def _trials(
     empty: Accumulator, rows: dict[str, Any], n_rows: int
-) -> Iterator[tuple[str, Any, Any]]:
+) -> Iterator[tuple[str, object, object]]:
+    """Yield each way of feeding the rows, the value that it gives, and the right one."""
+
     def fed(*parts: Mapping[str, Any]) -> Accumulator:
         filled = empty.copy()
         for part in parts:
@@ -49,7 +52,8 @@ def _trials(
         return filled
 
     whole = fed(rows)
-    wanted, cuts = whole.compute(), sorted({0, 1, n_rows // 3, n_rows - 2, n_rows})
+    wanted = whole.compute()
+    cuts = sorted({0, 1, n_rows // 3, n_rows - 2, n_rows})
     parts = [take_rows(rows, start, stop) for start, stop in pairwise(cuts)]
     yield "A second compute()", whole.compute(), wanted
     yield "Updating in batches", fed(*parts).compute(), wanted
@@ -68,9 +72,9 @@ def _trials(
 
 def _is_close(got: Any, wanted: Any, tolerance: float) -> bool:
     if isinstance(wanted, Mapping):
-        return got.keys() == wanted.keys() and all(
-            _is_close(got[k], wanted[k], tolerance) for k in got
-        )
+        if got.keys() != wanted.keys():
+            return False
+        return all(_is_close(got[key], wanted[key], tolerance) for key in got)
     if isinstance(wanted, tuple):
         return all(_is_close(*pair, tolerance) for pair in zip(got, wanted, strict=True))
     if wanted is None or np.shape(got) != np.shape(wanted):

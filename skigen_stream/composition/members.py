@@ -11,12 +11,13 @@ from ..results.evaluation import Result
 from ..results.summary import Scope
 from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes
+from ..state.merging import EVERYTHING
 from ..state.plan import MetricPlan
 
 
-def member(accumulator: Any) -> Accumulator:
-    """A private copy of the settings."""
-    copy: Accumulator = blank_copy(accumulator)._plain()._blank()
+def member(accumulator: Accumulator) -> Accumulator:
+    """Check a setting that must be an accumulator, and return an empty copy of it."""
+    copy = blank_copy(accumulator)._plain()._blank()
     if accumulator.n_samples:
         warn(
             f"This {type(accumulator).__name__} already has rows. It keeps them, and the set or "
@@ -26,7 +27,8 @@ def member(accumulator: Any) -> Accumulator:
 
 
 def common_direction(accumulator: Accumulator) -> bool | None:
-    directions = {own.metric.higher_is_better for own in accumulator._plans}
+    """Return the `higher_is_better` of all its metrics, or None unless they agree."""
+    directions = {plan.metric.higher_is_better for plan in accumulator._plans}
     return directions.pop() if len(directions) == 1 else None
 
 
@@ -42,12 +44,12 @@ class Container(Accumulator):
 
     @property
     def higher_is_better(self) -> bool | None:
-        """That of the metric inside."""
+        """Whether a higher value is a better one for the metric inside."""
         return common_direction(self)
 
     def _arrange(
         self, results: Iterator[Result], scope: Scope, flat: bool, named: bool
-    ) -> list[Any]:
+    ) -> list[object]:
         return self.metric._arrange(results, scope, flat, named)
 
 
@@ -55,12 +57,13 @@ class Wrapper(Container):
     """Gives one accumulator another axis of slots."""
 
     def pooled(self) -> Any:
-        """A new accumulator of the wrapped kind with all these rows, to ask for `bounds()`, say."""
+        """Return a new accumulator of the wrapped kind with all these rows, say for `bounds()`."""
         pooled = self.metric._blank()
-        pooled._intake.merge(self._intake)
+        pooled._intake.merge(self._intake, EVERYTHING)
         return pooled
 
     def _plan_with(self, axes: Axes, **axis: Any) -> list[MetricPlan]:
+        """Return the plans of the metric inside, under one more axis, which must be new."""
         if any(getattr(axes, name) is not None for name in axis):
             raise InputError(
                 f"One {type(self).__name__} is inside another. Use one; to group by several "

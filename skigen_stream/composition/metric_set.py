@@ -16,21 +16,26 @@ from ..state.plan import MetricPlan
 from .members import common_direction, member
 
 
-def members_of(given: Any) -> dict[str, Accumulator]:
-    if not isinstance(given, Mapping):
-        checks.require(not isinstance(given, Accumulator), "a list or a dict of metrics")
-        metrics = [member(metric) for metric in checks.items(given)]
-        keys = [metric._key for metric in metrics]
-        if None in keys:
+def members_of(metrics: object) -> dict[str, Accumulator]:
+    """Check a list or a dict of accumulators, and return an empty copy of each under its key."""
+    by_key = metrics if isinstance(metrics, Mapping) else _by_own_keys(metrics)
+    checks.require(by_key, "a list or a dict of one or more metrics")
+    checks.require(all(isinstance(key, str) and key for key in by_key), "a dict with string keys")
+    return {key: member(metric) for key, metric in by_key.items()}
+
+
+def _by_own_keys(metrics: object) -> dict[str, Accumulator]:
+    checks.require(not isinstance(metrics, Accumulator), "a list or a dict of metrics")
+    by_key: dict[str, Accumulator] = {}
+    for metric in map(member, checks.items(metrics)):
+        if metric._key is None:
             raise InputError('A set inside a set needs a key. Pass a dict: {"key": inner_set}.')
-        if repeated := [key for key in keys if keys.count(key) > 1]:
+        if metric._key in by_key:
             raise InputError(
-                f"Two metrics are named {repeated[0]!r}. Give one another name=, or pass a dict."
+                f"Two metrics are named {metric._key!r}. Give one another name=, or pass a dict."
             )
-        given = dict(zip(keys, metrics, strict=True))
-    checks.require(given, "a list or a dict of one or more metrics")
-    checks.require(all(isinstance(key, str) and key for key in given), "a dict with string keys")
-    return {key: member(metric) for key, metric in given.items()}
+        by_key[metric._key] = metric
+    return by_key
 
 
 @with_settings
@@ -56,12 +61,12 @@ class MetricSet(Accumulator):
         return self._metrics
 
     def __getitem__(self, key: str) -> Any:
-        """A live, read-only view of one member."""
+        """Return a live, read-only view of one member."""
         if key not in self._members:
             raise KeyError(f"{key!r} is not in this set, which has {list(self._members)}.")
-        first = sum(len(own._plans) for name, own in self._members.items() if name < key)
+        first_plan = sum(len(self._members[name]._plans) for name in self if name < key)
         chosen = self._members[key]
-        return chosen._with_intake(View(self._intake, first, chosen._empty))
+        return chosen._with_intake(View(self._intake, first_plan, chosen._empty))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._members)
@@ -74,28 +79,29 @@ class MetricSet(Accumulator):
 
     @property
     def higher_is_better(self) -> bool | None:
-        """None unless the members agree."""
+        """Whether a higher value is a better one for every member. It is None unless they agree."""
         return common_direction(self)
 
-    # Members are placed in the order of their keys, so that sets built in any order can merge.
     def _plan(self, axes: Axes) -> list[MetricPlan]:
-        placed = (
-            self._members[key]._plan_detached(self._axes_of(key, axes)) for key in sorted(self)
-        )
-        return [own for plans in placed for own in plans]
+        plans = []
+        for key in sorted(self):  # So that sets which were built in any order can merge.
+            plans += self._members[key]._plan_detached(self._axes_of(key, axes))
+        return plans
 
     def _axes_of(self, key: str, axes: Axes) -> Axes:
+        """Return the axes of the member with this key."""
         return axes
 
     def _arrange(
         self, results: Iterator[Result], scope: Scope, flat: bool, named: bool
-    ) -> list[Any]:
-        columns = {}
+    ) -> list[object]:
+        values_by_key = {}
         for key in sorted(self):
-            own = list(islice(results, len(self._members[key]._plans)))
-            if not all(result.is_skipped for result in own):
-                columns[key] = self._members[key]._arrange(iter(own), scope, flat, True)
-        keys = [key for key in self if key in columns]
-        return [
-            {key: columns[key][at] for key in keys} for at in range(sum(map(len, scope.values())))
-        ]
+            its_results = list(islice(results, len(self._members[key]._plans)))
+            if not all(result.is_skipped for result in its_results):
+                values_by_key[key] = self._members[key]._arrange(
+                    iter(its_results), scope, flat, True
+                )
+        keys = [key for key in self if key in values_by_key]
+        n_values = sum(len(groups) for groups in scope.values())
+        return [{key: values_by_key[key][row] for key in keys} for row in range(n_values)]

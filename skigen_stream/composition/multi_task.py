@@ -1,7 +1,6 @@
 """A metric for each head of a model."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from ..accumulator import Accumulator
 from ..inputs.parts import Head
@@ -11,16 +10,17 @@ from ..slots.axes import Axes
 from .metric_set import MetricSet, members_of
 
 
-def _heads(given: Any) -> dict[str, Accumulator]:
-    checks.require(isinstance(given, Mapping), 'a dict such as {"head": metric}')
-    return members_of(given)
+def _heads(heads: object) -> dict[str, Accumulator]:
+    checks.require(isinstance(heads, Mapping), 'a dict such as {"head": metric}')
+    return members_of(heads)
 
 
 @with_settings
 class MultiTask(MetricSet):
     """`{head: value}`. Each argument of `update` is a dict by head, or one array for all heads.
 
-    A head that is absent from a batch sits it out. `groups`, `step` and `units` are never split.
+    A table whose columns are named for the heads is read as such a dict. A head is skipped in a
+    batch that has nothing for it. `groups`, `step` and `units` are never split.
 
     metrics: a dict with the metric, or set, of each head.
 

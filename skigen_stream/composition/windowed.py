@@ -31,7 +31,7 @@ class Windowed(Wrapper):
     _is_by_step = True
 
     def by_step(self) -> dict[int, Any]:
-        """`{step: value}` for each step of the window that has rows."""
+        """Return `{step: value}` for each step of the window that has rows."""
         results = self._intake.read(partial(evaluate_all, by_step=True))
         steps = sorted({step for result in results for step in result.sites})
         values = self._arrange(iter(results), {step: [ALL] for step in steps}, False, False)

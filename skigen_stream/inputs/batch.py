@@ -1,81 +1,156 @@
-"""The arguments of one update, converted once however many readers look at them."""
+"""The converted arguments of one update, which all readers share."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Mapping, Sequence
+from typing import NamedTuple
 
-import attrs
+import numpy as np
 
 from ..errors import InputError
-from ..kernels.arrays import ArrayLike, Ints
-from .class_scores import ClassScores, ReducedScores
-from .column import Column
-from .containers import is_sliceable, length_of, shape_of, take_rows, to_column
-
-SCORED = ("y_true", "y_pred", "y_score")
-ARGUMENTS = (*SCORED, "sample_weight", "mask", "groups", "step", "units", "per", "scale")
-
-
-class EachUpdate(NamedTuple):
-    """In a batch that joins several updates: a single value for each of them."""
-
-    values: Ints
+from ..kernels.arrays import Array, Ints
+from .arguments import Columns, Converted, SplitTable, leaves_of
+from .class_scores import ClassScores, ReducedScoresColumn
+from .column import Column, Shape, TypedColumn, side_by_side
+from .constraints import CheckLog
+from .pending_columns import LargeColumn, Unreadable
 
 
-@attrs.define(eq=False)
+class BlockPosition(NamedTuple):
+    """Where a batch lies within the update that it was cut from."""
+
+    first_row: int = 0
+    n_update_rows: int | None = None  # None if the batch is the whole update.
+    is_last: bool = True
+
+
+class JoinedUpdates(NamedTuple):
+    """The updates that a queue has joined into one batch."""
+
+    ends: Sequence[int]  # The row of the queue at which the first starts, and at which each ends.
+    steps: Ints | None  # The step of each, if each was given a single one.
+
+
+_WHOLE_UPDATE = BlockPosition()
+
+
 class Batch:
-    y_true: ArrayLike
-    y_pred: ArrayLike = None
-    y_score: ArrayLike = None
-    sample_weight: ArrayLike = None
-    mask: ArrayLike = None
-    groups: ArrayLike = None
-    step: ArrayLike = None
-    units: ArrayLike = None
-    per: ArrayLike = None
-    scale: ArrayLike = None
-    update_ends: list[int] | None = None  # If it joins several updates: the row at which each ends.
-    first_row: int = 0  # If it is a block of one update: where it starts,
-    n_rows_in_all: int | None = None  # the rows of all blocks,
-    ends_update: bool = True  # and whether it is the last.
-    converted: dict[Any, Any] = attrs.field(init=False, factory=dict)
+    """The typed columns of an update, a block of one, or several that were queued.
+
+    It keeps what one reader has worked out for the others, and a `log` of their checks.
+    """
+
+    def __init__(
+        self,
+        arguments: Columns,
+        position: BlockPosition = _WHOLE_UPDATE,
+        joined: JoinedUpdates | None = None,
+        log: CheckLog | None = None,
+    ) -> None:
+        self.arguments, self.position, self.joined = arguments, position, joined
+        self.log = log or CheckLog()
+        self._columns: dict[str, Column] = {}
+        self._class_scores: dict[tuple[str, int], ClassScores] = {}
+        self.parts: dict[Hashable, Batch | None] = {}  # By head or model.
+        self.baseline_rows: dict[Hashable, Sequence[int | Array | None]] = {}  # For `pairing`.
+        self.checked_headers: set[str] = set()  # The arguments whose column order was looked at.
+
+    def has(self, argument: str) -> bool:
+        return self.arguments.get(argument) is not None
+
+    def typed(self, argument: str, called: str | None = None) -> TypedColumn:
+        """Return an argument as it was converted. `called` is its name in errors."""
+        return typed_column(self.arguments.get(argument), called or argument)
 
     def column(self, argument: str, called: str | None = None) -> Column:
-        if argument not in self.converted:
-            data = getattr(self, argument)
-            if data is None:
-                raise InputError(f"{called or argument} is missing. Pass it to update().")
-            self.converted[argument] = to_column(data, called or argument)
-        return self.converted[argument]  # type: ignore[no-any-return]
+        """Return an argument as a rectangular column. `called` is its name in errors."""
+        column = self._columns.get(argument)
+        if column is None:
+            column = self.typed(argument, called).dense(called or argument)
+            self._columns[argument] = column
+        return column
+
+    def peek(self, argument: str, called: str | None = None) -> TypedColumn:
+        """Return the same to look at its shape, type, mask or headers. It may be on a device."""
+        column = self.arguments.get(argument)
+        if isinstance(column, TypedColumn) and column.is_on_device:
+            return column
+        return self.column(argument, called)
 
     def class_scores(self, argument: str, axis: int) -> ClassScores:
-        if isinstance(given := getattr(self, argument), ReducedScores):
-            return given
-        if (argument, axis) not in self.converted:
-            self.converted[argument, axis] = ClassScores.of(self.column(argument), axis, argument)
-        scores: ClassScores = self.converted[argument, axis]
-        return scores
+        """Return an argument as scores for each class along this axis."""
+        if (argument, axis) not in self._class_scores:
+            column = self.arguments.get(argument)
+            if isinstance(column, ReducedScoresColumn):
+                scores = column.scores()
+            else:
+                scores = ClassScores.of(self.column(argument), axis, argument)
+            self._class_scores[argument, axis] = scores
+        return self._class_scores[argument, axis]
 
-    def shown(self, shape: tuple[int, ...]) -> tuple[int, ...]:
-        """A shape as the caller knows it, who passed the whole and not this block."""
-        is_cut = self.n_rows_in_all is not None and shape[0] == length_of(self.y_true)
-        return (self.n_rows_in_all or 0, *shape[1:]) if is_cut else shape
+    def with_arguments(self, replaced: Mapping[str, Converted]) -> "Batch":
+        """Return the same rows with some other arguments, such as one head's."""
+        return Batch({**self.arguments, **replaced}, self.position, self.joined, self.log)
+
+    def with_columns(self, derived: Mapping[str, Column]) -> "Batch":
+        """Return the same batch, whose `column` gives these in place of the arguments' own."""
+        twin = self.with_arguments({})
+        twin._columns = {**self._columns, **derived}
+        return twin
+
+    def shown(self, shape: Shape) -> Shape:
+        """Return a shape as the caller knows it, who passed the whole update and not this block."""
+        n_update_rows = self.position.n_update_rows
+        if n_update_rows is None or shape[:1] != self.typed("y_true").shape[:1]:
+            return shape
+        return n_update_rows, *shape[1:]
 
     def n_rows(self) -> int:
-        """Along the first axis, which every argument must share."""
-        n_rows = length_of(self.y_true) if is_sliceable(self.y_true) else 1
-        for name in ARGUMENTS:
-            given = getattr(self, name)
-            for data in given.values() if isinstance(given, dict) else [given]:
-                if is_sliceable(data) and length_of(data) != n_rows:
-                    ours, theirs = shape_of(self.y_true, "y_true"), shape_of(data, name)
+        """Return the length of the first axis, or raise unless all arguments share it."""
+        truth = next(filter(None, _shapes_in(self.arguments["y_true"])), (1,))
+        n_rows = truth[0]
+        for name, argument in self.arguments.items():
+            for shape in _shapes_in(argument):
+                if shape and shape[0] != n_rows:
                     raise InputError(
-                        f"y_true has shape {ours} and {name} has shape {theirs}. Give {name} "
+                        f"y_true has shape {truth} and {name} has shape {shape}. Give {name} "
                         f"{n_rows} rows too, along the first axis, as in {(n_rows,)}."
                     )
         return n_rows
 
-    def blocks(self, wanted: range, n_blocks: int, n_rows: int) -> Iterator["Batch"]:
-        for block in wanted:
-            start, stop = n_rows * block // n_blocks, n_rows * (block + 1) // n_blocks
-            parts = {name: take_rows(getattr(self, name), start, stop) for name in ARGUMENTS}
-            yield Batch(**parts, first_row=start, n_rows_in_all=n_rows, ends_update=stop == n_rows)
+    def block(self, start: int, stop: int, n_rows: int) -> "Batch":
+        """Return these of its `n_rows` rows as a batch."""
+        arguments = {name: _sliced(a, start, stop) for name, a in self.arguments.items()}
+        return Batch(arguments, BlockPosition(start, n_rows, is_last=stop == n_rows))
+
+
+def typed_column(converted: Converted, argument: str) -> TypedColumn:
+    """Return a converted argument as one column, or raise if it is missing or is none."""
+    if isinstance(converted, np.ndarray):
+        return Column(converted)
+    if isinstance(converted, LargeColumn):
+        converted = converted.whole()
+    if isinstance(converted, Unreadable):
+        raise converted.refusal(argument)
+    if isinstance(converted, TypedColumn):
+        return converted
+    if isinstance(converted, SplitTable):
+        columns = [typed_column(part, argument).dense(argument) for part in converted.values()]
+        return side_by_side(columns, list(converted))
+    if isinstance(converted, dict):
+        raise InputError(
+            f"{argument} is a dict. Pass one array; for a model with several heads, use MultiTask."
+        )
+    raise InputError(f"{argument} is missing. Pass it to update().")
+
+
+def _shapes_in(argument: Converted) -> list[Shape]:
+    return [leaf.shape for leaf in leaves_of(argument) if not isinstance(leaf, int)]
+
+
+def _sliced(argument: Converted, start: int, stop: int) -> Converted:
+    if isinstance(argument, dict):
+        return type(argument)({key: _sliced(part, start, stop) for key, part in argument.items()})
+    if isinstance(argument, np.ndarray):
+        return argument[start:stop]
+    if isinstance(argument, TypedColumn):
+        return argument.slice_rows(start, stop)
+    return argument

@@ -1,29 +1,32 @@
 """What label and score readers share: finding the class axis, and coding the true labels."""
 
-from functools import partial
+from functools import cache, partial
 
 import attrs
 import numpy as np
 
-from ..errors import InputError, Remedy, warn
+from ..errors import InputError, Remedy, Sentence, warn
 from ..kernels.arrays import Array, Bools, Floats, Ints
 from . import one_hot
 from .batch import Batch
 from .class_scores import ClassScores
-from .column import Column
-from .containers import shape_of
-from .ranges import FLAGS, LARGEST_FLOAT, PROBABILITIES, SCORES, Range
-from .reader import Reader, require_layout, squeezed
+from .column import Column, Shape
+from .constraints import LARGEST_FLOAT, NOT_MISSING, SCORES, Constraint, Constraints
+from .form import Form, squeezed
+from .labels import read_indicators, read_labels, unknown_labels
+from .reader import Reader, require_layout
 from .rows import NO_LABELS, Layout, Schema
-from .selection import Form, Selection
-from .vocabulary import Label, Vocabulary, mixed_labels, read_labels, unknown_labels
+from .selection import Selection
+from .vocabulary import Label, Vocabulary, mixed_labels
 
 # Wide enough for probabilities in half precision, or rounded for a file.
-SUM_TOLERANCE = 1e-2
+_SUM_TOLERANCE = 1e-2
 
 
 @attrs.frozen(kw_only=True)
 class ClassReader(Reader):
+    """Reads a truth of labels, and predictions that may be scores for each class."""
+
     labels: tuple[Label, ...] | None = None
     class_axis: int | None = None
     from_logits: bool = False
@@ -31,19 +34,8 @@ class ClassReader(Reader):
     one_hot: bool = False
 
     @property
-    def reads_as_given(self) -> bool:
+    def reads_on_device(self) -> bool:
         return not self.one_hot
-
-    def prepared(self, batch: Batch) -> Batch:
-        if not self.one_hot:
-            return batch
-        return one_hot.decoded(batch, self.argument(batch), self.class_axis, self.labels)
-
-    def select(self, batch: Batch, form: Form) -> Selection:
-        selection = super().select(batch, form)
-        if self.one_hot and selection.n_samples:
-            one_hot.refuse_faults(selection)
-        return selection
 
     @property
     def has_fixed_labels(self) -> bool:
@@ -51,20 +43,28 @@ class ClassReader(Reader):
 
     @property
     def two_columns_are_binary(self) -> bool:
+        """Return whether it reads scores for two classes as one score, that of `pos_label`."""
         return True
 
     @property
     def needs_distribution(self) -> bool:
-        """Whether class scores must be logits or probabilities. Else only their order counts."""
+        """Return whether class scores must be logits or probabilities. Else only order counts."""
         return True
+
+    def class_score_fields(self, n_classes: int) -> frozenset[str] | None:
+        """Return the members of `ClassScores` that it uses, or None if it needs every score."""
+        return None
+
+    # Shapes
 
     def form(self, batch: Batch) -> Form:
         argument = self.argument(batch)
-        truth, pred = batch.column("y_true").shape, batch.column(argument).shape
-        axis = class_axis_of(truth, pred, self.class_axis) if len(pred) > 1 else None
-        if axis is None and (truth != pred or (not self.flatten and len(truth) > 2)):
-            truth = without_unit_axis(truth, self.class_axis)
-            axis = class_axis_of(truth, pred, self.class_axis) if len(pred) > 1 else None
+        truth, pred = batch.peek("y_true").shape, batch.peek(argument).shape
+        axis = _class_axis_of(truth, pred, self.class_axis)
+        is_elementwise = truth == pred and (self.flatten or len(truth) <= 2)
+        if axis is None and not is_elementwise:
+            truth = _without_unit_axis(truth, self.class_axis)
+            axis = _class_axis_of(truth, pred, self.class_axis)
         if axis is None or not truth[0]:
             return self.same_shape_form(batch, argument, truth, pred)
         if not pred[axis]:
@@ -72,6 +72,24 @@ class ClassReader(Reader):
             raise InputError(f"{argument} has shape {shown}. It needs a column a class.")
         n_classes = pred[axis] if pred[axis] > 1 else 0
         return Form(argument, pred[:axis] + pred[axis + 1 :], False, axis, n_classes)
+
+    def samples_come_first(self, batch: Batch) -> bool:
+        if self.class_axis is None:
+            return True
+        n_axes = len(getattr(batch.arguments.get(self.argument(batch)), "shape", ()))
+        return self.class_axis not in (0, -n_axes)
+
+    def select(self, batch: Batch) -> Selection:
+        if not self.one_hot or not batch.column("y_true").shape[0]:
+            return super().select(batch)
+        axis = -1 if self.class_axis is None else self.class_axis
+        labels = one_hot.decode(batch, self.argument(batch), axis, self.labels)
+        selection = super().select(batch.with_columns({"y_true": labels}))
+        selection.ignored_truth = None  # It is a label, and so no value of the argument itself.
+        if selection.n_samples:
+            one_hot.require_one_hot(selection, batch.column("y_true"), axis)
+        selection.truth_is_derived = True
+        return selection
 
     def warn_of_misreading(self, selection: Selection, schema: Schema) -> None:
         if schema.layout is Layout.MULTILABEL:
@@ -81,50 +99,36 @@ class ClassReader(Reader):
                     f"Column i is named labels[i], so the first is class {schema.classes[0]}. "
                     "To pick or reorder columns, as labels does in scikit-learn, pass average_over."
                 )
-        elif (axis := self.class_axis) is not None and selection.form.class_axis is None:
-            truth = selection.batch.column("y_true")
-            has_axis = -len(truth.shape) <= axis < len(truth.shape) > 1 and truth.shape[axis] > 1
-            if has_axis and truth.names is None and _is_all_one_hot(axis, truth.values):
-                warn(
-                    "y_true is one-hot along class_axis, but each of its elements is scored as a "
-                    "yes or no. To score each sample's class, pass one_hot=True; if elements are "
-                    "meant, leave out class_axis."
-                )
+        elif selection.form.class_axis is None and self._looks_one_hot(selection.batch):
+            warn(
+                "y_true is one-hot along class_axis, but each of its elements is scored as a "
+                "yes or no. To score each sample's class, pass one_hot=True; if elements are "
+                "meant, leave out class_axis."
+            )
 
-    def samples_come_first(self, batch: Batch) -> bool:
-        if self.class_axis is None:
-            return True
-        argument = self.argument(batch)
-        return self.class_axis not in (0, -len(shape_of(getattr(batch, argument), argument)))
+    def _looks_one_hot(self, batch: Batch) -> bool:
+        axis, truth = self.class_axis, batch.column("y_true")
+        if axis is None or truth.names is not None or not one_hot.has_axis(truth.shape, axis):
+            return False
+        return truth.shape[axis] > 1 and bool(one_hot.is_one_hot(truth.values, axis).all())
 
-    def value_ranges(self, form: Form, schema: Schema) -> list[tuple[str, Range]] | None:
-        truth = FLAGS if schema.layout is Layout.MULTILABEL else schema.vocabulary.as_range()
-        if self.one_hot:
-            if schema.layout is not Layout.CLASSES:
-                return None
-            truth = Range(test=partial(_is_all_one_hot, self.class_axis or -1))
-        pred = self.pred_range(form, schema)
-        return None if pred is None else [("y_true", truth), (form.argument, pred)]
-
-    def pred_range(self, form: Form, schema: Schema) -> Range | None:
-        raise NotImplementedError
-
-    def score_fields(self, n_classes: int) -> set[str] | None:
-        """What it asks of `ClassScores`, which a device can work out; None if it needs them all."""
-        return None
+    # The schema
 
     def positive_label(self, layout: Layout, width: int) -> Label | None:
-        two_columns = layout is Layout.CLASSES and width == 2 and self.two_columns_are_binary
-        return self.pos_label if layout is Layout.BINARY or two_columns else None
+        """Return the label that such rows' scores belong to, or None unless they are binary."""
+        is_two_columns = layout is Layout.CLASSES and width == 2
+        is_binary = layout is Layout.BINARY or (is_two_columns and self.two_columns_are_binary)
+        return self.pos_label if is_binary else None
 
     def fit_schema(self, schema: Schema | None, layout: Layout, width: int = 1) -> Schema:
-        """The stream's schema if it has this layout; a first one if the stream has none."""
+        """Return the stream's schema, which must have this layout, or else make its first."""
         if schema is not None:
             require_layout(schema, layout, width)
             return schema
-        vocabulary = NO_LABELS if width == 1 else Vocabulary(np.arange(width))
         if self.labels is not None:
             vocabulary = Vocabulary(self.labels)
+        else:
+            vocabulary = NO_LABELS if width == 1 else Vocabulary(np.arange(width))
         schema = Schema(layout, width, vocabulary, self.positive_label(layout, width))
         self.check_schema(schema)
         return schema
@@ -146,144 +150,145 @@ class ClassReader(Reader):
                 "Name every column, in order.",
                 Remedy.AVERAGE_FEWER,
             )
-        if positive is None or not vocabulary.size:
-            return
-        if vocabulary.size - (positive in vocabulary) > 1:
-            raise InputError(
-                "Binary scores need a positive label and at most one other label, but",
-                Remedy.POS_LABEL_IS,
-                f"{positive!r} and the labels are {vocabulary.preview()}.",
-                Remedy.POS_LABEL,
-                "For more than two classes, pass a column of scores a class.",
-                Remedy.CONFIDENCE,
-            )
-        if vocabulary.is_text != isinstance(positive, str):
-            raise mixed_labels(vocabulary.labels[0], positive)
-
-    def learn(
-        self, schema: Schema, labels: Column, selection: Selection, argument: str
-    ) -> tuple[Schema, Ints]:
-        """The labels' codes, and the schema, grown if they were new and that is allowed."""
-        codes, all_found = schema.codes(labels)
-        if all_found:
-            return schema, codes
-        if self._is_closed(schema):
-            selection.refuse(
-                codes < 0,
-                argument,
-                "unknown labels",
-                labels.objects(),
-                f"The classes are {schema.vocabulary.preview()}.",
-                Remedy.NAME_COLUMNS if self.labels is None else Remedy.ADD_LABEL,
-                *[Remedy.IGNORE_LABEL] * (argument == "y_true"),
-            )
-        grown = self.extended(schema, unknown_labels(labels, codes, selection, argument))
-        return grown, grown.codes(labels)[0]
+        if positive is not None and vocabulary.size:
+            _require_binary_labels(vocabulary, positive)
 
     def extended(self, schema: Schema, new_labels: Array) -> Schema:
-        if self._is_closed(schema):
+        """Return the schema with these labels too, or raise if it may not have them."""
+        if self._has_fixed_classes(schema):
             raise InputError(f"The classes are {schema.vocabulary.preview()}.")
         grown = schema.with_labels(schema.vocabulary.extended(new_labels))
         self.check_schema(grown)
         return grown
 
-    def _is_closed(self, schema: Schema) -> bool:
+    def _has_fixed_classes(self, schema: Schema) -> bool:
         return self.labels is not None or schema.layout is Layout.CLASSES
 
+    # Values
+
+    def encode(
+        self, schema: Schema, labels: Column, selection: Selection, argument: str
+    ) -> tuple[Schema, Ints]:
+        """Return the schema, grown by any new labels if it may be, and each label's code in it."""
+        codes, all_found = schema.codes(labels)
+        if not all_found:
+            if self._has_fixed_classes(schema):
+                is_known = schema.vocabulary.as_constraint(*self._if_unknown(schema, argument))
+                selection.enforce(argument, is_known, codes >= 0, labels.objects())
+            schema = self.extended(schema, unknown_labels(labels, codes, selection, argument))
+            codes, _ = schema.codes(labels)
+        # Even where a new label may be welcome, only a reading can tell.
+        selection.note_checked(argument, (schema.vocabulary.as_constraint(),))
+        return schema, codes
+
+    def _if_unknown(self, schema: Schema, argument: str) -> list[Sentence]:
+        remedy: list[Sentence] = [f"The classes are {schema.vocabulary.preview()}."]
+        remedy.append(Remedy.NAME_COLUMNS if self.labels is None else Remedy.ADD_LABEL)
+        if argument == "y_true":
+            remedy.append(Remedy.IGNORE_LABEL)
+        return remedy
+
     def read_truth(self, schema: Schema, selection: Selection) -> tuple[Schema, Ints]:
-        """The codes of the true labels."""
+        """Return the schema, which may have grown, and the codes of the true labels."""
         if schema.layout is Layout.MULTILABEL:
             return schema, read_indicators(selection, "y_true")
-        return self.learn(schema, read_labels(selection, "y_true"), selection, "y_true")
+        return self.encode(schema, read_labels(selection, "y_true"), selection, "y_true")
 
-    def read_binary_scores(self, schema: Schema, selection: Selection) -> Floats:
-        """The positive class's score, from its own column or from two."""
+    def read_binary_scores(
+        self, schema: Schema, selection: Selection, constraints: Constraints
+    ) -> Floats:
+        """Return the positive class's score: from two columns, or from one that meets these."""
         if not selection.form.n_classes:
-            return selection.numbers(selection.form.argument, SCORES.highest)
-        scores = self.read_class_scores(selection).floats
-        own = schema.vocabulary.position(self.pos_label)
+            return selection.numbers(selection.form.argument, constraints)
+        scores = self.checked_class_scores(selection, selection.class_scores()).floats
+        positive = schema.vocabulary.position(self.pos_label)
         if not self.from_logits:
-            return np.ascontiguousarray(scores[:, own])
-        return np.clip(scores[:, own] - scores[:, 1 - own], -LARGEST_FLOAT, LARGEST_FLOAT)
+            return np.ascontiguousarray(scores[:, positive])
+        logits = scores[:, positive] - scores[:, 1 - positive]
+        return np.clip(logits, -LARGEST_FLOAT, LARGEST_FLOAT)
 
-    def read_class_scores(
-        self, selection: Selection, scores: ClassScores | None = None
-    ) -> ClassScores:
-        scores, argument = scores or selection.class_scores(), selection.form.argument
-        highest = scores.highest
-        selection.refuse_missing(np.isnan(highest), argument)
+    def checked_class_scores(self, selection: Selection, scores: ClassScores) -> ClassScores:
+        """Check the kept samples' class scores, by a few numbers a sample, and return them."""
+        argument = selection.form.argument
         if not self.needs_distribution:
+            selection.require(argument, scores.highest, (NOT_MISSING,))
             return scores
-        selection.refuse(
-            np.isinf(highest), argument, "infinite values", highest, Remedy.MEND_OR_MASK
-        )
-        if not self.from_logits:
-            require_probabilities(selection, scores.lowest)
-            require_probabilities(selection, highest)
-            problem = "rows that do not sum to 1"
-            remedy = Remedy.FROM_LOGITS, *[Remedy.COMPARE] * (scores.n_classes == 2)
-            selection.refuse(_is_off(scores), argument, problem, scores.total, *remedy)
+        selection.require(argument, scores.highest, SCORES)
+        if self.from_logits:
+            return scores
+        for extreme in (scores.lowest, scores.highest):
+            selection.require(argument, extreme, (probability(selection.form),))
+        remedy = [Remedy.FROM_LOGITS]
+        if scores.n_classes == 2:
+            remedy.append(Remedy.COMPARE)
+        require_sum_of_one(selection, argument, scores.total, *remedy)
         return scores
 
-    def class_score_range(self, form: Form) -> Range:
-        if not self.needs_distribution:
-            return Range()
-        if self.from_logits:
-            return SCORES
-        return PROBABILITIES._replace(test=partial(_sum_to_one, form.class_axis or -1))
+
+def probability(form: Form) -> Constraint:
+    """Return the rule that scores are probabilities."""
+    other_remedy = Remedy.COMPARE if form.n_classes == 2 else Remedy.RAW_SCORES
+    return Constraint("probabilities outside [0, 1]", (Remedy.FROM_LOGITS, other_remedy), 0, 1)
 
 
-def _is_off(scores: ClassScores) -> Bools:
-    return np.abs(scores.total - 1.0) > SUM_TOLERANCE
+def require_sum_of_one(
+    selection: Selection, argument: str, totals: Floats, *remedy: Sentence
+) -> None:
+    """Refuse the samples whose probabilities, with these `totals`, are no distribution."""
+    axis = -1 if selection.form.class_axis is None else selection.form.class_axis
+    selection.enforce(argument, _sum_of_one(axis, remedy), _is_near_one(totals), totals)
 
 
-def _sum_to_one(axis: int, values: Array) -> bool:
-    return not np.count_nonzero(_is_off(ClassScores.of(Column(values), axis, "")))
+@cache  # So that the queue sees the rules of several readers as one, and tests it once.
+def _sum_of_one(axis: int, remedy: tuple[Sentence, ...]) -> Constraint:
+    return Constraint("rows that do not sum to 1", remedy, test=partial(_sums_to_one, axis))
 
 
-def _is_all_one_hot(axis: int, values: Array) -> bool:
-    return bool(one_hot.is_one_hot(values, axis).all())
+def _sums_to_one(axis: int, values: Array) -> Bools:
+    return _is_near_one(ClassScores.of(Column(values), axis, "").total)
 
 
-def without_unit_axis(shape: tuple[int, ...], axis: int | None) -> tuple[int, ...]:
-    """A class axis of size 1 is as good as none."""
-    if axis is None or not -len(shape) <= axis < len(shape) > 1 or shape[axis] != 1:
-        return shape
-    return shape[:axis] + shape[axis:][1:]
+def _is_near_one(totals: Floats) -> Bools:
+    return np.abs(totals - 1.0) <= _SUM_TOLERANCE
+
+
+def _require_binary_labels(vocabulary: Vocabulary, positive: Label) -> None:
+    n_negative_labels = vocabulary.size - (positive in vocabulary)
+    if n_negative_labels > 1:
+        raise InputError(
+            "Binary scores need a positive label and at most one other label, but",
+            Remedy.POS_LABEL_IS,
+            f"{positive!r} and the labels are {vocabulary.preview()}.",
+            Remedy.POS_LABEL,
+            "For more than two classes, pass a column of scores a class.",
+            Remedy.CONFIDENCE,
+        )
+    if vocabulary.is_text != isinstance(positive, str):
+        raise mixed_labels(vocabulary.labels[0], positive)
 
 
 def binary_layout(form: Form) -> tuple[Layout, int]:
-    """For scores that each stand for one yes or no."""
+    """Return the layout and width of scores that each stand for one yes or no."""
     if form.n_classes:
         return Layout.CLASSES, 2
-    return (Layout.MULTILABEL, form.shape[-1]) if form.has_columns else (Layout.BINARY, 1)
+    if form.has_columns:
+        return Layout.MULTILABEL, form.shape[-1]
+    return Layout.BINARY, 1
 
 
-def class_axis_of(truth: tuple[int, ...], pred: tuple[int, ...], stated: int | None) -> int | None:
-    """The axis that `pred` has beyond the truth's; None unless it is shaped as class scores."""
+def _without_unit_axis(shape: Shape, axis: int | None) -> Shape:
+    """Drop the truth's class axis if its length is 1, which is as good as none."""
+    if axis is None or not one_hot.has_axis(shape, axis) or shape[axis] != 1:
+        return shape
+    axis %= len(shape)
+    return shape[:axis] + shape[axis + 1 :]
+
+
+def _class_axis_of(truth: Shape, pred: Shape, stated: int | None) -> int | None:
+    """Return the axis that `pred` has beyond the truth's, or None unless it is shaped so."""
     axis = -1 if stated is None else stated
-    axis += len(pred) * (axis < 0)
-    rest = pred[:axis] + pred[axis + 1 :]
-    return axis if 0 <= axis < len(pred) and rest in (truth, squeezed(truth)) else None
-
-
-def read_indicators(selection: Selection, argument: str) -> Ints:
-    labels = read_labels(selection, argument)
-    if labels.names is not None or labels.values.view(np.uint64).max() > 1:
-        values = labels.objects()
-        remedy = (
-            "Two-dimensional labels are multilabel indicators. "
-            "To make every element a sample, pass flatten=True."
-        )
-        odd = (values != 0) & (values != 1)
-        selection.refuse(odd, argument, "values other than 0 and 1", values, remedy)
-        return np.asarray(values == 1, np.int64)
-    return labels.values
-
-
-def require_probabilities(selection: Selection, scores: Floats) -> None:
-    if scores.min() < PROBABILITIES.lowest or scores.max() > PROBABILITIES.highest:
-        outside, problem = ~PROBABILITIES.holds(scores), "probabilities outside [0, 1]"
-        other = Remedy.COMPARE if selection.form.n_classes == 2 else Remedy.RAW_SCORES
-        argument = selection.form.argument
-        selection.refuse(outside, argument, problem, scores, Remedy.FROM_LOGITS, other)
+    if not one_hot.has_axis(pred, axis):
+        return None
+    axis %= len(pred)
+    other_axes = pred[:axis] + pred[axis + 1 :]
+    return axis if other_axes in (truth, squeezed(truth)) else None

@@ -1,21 +1,19 @@
 """Reads two labellings whose labels have nothing to do with each other."""
 
-import numpy as np
-
 from ..errors import InputError
 from ..kernels.arrays import Ints
 from .batch import Batch
+from .form import Form
 from .keys import key_numbers
-from .ranges import Range
-from .reader import Reader, require_layout
+from .labels import read_labels
+from .reader import Reader
 from .rows import Layout, Rows, Schema
-from .selection import Form, Selection
-from .vocabulary import read_labels
-
-_ANY_LABEL = Range(-(2.0**62), 2.0**62, is_whole=True, has_word=lambda word: True)
+from .selection import Selection
 
 
 class ClusterReader(Reader):
+    """Gives a number for each sample's true and predicted cluster, the same on every worker."""
+
     prefers = ("y_pred",)
 
     def form(self, batch: Batch) -> Form:
@@ -28,16 +26,10 @@ class ClusterReader(Reader):
         return form
 
     def rows(self, selection: Selection, schema: Schema | None) -> Rows:
-        truth, pred = (_labels(selection, name) for name in ("y_true", "y_pred"))
+        truth, pred = _read_clusters(selection, "y_true"), _read_clusters(selection, "y_pred")
         return Rows.of(selection, schema or Schema(Layout.VALUES), truth, pred)
 
-    def value_ranges(self, form: Form, schema: Schema) -> list[tuple[str, Range]] | None:
-        return [("y_true", _ANY_LABEL), ("y_pred", _ANY_LABEL)]
 
-    def check_schema(self, schema: Schema) -> None:
-        require_layout(schema, Layout.VALUES, 1)
-
-
-def _labels(selection: Selection, argument: str) -> Ints:
+def _read_clusters(selection: Selection, argument: str) -> Ints:
     remedy = "Clusters are named by whole numbers, bools or strings."
-    return np.asarray(key_numbers(read_labels(selection, argument, remedy)))
+    return key_numbers(read_labels(selection, argument, remedy))

@@ -1,89 +1,79 @@
 """Reads each library's containers, without importing a library that the caller has not."""
 
 import functools
-import math
 from collections.abc import Callable, Mapping
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
 from ..errors import InputError
 from ..kernels.arrays import Array, ArrayLike
 from ..kernels.key_table import KeyTable
-from .class_scores import ReducedScores
-from .column import Column, from_codes, from_objects, side_by_side
-from .short_text import short_text
+from .column import Column, Shape, from_codes, from_objects, side_by_side
 
+# What the libraries raise for contents that they cannot hand over.
+CONVERSION_ERRORS = TypeError, ValueError, RuntimeError, OverflowError, AttributeError
+
+# Types of pandas' columns that never hold lists.
 _FLAT_TYPES = {"float64", "float32", "int64", "int32", "bool", "category", "str", "string"}
+
+# From this many strings on, numbering them as rows of integers beats making Python objects.
+_MANY_STRINGS = 4096
 
 
 def to_column(data: ArrayLike, argument: str) -> Column:
-    if type(data) is np.ndarray and data.ndim and data.dtype.kind in "fiub":
-        return Column(data)
-    if type(data) is ReducedScores:
-        return Column(cast(Array, data))  # Readers ask a column of class scores only its shape.
-    if isinstance(data, Mapping):
-        raise InputError(
-            f"{argument} is a dict. Pass one array; for a model with several heads, use MultiTask."
-        )
+    """Read any container as a rectangular column, or raise an error that names the argument."""
     try:
-        return _CONVERTERS.get(library_of(data), _from_sequence)(data)
-    except (TypeError, ValueError, RuntimeError, OverflowError) as error:
-        raise InputError(
-            f"{argument} ({type(data).__name__}) cannot be read: {error!s:.200}. "
-            "Pass a list, array, column or tensor of numbers or labels, with rows of equal length."
-        ) from error
+        return read_container(data)
+    except CONVERSION_ERRORS as error:
+        raise unreadable(argument, type(data).__name__, str(error)) from error
 
 
-def plain_array(data: ArrayLike, max_rows: int) -> Array | None:
-    """Short input on the host as an array of numbers or objects; None if there is more to it."""
-    try:
-        if type(data).__name__ == "Tensor" and data.is_cpu and data.itemsize >= 4:
-            array: Array = data.numpy(force=data.requires_grad)
-            return array if array.ndim else array.reshape(1)
-        if type(data) is ReducedScores or not getattr(data, "is_cpu", True):
-            return None
-        if (words := short_text(library_of(data), data, max_rows)) is not None:
-            return words
-        is_long = is_sliceable(data) and length_of(data) > max_rows
-        return None if is_long else to_column(data, "").plain()
-    except (
-        InputError,
-        TypeError,
-        RuntimeError,
-        AttributeError,
-    ):  # A reading will say what is wrong.
-        return None
+def read_container(data: ArrayLike) -> Column:
+    """Read any container as a rectangular column, or raise one of the `CONVERSION_ERRORS`."""
+    return _READERS.get(library_of(data), _from_sequence)(data)
 
 
-def headers_of(data: ArrayLike) -> tuple[Any, ...]:
-    """Those of a table, without reading it."""
+def unreadable(argument: str, container: str, reason: str) -> InputError:
+    """Return the error for an argument that cannot be made a rectangular column."""
+    return InputError(
+        f"{argument} ({container}) cannot be read: {reason:.200}. "
+        "Pass a list, array, column or tensor of numbers or labels, with rows of equal length."
+    )
+
+
+def headers_of(data: ArrayLike) -> tuple[object, ...]:
+    """Return the names of a table's columns, without reading it. Other containers have none."""
     if not hasattr(type(data), "columns"):
         return ()
     return tuple(data.column_names if hasattr(type(data), "column_names") else data.columns)
 
 
 def library_of(data: ArrayLike) -> str:
-    """The package that defines the container, or the class that it derives from."""
+    """Return the package that defines the container or a base class of it; "" if it is unknown."""
     return _library_of_class(cast(type, type(data)))
 
 
 @functools.lru_cache(maxsize=256)
-def _library_of_class(kind: type) -> str:
-    packages = (base.__module__.partition(".")[0] for base in kind.__mro__)
-    return next((package for package in packages if package in _CONVERTERS), "")
+def _library_of_class(container_class: type) -> str:
+    packages = (base.__module__.partition(".")[0] for base in container_class.__mro__)
+    return next((package for package in packages if package in _READERS), "")
 
 
 def take_rows(data: ArrayLike, start: int, stop: int) -> ArrayLike:
+    """Slice a container, or each one in a dict. A scalar stays as it is."""
     if isinstance(data, Mapping):
         return {name: take_rows(column, start, stop) for name, column in data.items()}
     if not is_sliceable(data):
         return data
-    data = data.tocsr() if library_of(data) == "scipy" else data
-    return (data.iloc if hasattr(data, "iloc") else data)[start:stop]
+    if library_of(data) == "scipy":
+        data = data.tocsr()
+    by_position = data.iloc if hasattr(data, "iloc") else data
+    return by_position[start:stop]
 
 
 def is_sliceable(data: ArrayLike) -> bool:
+    """Return whether it has rows, unlike a scalar or a string."""
     return (
         isinstance(data, list | tuple | range)
         or len(getattr(data, "shape", ())) > 0
@@ -92,50 +82,45 @@ def is_sliceable(data: ArrayLike) -> bool:
 
 
 def length_of(data: ArrayLike) -> int:
-    """Of what is sliceable. A sparse matrix has no `len`."""
+    """Return the number of rows of a sliceable container. A sparse matrix has no `len`."""
     return int(data.shape[0]) if hasattr(data, "shape") else len(data)
 
 
-def shape_of(data: ArrayLike, argument: str) -> tuple[int, ...]:
-    """The shape that it will have, from its first row alone, as it may be huge."""
+def shape_of(data: ArrayLike, argument: str) -> Shape:
+    """Return the shape that it will have as a column. At most its first row is read."""
     if not is_sliceable(data):
         return (1,)
-    is_plain = library_of(data) in ("numpy", "torch", "scipy") and data.dtype != object
-    if is_plain or type(data) is ReducedScores:
+    if library_of(data) in ("numpy", "torch", "scipy") and data.dtype != object:
         return tuple(data.shape)
-    if str(getattr(getattr(data, "dtype", None), "name", "object")) in _FLAT_TYPES:
+    type_name = getattr(getattr(data, "dtype", None), "name", "object")
+    if str(type_name) in _FLAT_TYPES:
         return tuple(data.shape)
-    return len(data), *to_column(take_rows(data, 0, 1), argument).shape[1:]
-
-
-def element_count(data: ArrayLike, argument: str) -> int:
-    """How many numbers the host will hold of it."""
-    if type(data) is np.ndarray and data.dtype != object:
-        return data.size
-    if data is None:
-        return 0
-    if isinstance(data, Mapping):
-        return sum(element_count(own, argument) for own in data.values())
-    size = math.prod(shape_of(data, argument))
-    return size // data.n_classes if type(data) is ReducedScores else size
+    first_row = to_column(take_rows(data, 0, 1), argument)
+    return len(data), *first_row.shape[1:]
 
 
 def _from_sequence(data: ArrayLike) -> Column:
-    if isinstance(data, list | tuple) and data and library_of(data[0]):
-        kinds = set(map(type, data))
-        if "torch" in map(_library_of_class, kinds):
-            data = [_tensor_values(item) if library_of(item) == "torch" else item for item in data]
-        if np.ma.MaskedArray in kinds:
+    if not isinstance(data, list | tuple) or not data:
+        return _from_numpy(_as_array(data))
+    if type(data[0]) is str:
+        return _from_numpy(np.asarray(data, object))
+    if library_of(data[0]):
+        item_classes = set(map(type, data))
+        if "torch" in map(_library_of_class, item_classes):
+            data = [tensor_values(item) if library_of(item) == "torch" else item for item in data]
+        if np.ma.MaskedArray in item_classes:
             return _from_numpy(np.ma.stack(data))
-    is_text = isinstance(data, list | tuple) and bool(data) and type(data[0]) is str
-    array = np.asarray(data, object if is_text else None)
-    # NumPy would turn the 1 and the NaN of [1, "a", nan] into text, and round [2**63 + 1, 5].
-    is_altered = array.dtype.kind in "US" or (
-        array.dtype == np.float64
-        and isinstance(data, list | tuple)
-        and (np.abs(array) >= 2.0**53).any()
-    )
-    return _from_numpy(np.asarray(data, object) if is_altered else array)
+    array = _as_array(data)
+    # NumPy would round [2**63 + 1, 5].
+    if array.dtype == np.float64 and (np.abs(array) >= 2.0**53).any():
+        array = np.asarray(data, object)
+    return _from_numpy(array)
+
+
+def _as_array(data: ArrayLike) -> Array:
+    array = np.asarray(data)
+    # NumPy would turn the 1 and the NaN of [1, "a", nan] into text.
+    return np.asarray(data, object) if array.dtype.kind in "US" else array
 
 
 def _from_numpy(data: Array) -> Column:
@@ -154,28 +139,30 @@ def _from_numpy(data: Array) -> Column:
         raise TypeError(f"its type is {array.dtype}")
     if array.dtype == object and array.size and isinstance(array.flat[0], list | np.ndarray):
         return _from_sequence(array.tolist())
-    if array.size > 4096 and is_short_text(array.dtype):
+    if array.size > _MANY_STRINGS and is_short_text(array.dtype):
         return _from_fixed_width_text(array)
     items = array.astype(str) if array.dtype.kind == "S" else array
     return from_objects(items.ravel().tolist(), array.shape)
 
 
-def is_short_text(dtype: np.dtype[Any]) -> bool:
+def is_short_text(dtype: np.dtype[np.generic]) -> bool:
+    """Return whether it is NumPy's fixed-width text, of up to 64 characters."""
     return dtype.kind == "U" and 0 < dtype.itemsize <= 256
 
 
-def in_whole_words(text: np.dtype[Any]) -> np.dtype[Any]:
-    """Text that is padded to be seen as int64."""
-    return np.dtype(f"U{-(-text.itemsize // 8) * 2}")
+def padded_to_int64(text_type: np.dtype[np.generic]) -> np.dtype[np.generic]:
+    """Return a fixed-width text type that is at least as wide, and can be viewed as int64."""
+    n_integers = -(-text_type.itemsize // 8)
+    return np.dtype(f"U{2 * n_integers}")
 
 
 def _from_fixed_width_text(array: Array) -> Column:
-    """Each string is a row of integers, which can be numbered without making Python objects."""
-    text = np.ascontiguousarray(array, in_whole_words(array.dtype))
-    words = text.reshape(-1, 1).view(np.int64)
-    table = KeyTable(words.shape[1])
-    table.number(words[:: len(words) // 256].copy())  # So that few rows are left to sort.
-    codes = table.number(words)
+    """Number the strings as rows of integers, without making a Python object for each."""
+    text = np.ascontiguousarray(array, padded_to_int64(array.dtype))
+    integers = text.reshape(-1, 1).view(np.int64)
+    table = KeyTable(integers.shape[1])
+    table.number(integers[:: len(integers) // 256].copy())  # So that few rows are left to sort.
+    codes = table.number(integers)
     return Column(codes.reshape(array.shape), table.keys.view(text.dtype)[:, 0].tolist())
 
 
@@ -188,26 +175,26 @@ def _from_datetimes(array: Array) -> Column:
     return from_codes(codes.reshape(array.shape), distinct.tolist())
 
 
-def _tensor_values(tensor: Any) -> Array:
-    narrow = tensor.itemsize < 4 and tensor.is_floating_point()
-    tensor = tensor.detach().cpu().float() if narrow else tensor
+def tensor_values(tensor: ArrayLike) -> Array:
+    """Return a PyTorch tensor as an array on the host. Half precision becomes float32."""
+    if tensor.itemsize < 4 and tensor.is_floating_point():
+        tensor = tensor.detach().cpu().float()
     return cast(Array, tensor.numpy(force=tensor.requires_grad or not tensor.is_cpu))
 
 
-def _from_torch(tensor: Any) -> Column:
-    array = _tensor_values(tensor)
-    return Column(array) if array.ndim and array.dtype.kind != "c" else _from_numpy(array)
+def _from_torch(tensor: ArrayLike) -> Column:
+    return _from_numpy(tensor_values(tensor))
 
 
-def _from_pandas(data: Any) -> Column:
+def _from_pandas(data: ArrayLike) -> Column:
     if getattr(data, "ndim", 0) == 2:
-        return side_by_side(
-            [_from_pandas(column) for _, column in data.items()], list(data.columns)
-        )
+        columns = [_from_pandas(column) for _, column in data.items()]
+        return side_by_side(columns, list(data.columns))
     if not hasattr(data, "dtype") or isinstance(data.dtype, np.dtype):
         return _from_numpy(np.asarray(getattr(data, "values", data)))  # The quicker way.
     if hasattr(data.dtype, "pyarrow_dtype"):
-        return _from_arrow(getattr(data, "array", data).__arrow_array__())
+        array = data.array if hasattr(data, "array") else data
+        return _from_arrow(array.__arrow_array__())
     if data.dtype.kind in "fiub" and hasattr(data.dtype, "numpy_dtype"):
         null = np.asarray(data.isna())
         values = data.to_numpy(data.dtype.numpy_dtype, na_value=data.dtype.numpy_dtype.type(0))
@@ -216,7 +203,7 @@ def _from_pandas(data: Any) -> Column:
     return from_codes(codes, names.tolist())
 
 
-def _from_polars(data: Any) -> Column:
+def _from_polars(data: ArrayLike) -> Column:
     import polars as pl
 
     if isinstance(data, pl.DataFrame):
@@ -230,6 +217,8 @@ def _from_polars(data: Any) -> Column:
         narrow = data.cast(pl.Int64, strict=False)
         fits = narrow.null_count() == data.null_count()
         return _from_polars(narrow) if fits else from_objects(data.to_list(), data.shape)
+    if dtype == pl.Object:
+        return from_objects(data.to_list(), data.shape)
     if dtype == pl.Struct:
         return _from_arrow(data.to_arrow())
     if dtype.is_numeric() or dtype == pl.Boolean:
@@ -245,13 +234,13 @@ def _from_polars(data: Any) -> Column:
     return from_codes(codes.cast(pl.Int64).fill_null(-1).to_numpy(), names.to_list())
 
 
-def _from_arrow(data: Any) -> Column:
+def _from_arrow(data: ArrayLike) -> Column:
     from .arrow_columns import from_arrow
 
     return from_arrow(data)
 
 
-def _from_sparse(data: Any) -> Column:
+def _from_sparse(data: ArrayLike) -> Column:
     if not np.isin(data.tocsr().data, (0, 1)).all():
         raise ValueError(
             "a sparse matrix serves only for indicators of 0 and 1, since an absent score or "
@@ -260,7 +249,7 @@ def _from_sparse(data: Any) -> Column:
     return Column(data.astype(np.int8).toarray())
 
 
-_CONVERTERS: dict[str, Callable[[Any], Column]] = {
+_READERS: dict[str, Callable[[ArrayLike], Column]] = {
     "numpy": _from_numpy,
     "torch": _from_torch,
     "pandas": _from_pandas,

@@ -1,7 +1,6 @@
 """Reads true and predicted labels, the latter perhaps from scores."""
 
 import math
-from typing import Any
 
 import attrs
 import numpy as np
@@ -9,16 +8,19 @@ import numpy as np
 from ..errors import InputError, Remedy
 from ..kernels.arrays import Ints
 from .batch import Batch
-from .class_reader import ClassReader, binary_layout, read_indicators
+from .class_reader import ClassReader, binary_layout
 from .column import Column
-from .ranges import FLAGS, SCORES, Range
+from .constraints import SCORES, Values
+from .form import Form
+from .labels import read_indicators, read_labels
 from .rows import Layout, Rows, Schema
-from .selection import Form, Selection
-from .vocabulary import read_labels
+from .selection import Selection
 
 
 @attrs.frozen(kw_only=True)
 class LabelReader(ClassReader):
+    """Gives the codes of both labels. It takes the best of class scores, or applies `threshold`."""
+
     threshold: float | None = None
 
     @property
@@ -29,82 +31,94 @@ class LabelReader(ClassReader):
     def needs_distribution(self) -> bool:
         return self.threshold is not None
 
+    def class_score_fields(self, n_classes: int) -> frozenset[str] | None:
+        return frozenset({"highest", "top"}) if self.threshold is None else None
+
     def layout(self, batch: Batch, form: Form) -> tuple[Layout, int]:
-        argument = form.argument
-        if self.threshold is None:
-            if form.n_classes:
-                return Layout.CLASSES, form.n_classes
-            if argument == "y_score" or (self.from_logits and batch.y_score is None):
-                problem = f"{argument} holds binary scores, and this metric needs labels."
-                remedy = Remedy.ONE_HOT if form.has_columns else Remedy.THRESHOLD_OR_LABELS
-                raise InputError(problem, remedy)
-            return (Layout.MULTILABEL, form.shape[-1]) if form.has_columns else (Layout.LABELS, 1)
+        """Return the layout and width of such a batch, or raise if it does not suit `threshold`."""
+        if self.threshold is not None:
+            self._require_binary_scores(batch, form)
+            return binary_layout(form)
+        if form.n_classes:
+            return Layout.CLASSES, form.n_classes
+        if form.argument == "y_score" or (self.from_logits and not batch.has("y_score")):
+            raise InputError(
+                f"{form.argument} holds binary scores, and this metric needs labels.",
+                Remedy.ONE_HOT if form.has_columns else Remedy.THRESHOLD_OR_LABELS,
+            )
+        if form.has_columns:
+            return Layout.MULTILABEL, form.shape[-1]
+        return Layout.LABELS, 1
+
+    def _require_binary_scores(self, batch: Batch, form: Form) -> None:
         if form.n_classes > 2:
             raise InputError(
-                f"threshold is for binary scores, but {argument} has {form.n_classes} classes. "
-                "Leave it out to take the best class."
+                f"threshold is for binary scores, but {form.argument} has {form.n_classes} "
+                "classes. Leave it out to take the best class."
             )
-        has_both = argument == "y_pred" and batch.y_score is not None
-        would_misread = has_both and (self.from_logits or self.pos_label != 1)
-        if would_misread and not batch.column(argument).is_float:
+        has_both = form.argument == "y_pred" and batch.has("y_score")
+        # Otherwise the threshold leaves labels of 0 and 1 as they are.
+        would_change_labels = self.from_logits or self.pos_label != 1
+        if has_both and would_change_labels and not batch.peek("y_pred").is_float:
             raise InputError(
                 "threshold would cut y_pred, which is of a type for labels, and not y_score. "
                 "Leave out threshold to use those labels, or y_pred to cut the scores."
             )
-        return binary_layout(form)
 
     def rows(self, selection: Selection, schema: Schema | None) -> Rows:
-        argument = selection.form.argument
         schema = self.fit_schema(schema, *self.layout(selection.batch, selection.form))
         if schema.layout is Layout.LABELS:
-            return self._read_labels(schema, selection)
+            return self._read_two_labels(schema, selection)
         schema, truth = self.read_truth(schema, selection)
         if self.threshold is not None:
-            pred = self.is_positive(self.read_binary_scores(schema, selection)).astype(np.int64)
+            scores = self.read_binary_scores(schema, selection, SCORES)
+            pred = self.is_positive(scores).astype(np.int64)
         elif schema.layout is Layout.CLASSES:
-            pred = self.read_class_scores(selection).top
+            pred = self.checked_class_scores(selection, selection.class_scores()).top
         else:
-            pred = read_indicators(selection, argument)
+            pred = read_indicators(selection, selection.form.argument)
         return Rows.of(selection, schema, truth, pred)
 
-    def _read_labels(self, schema: Schema, selection: Selection) -> Rows:
-        labels = read_labels(selection, "y_true")
-        if selection.defers_range_check and schema.vocabulary.is_range and labels.names is None:
+    def _read_two_labels(self, schema: Schema, selection: Selection) -> Rows:
+        true_labels = read_labels(selection, "y_true")
+        vocabulary = schema.vocabulary
+        if selection.defers_range_check and vocabulary.is_range and true_labels.names is None:
             predicted = read_labels(selection, "y_pred")
-            if predicted.names is None:
-                limit = schema.vocabulary.size - 1
-                return Rows.of(selection, schema, labels.values, predicted.values, limit)
-        schema, truth = self.learn(schema, labels, selection, "y_true")
-        grown, pred = self.learn(schema, read_labels(selection, "y_pred"), selection, "y_pred")
-        truth = truth if grown.room == schema.room else grown.codes(labels)[0]
+            if predicted.names is None:  # Each label is then its own code, if it is in range.
+                for argument in ("y_true", "y_pred"):
+                    selection.note_checked(argument, (vocabulary.as_constraint(),))
+                highest = vocabulary.size - 1
+                return Rows.of(selection, schema, true_labels.values, predicted.values, highest)
+        schema, truth = self.encode(schema, true_labels, selection, "y_true")
+        grown, pred = self.encode(schema, read_labels(selection, "y_pred"), selection, "y_pred")
+        if grown.room != schema.room:  # The labels were sorted anew, so their codes have changed.
+            truth, _ = grown.codes(true_labels)
         return Rows.of(selection, grown, truth, pred)
 
-    def is_positive(self, scores: Any) -> Any:
-        """For float64 scores of NumPy or PyTorch."""
+    def is_positive(self, scores: Values) -> Values:
+        """Mark the float64 scores that reach the threshold, in NumPy or in PyTorch."""
         assert self.threshold is not None
-        return scores >= (logit(self.threshold) if self.from_logits else self.threshold)
+        threshold = logit(self.threshold) if self.from_logits else self.threshold
+        return scores >= threshold
 
-    def pred_range(self, form: Form, schema: Schema) -> Range | None:
-        if form.n_classes:
-            return self.class_score_range(form)
-        if self.threshold is not None:
-            return SCORES
-        return FLAGS if form.has_columns else schema.vocabulary.as_range()
+    def encode_pairs(self, schema: Schema, truth: Ints, pred: Ints) -> tuple[Schema, Ints, Ints]:
+        """Return the schema and the codes for the pairs of labels that a GPU has counted.
 
-    def score_fields(self, n_classes: int) -> set[str] | None:
-        return {"highest", "top"} if self.threshold is None else None
-
-    def read_pairs(self, schema: Schema, truth: Ints, pred: Ints) -> tuple[Schema, Ints, Ints]:
-        """Codes for the pairs that a device counted. `pred` has labels only if the layout does."""
-        has_labels = schema.layout is Layout.LABELS
-        seen = np.union1d(truth, pred if has_labels else truth)
-        if len(new := seen[schema.vocabulary.find(Column(seen))[0] < 0]):
-            schema = self.extended(schema, new)
-        pred = schema.codes(Column(pred))[0] if has_labels else pred
-        return schema, schema.codes(Column(truth))[0], pred
+        Unless the layout is that of predicted labels, `pred` holds codes already.
+        """
+        pred_has_labels = schema.layout is Layout.LABELS
+        seen = np.union1d(truth, pred) if pred_has_labels else np.unique(truth)
+        positions, all_found = schema.vocabulary.find(Column(seen))
+        if not all_found:
+            schema = self.extended(schema, seen[positions < 0])
+        if pred_has_labels:
+            pred, _ = schema.codes(Column(pred))
+        truth, _ = schema.codes(Column(truth))
+        return schema, truth, pred
 
 
 def logit(probability: float) -> float:
+    """Return the log odds of a probability."""
     if probability in (0.0, 1.0):
         return math.inf if probability else -math.inf
     return math.log(probability / (1.0 - probability))

@@ -1,154 +1,158 @@
 """Reads the relevance and the score of each item that a query might retrieve."""
 
-from typing import Any
+import math
+from collections.abc import Mapping
 
-import attrs
 import numpy as np
 
-from ..errors import InputError, Remedy
-from ..kernels.arrays import Array, Ints
+from ..errors import InputError, Remedy, warn
+from ..kernels.arrays import Bools, Floats
 from .batch import Batch
-from .column import Column
-from .containers import is_sliceable, library_of, to_column
-from .ranges import LARGEST_FLOAT, MAX_MAGNITUDE, Range
-from .reader import Reader, require_layout, shape_mismatch, squeezed
+from .column import Column, Shape
+from .constraints import FINITE, NUMBERS, Constraint, not_negative
+from .convert import ColumnType
+from .form import Form, ListLayout, squeezed
+from .ragged import Ragged
+from .reader import Reader, shape_mismatch
 from .rows import Layout, Rows, Schema
-from .selection import Form, Selection
+from .selection import Selection
 
-_INDEX = "the index of each query's relevant item"
+_BY_ITEM = "y_true", "y_pred", "y_score", "mask", "sample_weight"
+_RELEVANCE = *NUMBERS, not_negative("Relevance is 0 or more.", Remedy.CLIP_OR_MASK)
+_SCORE = FINITE._replace(lowest=-math.inf)  # An item that was not retrieved has the score -inf.
+_INDEX = Constraint(
+    "indices that name no item",
+    ("With one value a query, it is the index of each query's relevant item, counted from 0.",),
+    lowest=0,
+    whole=True,
+)
 
 
 class ListReader(Reader):
+    """Gives each item's relevance as `truth`, and its score as `pred`.
+
+    A query's items are a row of a matrix, one of ragged lists, or the rows with one `per` id.
+    For the first two, the truth may be just the index of the one relevant item.
+    """
+
     prefers = ("y_score", "y_pred")
 
     @property
-    def reads_as_given(self) -> bool:
+    def column_types(self) -> Mapping[str, ColumnType]:
+        return dict.fromkeys(_BY_ITEM, ColumnType.LISTS)
+
+    @property
+    def reads_on_device(self) -> bool:
         return False
-
-    def prepared(self, batch: Batch) -> Batch:
-        """With a relevance for each score, and ragged lists padded."""
-        argument, twin = self.argument(batch), attrs.evolve(batch)
-        if (sizes := _list_lengths(getattr(batch, argument))) is not None:
-            is_ragged = sizes.min() != sizes.max() or not sizes[0]
-            for name in ("y_true", argument, "mask", "sample_weight"):
-                own = _list_lengths(given := getattr(batch, name))
-                if own is not None and (is_ragged or (own != 1).any()):
-                    _require_equal(own, sizes, name, batch.first_row)
-                if own is not None and is_ragged:
-                    filler = {"y_true": 0.0, argument: -np.inf}.get(name, 1.0)
-                    twin.converted[name] = _padded(given, sizes, name, filler)
-        truth, scores = twin.column("y_true"), twin.column(argument)
-        is_list = len(scores.shape) == 2 and truth.shape != scores.shape
-        if is_list and squeezed(truth.shape) == scores.shape[:1]:
-            if batch.per is None:
-                self._spell_out_index(twin, truth, scores.shape[1])
-            elif scores.shape[1] > 1:
-                shape = batch.shown(scores.shape)
-                one = f"{argument} has shape {shape}. With per, a row has one score."
-                raise InputError(one, Remedy.COMPARE)
-        return twin
-
-    def _spell_out_index(self, batch: Batch, truth: Column, n_items: int) -> None:
-        index, marks = truth.objects() if truth.names else truth.filled(), super().dropped(truth)
-        relevant = index.reshape(-1, 1) == np.arange(n_items)
-        dropped = np.logical_or.reduce([*marks, np.zeros(truth.shape, bool)]).reshape(-1, 1)
-        batch.converted["y_true"] = Column(relevant, masked=dropped.repeat(n_items, axis=1))
-        batch.converted[_INDEX] = index.reshape(-1), relevant
 
     def form(self, batch: Batch) -> Form:
         argument = self.argument(batch)
-        truth, scores = batch.column("y_true").shape, batch.column(argument).shape
+        truth, scores = batch.peek("y_true").shape, batch.peek(argument).shape
         if squeezed(truth) != squeezed(scores) and (truth[0] or scores[0]):
             raise shape_mismatch(batch, argument)
         if len(truth) > 2:
             raise InputError(f"y_true has shape {batch.shown(truth)}. Pass (queries, items).")
         return Form(argument, truth, False)
 
-    def select(self, batch: Batch, form: Form) -> Selection:
-        if _INDEX not in batch.converted:
-            return super().select(batch, form)
-        selection = Reader(by_item=True).select(batch, form)
-        (index, relevant), padding = batch.converted[_INDEX], batch.column(form.argument).masked
-        is_stray = ~(relevant if padding is None else relevant & ~padding).any(axis=1)
-        if is_stray.any():
-            strays, values = (
-                selection.take(own.repeat(form.shape[1])) for own in (is_stray, index)
-            )
-            remedy = f"With one value a query, it is {_INDEX}, counted from 0."
-            selection.refuse(strays, "y_true", "indices that name no item", values, remedy)
+    def select(self, batch: Batch) -> Selection:
+        argument = self.argument(batch)
+        scores = batch.typed(argument)
+        if isinstance(scores, Ragged) and _has_unequal_lists(batch, argument):
+            return self._select_from_ragged_lists(batch, argument, scores)
+        shape = batch.column(argument).shape
+        if _truth_is_index(batch, argument, shape):
+            return self._select_by_index(batch, Form(argument, shape, False), shape[1])
+        return super().select(batch)
+
+    def _select_from_ragged_lists(self, batch: Batch, argument: str, scores: Ragged) -> Selection:
+        lists = ListLayout(scores.lengths, batch.position.first_row)
+        form = Form(argument, lists.rows.shape, False, lists=lists)
+        batch = batch.with_columns({argument: lists.lay_out(scores, argument, -math.inf)})
+        truth = batch.typed("y_true")
+        if not isinstance(truth, Ragged):
+            if _truth_is_index(batch, argument, lists.padded_shape):
+                return self._select_by_index(batch, form, lists.padded_shape[1])
+            if squeezed(truth.shape) != squeezed(lists.padded_shape):
+                raise InputError(
+                    f"y_true has shape {batch.shown(truth.shape)} beside ragged lists of scores. "
+                    "Give each row a list, with one value for each item."
+                )
+        batch = batch.with_columns({"y_true": lists.lay_out(truth, "y_true", 0)})
+        dropped = self.dropped_by_truth(batch) + _masked_scores(batch, argument)
+        return self.selection_without(dropped, batch, form)
+
+    def _select_by_index(self, batch: Batch, form: Form, max_items: int) -> Selection:
+        """Select from a batch whose truth is one index a query, and spell that out as relevance."""
+        every_item = Selection(batch, form)
+        index = every_item.spread(batch.column("y_true"), "y_true")
+        batch = batch.with_columns({"y_true": index})
+        dropped, masked = self.dropped_by_truth(batch), _masked_scores(batch, form.argument)
+        selection = self.selection_without(dropped + masked, batch, form)
+        if not selection.n_samples:
+            return selection
+
+        indices = selection.numbers("y_true", ())
+        constraint = _INDEX._replace(highest=max_items - 1)
+        shown = selection.take(index.values) if index.names is None else indices
+        selection.refuse_missing(np.isnan(indices), "y_true")
+        selection.enforce("y_true", constraint, constraint.is_in_range(indices), shown)
+        positions = np.arange(max_items) if form.lists is None else form.lists.positions
+        is_relevant = (index.filled() if index.names is None else index.objects()) == positions
+        if masked or form.lists is not None:
+            _require_item_to_exist(selection, indices, is_relevant, masked)
+        selection.batch = batch.with_columns({"y_true": Column(is_relevant)})
+        selection.truth_is_derived = True
         return selection
 
     def rows(self, selection: Selection, schema: Schema | None) -> Rows:
-        argument = selection.form.argument
-        relevance, scores = (
-            selection.numbers("y_true", MAX_MAGNITUDE),
-            selection.numbers(argument, None),
-        )
-        if relevance.min() < 0:
-            remedy = "Relevance is 0 or more.", Remedy.CLIP_OR_MASK
-            selection.refuse(relevance < 0, "y_true", "negative values", relevance, *remedy)
-        if not scores.max() < np.inf:
-            selection.refuse_missing(np.isnan(scores), argument)
-            selection.refuse(
-                scores == np.inf, argument, "infinite values", scores, Remedy.MEND_OR_MASK
-            )
+        relevance = selection.numbers("y_true", _RELEVANCE)
+        scores = selection.numbers(selection.form.argument, (_SCORE,))
         return Rows.of(selection, schema or Schema(Layout.VALUES), relevance, scores)
 
-    def value_ranges(self, form: Form, schema: Schema) -> list[tuple[str, Range]] | None:
-        return [("y_true", Range(0, MAX_MAGNITUDE)), (form.argument, Range(highest=LARGEST_FLOAT))]
-
-    def safe_ranges(self, batch: Batch, schema: Schema) -> list[tuple[str, Range]] | None:
-        ranges, prepared = super().safe_ranges(batch, schema), self.prepared(batch)
-        if ranges is not None and _INDEX in prepared.converted:
-            ranges.append(("y_true", Range(0, prepared.column("y_true").shape[1] - 1, True)))
-        return ranges
-
-    def check_schema(self, schema: Schema) -> None:
-        require_layout(schema, Layout.VALUES, 1)
-
-
-def _as_arrow(data: Any) -> Any:
-    """A column of Arrow's lists, or None."""
-    is_lists = library_of(data) == "pyarrow" and hasattr(getattr(data, "type", None), "value_field")
-    return (data.combine_chunks() if hasattr(data, "chunks") else data) if is_lists else None
+    def warn_of_misreading(self, selection: Selection, schema: Schema) -> None:
+        batch, form = selection.batch, selection.form
+        if batch.has("per") or form.shape[1:] != (1,):
+            return
+        # Among ragged lists, a first batch with one short list is nothing odd.
+        if form.shape[0] > 1 or not isinstance(batch.typed(form.argument), Ragged):
+            warn(
+                f"{form.argument} has shape {batch.shown(form.shape)}, so each query has one item, "
+                "and the scores make no difference.",
+                Remedy.PER,
+            )
 
 
-def _list_lengths(data: Any) -> Ints | None:
-    """None unless it has a list in each row, and so might be ragged."""
-    if (lists := _as_arrow(data)) is not None:
-        return np.asarray(lists.value_lengths().fill_null(0), np.int64) if len(data) else None
-    if not is_sliceable(data) or len(getattr(data, "shape", (0,))) != 1 or not len(data):
-        return None
-    if library_of(data) == "polars":
-        is_lists = data.dtype.base_type().__name__ == "List"
-        return np.asarray(data.list.len().fill_null(0), np.int64) if is_lists else None
-    if not is_sliceable(next(iter(data))):
-        return None
-    return np.array([len(row) if is_sliceable(row) else -1 for row in data], np.int64)
+def _has_unequal_lists(batch: Batch, argument: str) -> bool:
+    columns = (batch.arguments.get(name) for name in ("y_true", argument, "mask", "sample_weight"))
+    return any(isinstance(column, Ragged) and not column.is_rectangular for column in columns)
 
 
-def _require_equal(own: Ints, sizes: Ints, argument: str, first_row: int) -> None:
-    if len(own) != len(sizes):
-        raise InputError(f"{argument} has {len(own)} lists for {len(sizes)} lists of scores.")
-    if len(odd := np.flatnonzero((own != sizes) | (own < 0))):
-        raise InputError(
-            f"At row {first_row + odd[0]}, {argument} has {max(own[odd[0]], 0)} items beside "
-            f"{max(sizes[odd[0]], 0)} scores. Give each row a list, with one value for each item."
-        )
+def _truth_is_index(batch: Batch, argument: str, scores: Shape) -> bool:
+    """Return whether the truth has one value for each list of scores of this shape."""
+    truth = batch.column("y_true").shape
+    if len(scores) != 2 or truth == scores or squeezed(truth) != scores[:1]:
+        return False
+    if batch.has("per") and scores[1] > 1:
+        problem = f"{argument} has shape {batch.shown(scores)}. With per, a row has one score."
+        raise InputError(problem, Remedy.COMPARE)
+    return not batch.has("per")
 
 
-def _padded(data: Any, sizes: Ints, argument: str, filler: float) -> Column:
-    """An empty list keeps one `filler`, so that its query still counts."""
-    if (lists := _as_arrow(data)) is not None:
-        items = lists.flatten()
-    elif library_of(data) == "polars":
-        items = data.filter(sizes > 0).explode()
+def _masked_scores(batch: Batch, argument: str) -> list[Bools]:
+    masked = batch.column(argument).masked
+    return [] if masked is None else [masked]
+
+
+def _require_item_to_exist(
+    selection: Selection, indices: Floats, is_relevant: Bools, masked: list[Bools]
+) -> None:
+    """Refuse an index past the end of its own list, or of an item whose score is masked."""
+    lists = selection.form.lists
+    is_found = is_relevant & ~masked[0] if masked else is_relevant
+    if lists is None:
+        query_is_found = np.asarray(is_found.any(axis=1))
     else:
-        items = np.concatenate([to_column(row, argument).filled() for row in data])
-    flat = to_column(items, argument)
-    if flat.names is not None:
-        raise InputError(f"{argument} has lists of text. Pass numbers.")
-    places = np.arange(max(sizes.max(), 1))
-    values: Array = np.full((len(sizes), len(places)), filler)
-    values[places < sizes[:, None]] = flat.filled()
-    return Column(values, masked=places >= np.maximum(sizes, 1)[:, None])
+        query_is_found = np.zeros(len(lists.lengths), bool)
+        query_is_found[lists.rows[is_found & ~lists.is_filler]] = True
+    is_lost = ~query_is_found[selection.rows_of_samples()]
+    selection.refuse(is_lost, "y_true", _INDEX.problem, indices, *_INDEX.remedy)

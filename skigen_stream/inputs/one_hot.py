@@ -1,55 +1,72 @@
-"""A truth that has the class axis too, as labels."""
+"""Reads a truth that has the class axis too, as labels."""
 
 from collections.abc import Sequence
+from functools import partial
 
-import attrs
 import numpy as np
 
 from ..errors import InputError
-from ..kernels.arrays import Array
+from ..kernels.arrays import Array, Bools
 from .batch import Batch
 from .column import Column, from_codes
+from .constraints import Constraint
 from .selection import Selection
 from .vocabulary import Label
 
-_FAULTS = "samples that are not one-hot"
+_REMEDY = "Each needs a single 1 among zeros; the value shown is its highest. Mask any padding."
 
 
-def decoded(
-    batch: Batch, argument: str, class_axis: int | None, labels: Sequence[Label] | None
-) -> Batch:
-    """The batch with labels for its truth. What is not one-hot is refused only if it is kept."""
-    truth, axis = batch.column("y_true"), -1 if class_axis is None else class_axis
-    shape, pred = truth.shape, batch.column(argument).shape
-    if not shape[0]:
-        return batch
-    if truth.names is not None or not -len(shape) <= axis < len(shape) > 1 or shape[axis] < 2:
+def decode(batch: Batch, argument: str, axis: int, labels: Sequence[Label] | None) -> Column:
+    """Return the label of each sample's highest element. It does not check that this is the only 1.
+
+    `argument` holds the predictions, whose classes the truth must have, unless `labels` names them.
+    """
+    truth, pred_shape = batch.column("y_true"), batch.peek(argument).shape
+    shape = truth.shape
+    if truth.names is not None or not has_axis(shape, axis) or shape[axis] < 2:
         raise InputError(
             f"With one_hot, y_true needs numbers and an axis of two or more classes, but it has "
             f"shape {batch.shown(shape)}. For labels, leave out one_hot."
         )
-    n_classes = len(labels or ()) or (pred if len(pred) == len(shape) else shape)[axis]
-    if shape[axis] != n_classes:
+    if labels is not None:
+        _require_as_many_classes(shape[axis], "labels", len(labels))
+    elif len(pred_shape) == len(shape):
+        _require_as_many_classes(shape[axis], argument, pred_shape[axis])
+    else:  # The classes are not fixed, so a later batch may still bring one that is refused.
+        batch.log.note_undeclared_rule()
+
+    codes = truth.filled().argmax(axis)
+    decoded = Column(codes) if labels is None else from_codes(codes, labels)
+    missing = truth.missing()
+    decoded.null = None if missing is None else np.asarray(missing.any(axis))
+    decoded.masked = None if truth.masked is None else np.asarray(truth.masked.any(axis))
+    return decoded
+
+
+def _require_as_many_classes(n_true: int, other: str, n_other: int) -> None:
+    if n_true != n_other:
         raise InputError(
-            f"y_true has {shape[axis]} classes, but {'labels' if labels else argument} has "
-            f"{n_classes}. Give both the same classes, in the same order."
+            f"y_true has {n_true} classes, but {other} has {n_other}. "
+            "Give both the same classes, in the same order."
         )
-    values, missing = truth.filled(), truth.missing()
-    codes = values.argmax(axis)
-    column = Column(codes) if labels is None else from_codes(codes, labels)
-    column.null = None if missing is None else np.asarray(missing.any(axis))
-    column.masked = None if truth.masked is None else np.asarray(truth.masked.any(axis))
-    twin = attrs.evolve(batch)
-    twin.converted = {"y_true": column, argument: batch.column(argument)}
-    twin.converted[_FAULTS] = np.where(is_one_hot(values, axis), np.nan, values.max(axis))
-    return twin
 
 
-def is_one_hot(values: Array, axis: int) -> Array:
+def require_one_hot(selection: Selection, truth: Column, axis: int) -> None:
+    """Refuse the kept samples of the undecoded truth that are not one-hot."""
+    test = partial(is_one_hot, axis=axis)
+    constraint = Constraint("samples that are not one-hot", (_REMEDY,), test=test)
+    values = truth.filled()
+    highest = selection.take(values.max(axis))
+    # A missing sample is refused as that, when its label is read.
+    passes = selection.take(test(values)) | np.isnan(highest)
+    selection.enforce("y_true", constraint, passes, highest)
+
+
+def is_one_hot(values: Array, axis: int) -> Bools:
+    """Mark the samples that have a single 1 among zeros."""
     return np.asarray((np.count_nonzero(values, axis) == 1) & (values.max(axis) == 1))
 
 
-def refuse_faults(selection: Selection) -> None:
-    highest = selection.take(selection.batch.converted[_FAULTS])
-    remedy = "Each needs a single 1 among zeros; the value shown is its highest. Mask any padding."
-    selection.refuse(~np.isnan(highest), "y_true", _FAULTS, highest, remedy)
+def has_axis(shape: tuple[int, ...], axis: int) -> bool:
+    """Return whether the shape has this axis, and at least one other."""
+    return len(shape) > 1 and -len(shape) <= axis < len(shape)

@@ -1,95 +1,118 @@
 """Arguments that are dicts: which part of a batch belongs to one head, or to one model."""
 
-from collections.abc import Hashable, Iterator, Mapping
-from typing import Any
+from collections.abc import Sequence
+from typing import ClassVar
 
 import attrs
-import numpy as np
 
 from ..errors import InputError
-from .batch import SCORED, Batch
-from .selection import Selection
+from .arguments import SCORED, Columns, SplitTable
+from .batch import Batch
 
 
 @attrs.frozen
 class Source:
-    """One of several that share a batch."""
+    """One of several heads or models that share a batch."""
 
-    key: str
-    keys: frozenset[str]
+    key: str  # Its own name.
+    keys: frozenset[str]  # The names of all of them.
+
+    splits: ClassVar[tuple[str, ...]]  # The arguments that may be dicts with those keys.
 
     def part_of(self, batch: Batch) -> Batch | None:
-        """None if it sits this batch out."""
-        if self not in batch.converted:
-            picked = self._picked(batch)
-            batch.converted[self] = None if picked is None else attrs.evolve(batch, **picked)
-        return batch.converted[self]  # type: ignore[no-any-return]
+        """Return the batch with just this source's entries, or None if it has no part in it."""
+        if self not in batch.parts:
+            entries = self._entries_in(batch)
+            batch.parts[self] = None if entries is None else batch.with_arguments(entries)
+        return batch.parts[self]
 
-    def _picked(self, batch: Batch) -> dict[str, Any] | None:
+    def _entries_in(self, batch: Batch) -> Columns | None:
+        """Return its entry of each argument that is split, or None if it has no part."""
         raise NotImplementedError
 
 
 class Head(Source):
-    def _picked(self, batch: Batch) -> dict[str, Any] | None:
-        picked = {}
-        for argument in (*SCORED, "sample_weight", "mask", "per", "scale"):
-            if isinstance(given := getattr(batch, argument), Mapping):
-                if strays := given.keys() - self.keys:
-                    raise InputError(
-                        f"{argument} has {sorted(map(str, strays))!r:.80}, but the heads are "
-                        f"{sorted(self.keys)!r:.200}. Pass only those."
-                    )
-                picked[argument] = given.get(self.key)
-        # A truth that all heads share says nothing of which are present.
-        telling = ["y_true"] if "y_true" in picked else picked.keys() & SCORED
-        return None if telling and all(picked[name] is None for name in telling) else picked
+    """One output of a model with several. It is skipped in a batch that has nothing for it."""
+
+    splits = (*SCORED, "sample_weight", "mask", "per", "scale")
+
+    def _entries_in(self, batch: Batch) -> Columns | None:
+        entries: Columns = {}
+        for argument in self.splits:
+            by_head = batch.arguments.get(argument)
+            if isinstance(by_head, dict):
+                self._refuse_unknown_heads(argument, by_head)
+                entries[argument] = by_head.get(self.key)
+        _refuse_unnamed_columns(batch)
+        if "y_true" in entries:
+            return None if entries["y_true"] is None else entries
+        # A truth that all heads share says nothing of which are present, so the predictions do.
+        predictions = [entries[name] for name in ("y_pred", "y_score") if name in entries]
+        is_absent = bool(predictions) and all(entry is None for entry in predictions)
+        return None if is_absent else entries
+
+    def _refuse_unknown_heads(self, argument: str, by_head: Columns) -> None:
+        if unknown := by_head.keys() - self.keys:
+            raise InputError(
+                f"{argument} has {sorted(map(str, unknown))!r:.80}, but the heads are "
+                f"{sorted(self.keys)!r:.200}. Pass only those."
+            )
 
     def __str__(self) -> str:
         return f"Head {self.key!r:.80}:"
 
 
+def _refuse_unnamed_columns(batch: Batch) -> None:
+    """Refuse a matrix beside a truth with a column a head, as each head would read it all."""
+    truth = batch.arguments["y_true"]
+    if not isinstance(truth, SplitTable) or len(truth) < 2:
+        return
+    for argument in ("y_pred", "y_score"):
+        if getattr(batch.arguments.get(argument), "shape", ())[1:] == (len(truth),):
+            raise InputError(
+                f"y_true has a column for each head, but the columns of {argument} are not named "
+                f"for them. Name its columns {list(truth)!r:.200}, or pass a dict by head."
+            )
+
+
 class Model(Source):
-    def _picked(self, batch: Batch) -> dict[str, Any] | None:
-        # The first argument holds the models' own values for a metric such as `Mean`.
-        has_values = isinstance(batch.y_true, Mapping) and (
-            batch.y_true.keys() == self.keys or batch.y_pred is batch.y_score is None
-        )
-        split = [
-            argument
-            for argument in SCORED[not has_values :]
-            if isinstance(own := getattr(batch, argument), Mapping)
-            or (own is not None and not has_values)
-        ]
-        for argument in split or ["y_pred" if batch.y_pred is not None else "y_true"]:
-            given = getattr(batch, argument)
-            if not isinstance(given, Mapping) or given.keys() != self.keys:
-                has = sorted(map(str, given)) if isinstance(given, Mapping) else "no models"
+    """One of the models that are compared. Every batch must have a part for each."""
+
+    splits = SCORED
+
+    def _entries_in(self, batch: Batch) -> Columns:
+        entries: Columns = {}
+        for argument in self._arguments_by_model(batch):
+            by_model = batch.arguments.get(argument)
+            if not isinstance(by_model, dict) or by_model.keys() != self.keys:
+                found = sorted(map(str, by_model)) if isinstance(by_model, dict) else "no models"
                 raise InputError(
-                    f"{argument} has {has!s:.200}. Pass the predictions as a dict with just the "
+                    f"{argument} has {found!s:.200}. Pass the predictions as a dict with just the "
                     f"keys {sorted(self.keys)!r:.200}."
                 )
-        return {argument: getattr(batch, argument)[self.key] for argument in split}
+            entries[argument] = by_model[self.key]
+        return entries
+
+    def _arguments_by_model(self, batch: Batch) -> list[str]:
+        """Return the arguments that must be dicts by model."""
+        truth = batch.arguments["y_true"]
+        predictions = [name for name in ("y_pred", "y_score") if batch.has(name)]
+        if not predictions:  # A metric such as `Mean`, whose one argument is each model's values.
+            return ["y_true"]
+        if isinstance(truth, dict) and truth.keys() == self.keys:
+            # Each model has a truth of its own, as for `RatioOfSums`. They may share the rest.
+            return [name for name in SCORED if isinstance(batch.arguments.get(name), dict)]
+        return predictions
 
     def __str__(self) -> str:
         return f"Model {self.key!r:.80}:"
 
 
-def require_same_rows(batch: Batch, metric: Hashable, selection: Selection | None) -> None:
-    """For each model in turn. `metric` stands for what they have in common."""
-    kept: list[Any] = (
-        [0] if selection is None else [selection.n_samples, selection.source, selection.keep]
-    )
-    if not all(map(np.array_equal, kept, batch.converted.setdefault(metric, kept))):
-        raise InputError(
-            "it lacks or drops other rows than the baseline does, so they cannot be paired. Leave "
-            "them out for all models, as with mask."
-        )
-
-
-def arrays_in(given: Any) -> Iterator[Any]:
-    """The argument itself, or what its dicts hold."""
-    if isinstance(given, Mapping):
-        for own in given.values():
-            yield from arrays_in(own)
-    elif given is not None:
-        yield given
+def part_of(batch: Batch, sources: Sequence[Source]) -> Batch | None:
+    """Return the part of the batch that lies within all the sources, from the outermost in."""
+    for source in sources:
+        part = source.part_of(batch)
+        if part is None:
+            return None
+        batch = part
+    return batch

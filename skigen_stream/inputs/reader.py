@@ -1,30 +1,49 @@
 """What all readers share: which argument is read, and what is dropped."""
 
-from collections.abc import Sequence
-from typing import Any, ClassVar, TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, Protocol, TypeAlias, TypeVar
 
 import attrs
+import numpy as np
 
 from ..errors import InputError
+from ..kernels.arrays import Bools
 from .batch import Batch
+from .column import Shape
 from .column_order import warn_of_order
-from .ranges import FLAGS, WEIGHTS, Range
+from .convert import ColumnType
+from .form import Form, squeezed
 from .rows import Layout, Rows, Schema
-from .selection import Form, Selection
+from .selection import Selection
 from .vocabulary import Label
 
 Ignored: TypeAlias = Label | float | Sequence[Label | float] | None
 
+Marks = TypeVar("Marks", covariant=True)
 
-def each_ignored(ignore_index: Any) -> tuple[Any, ...]:
-    if isinstance(ignore_index, tuple):
-        return ignore_index
-    return () if ignore_index is None else (ignore_index,)
+
+class Truth(Protocol[Marks]):
+    """A column of the host, whose marks are arrays, or of a device, whose marks are tensors."""
+
+    def equals(self, value: Label | float) -> Marks: ...
+    def missing(self) -> Marks | None: ...
+
+
+def each_ignored(ignore_index: Ignored) -> tuple[Label | float, ...]:
+    """Return the values that the setting `ignore_index` lists."""
+    if ignore_index is None:
+        return ()
+    if isinstance(ignore_index, int | float | str):
+        return (ignore_index,)
+    return tuple(ignore_index)
 
 
 @attrs.frozen(kw_only=True)
 class Reader:
-    """Turns a batch into rows. Metrics with equal readers share one reading."""
+    """Turns a batch into checked rows. Its fields are the settings of a metric that bear on that.
+
+    A subclass says how shapes are read in `form`, and reads and checks the values in `rows`.
+    """
 
     flatten: bool = False
     ignore_index: Ignored = None
@@ -33,64 +52,61 @@ class Reader:
 
     # Where it looks for predictions: the first of these that was given.
     prefers: ClassVar[tuple[str, ...]] = ("y_pred", "y_score")
-    is_thread_safe: ClassVar[bool] = True
     reads_scale: ClassVar[bool] = False
     counts_omitted: ClassVar[bool] = False  # Its rows are those that another reader leaves out.
 
     def read(
         self, batch: Batch, schema: Schema | None, defer_range_check: bool = False
     ) -> Rows | None:
-        """The batch's rows, or None if none are kept. Their schema is new only if it has grown.
+        """Return the batch's rows, or None if none are kept.
 
-        With `defer_range_check`, the caller may have to check their range, as `Rows.limit`.
+        Args:
+            batch: the converted arguments.
+            schema: what earlier rows have shown. The rows' own is another only if it has grown.
+            defer_range_check: lets it leave the check of the range to the caller, as `Rows.limit`.
         """
-        batch = batch if self.reads_as_given else self.prepared(batch)
-        selection = self.select(batch, self.form(batch))
-        selection.defers_range_check = defer_range_check
+        selection = self.select(batch)
         if not selection.n_samples:
             return None
+        selection.defers_range_check = defer_range_check
         rows = self.rows(selection, schema)
         if schema is None:
             self.warn_of_misreading(selection, rows.schema)
-        pred = batch.converted.get(selection.form.argument)
-        if pred is not None and pred.headers and not batch.first_row:
-            _warn_of_column_order(selection, pred.headers, rows.schema)
+        self.warn_of_column_order(selection, rows.schema)
         return rows
 
-    def warn_of_misreading(self, selection: Selection, schema: Schema) -> None:
-        """For a stream's first rows: warn if they were likely meant to be read otherwise."""
+    @property
+    def column_types(self) -> Mapping[str, ColumnType]:
+        """Return the arguments that it takes as more than a rectangular array."""
+        return {}
 
     @property
-    def settings(self) -> tuple[Any, ...]:
-        """What decides which rows it keeps."""
-        fields = (own for own in attrs.fields(type(self)) if own.init and own.eq)
-        return type(self), *(getattr(self, own.name) for own in fields)
-
-    @property
-    def reads_as_given(self) -> bool:
+    def reads_on_device(self) -> bool:
+        """Return whether `form` describes a batch as it is given, so that a GPU can reduce it."""
         return True
 
-    def prepared(self, batch: Batch) -> Batch:
-        """Unless it `reads_as_given`: the batch in the form that the other methods expect."""
-        return batch
+    @property
+    def has_fixed_labels(self) -> bool:
+        return False
 
     def argument(self, batch: Batch) -> str:
+        """Return the name of the argument whose predictions it reads."""
         for argument in self.prefers:
-            if getattr(batch, argument) is not None:
+            if batch.has(argument):
                 return argument
         return "y_pred"
 
     def form(self, batch: Batch) -> Form:
-        """How the batch is read, from its shapes alone."""
+        """Decide from its shapes alone how the batch is read."""
         argument = self.argument(batch)
-        truth, pred = batch.column("y_true").shape, batch.column(argument).shape
+        truth, pred = batch.peek("y_true").shape, batch.peek(argument).shape
         return self.same_shape_form(batch, argument, truth, pred)
 
-    def same_shape_form(
-        self, batch: Batch, argument: str, truth: tuple[int, ...], pred: tuple[int, ...]
-    ) -> Form:
+    def same_shape_form(self, batch: Batch, argument: str, truth: Shape, pred: Shape) -> Form:
+        """Return the form of a truth and predictions that must have the same shape."""
         shape = squeezed(truth)
-        if truth != pred and shape != squeezed(pred) and (shape[0] or pred[0]):
+        has_rows = shape[0] or pred[0]
+        if has_rows and truth != pred and shape != squeezed(pred):
             raise shape_mismatch(batch, argument)
         n_axes = len(shape) - self.n_item_axes(batch)
         if n_axes > 2 and not self.flatten:
@@ -98,81 +114,78 @@ class Reader:
                 f"y_true and {argument} have shape {batch.shown(truth)}. "
                 "To make every element a sample, pass flatten=True."
             )
-        return Form(argument, shape, n_axes == 2 and not self.flatten)
+        return Form(argument, shape, has_columns=n_axes == 2 and not self.flatten)
 
     def n_item_axes(self, batch: Batch) -> int:
-        return int(self.by_item and batch.per is None)
+        """Return 1 if the first axis runs over whole items, and else 0."""
+        return int(self.by_item and not batch.has("per"))
 
     def samples_come_first(self, batch: Batch) -> bool:
-        """Whether the batch can be cut, or joined to others, along its first axis."""
+        """Return whether the batch can be cut, or joined to others, along its first axis."""
         return True
 
-    def select(self, batch: Batch, form: Form) -> Selection:
-        """Drop elements, before any check of values."""
-        masked = batch.column(form.argument).masked
-        dropped = self.dropped(batch.column("y_true"))
+    def select(self, batch: Batch) -> Selection:
+        """Drop what does not count, before any value is checked."""
+        form = self.form(batch)
+        dropped = self.dropped_by_truth(batch)
+        masked = batch.peek(form.argument).masked
         if masked is not None:
-            dropped.append(masked if form.class_axis is None else masked.any(form.class_axis))
-        return Selection(batch, form).drop(dropped)
+            if form.class_axis is not None:
+                masked = np.asarray(masked.any(form.class_axis))
+            dropped.append(masked)
+        return self.selection_without(dropped, batch, form)
 
-    def dropped(self, truth: Any) -> list[Any]:
-        """Marks of the elements that their truth drops. It is a `Column`, or a device's like."""
-        marks = [] if truth.masked is None else [truth.masked]
+    def selection_without(self, dropped: Sequence[Bools], batch: Batch, form: Form) -> Selection:
+        selection = Selection(batch, form).drop(dropped)
         if self.ignore_index is not None:
-            marks += map(truth.equals, each_ignored(self.ignore_index))
+            selection.ignored_truth = each_ignored(self.ignore_index)[0]
+        return selection
+
+    def dropped_by_truth(self, batch: Batch) -> list[Bools]:
+        """Mark the elements whose truth is masked, ignored, or missing and to be omitted."""
+        truth = batch.column("y_true")
+        dropped = self.dropped_by_settings(truth)
+        return dropped if truth.masked is None else [truth.masked, *dropped]
+
+    def dropped_by_settings(self, truth: Truth[Marks]) -> list[Marks]:
+        """Mark the elements that `ignore_index` and `nan_policy` drop."""
+        dropped = [truth.equals(value) for value in each_ignored(self.ignore_index)]
         if self.nan_policy == "omit" and (missing := truth.missing()) is not None:
-            marks.append(missing)
-        return marks
+            dropped.append(missing)
+        return dropped
 
     def rows(self, selection: Selection, schema: Schema | None) -> Rows:
+        """Read and check the kept samples, of which there is at least one."""
         raise NotImplementedError
-
-    def safe_ranges(self, batch: Batch, schema: Schema) -> list[tuple[str, Range]] | None:
-        """Given a batch that was accepted: ranges within which any of its form would be too, and
-        would leave the schema as it is. None if it takes a reading to know.
-        """
-        ranges = self.value_ranges(self.form(self.prepared(batch)), schema)
-        if ranges is None or not self.samples_come_first(batch):
-            return None
-        exempt = next(iter(each_ignored(self.ignore_index)), None) if self.reads_as_given else None
-        ranges = [
-            (argument, own._replace(exempt=exempt) if argument == "y_true" else own)
-            for argument, own in ranges
-        ]
-        return [*ranges, ("sample_weight", WEIGHTS), ("mask", FLAGS)]
-
-    def value_ranges(self, form: Form, schema: Schema) -> list[tuple[str, Range]] | None:
-        return None
-
-    @property
-    def has_fixed_labels(self) -> bool:
-        return False
 
     def check_schema(self, schema: Schema) -> None:
         """Raise if this reader could not have produced the schema."""
+        require_layout(schema, Layout.VALUES, 1)
 
     def is_skipped(self, schema: Schema) -> bool:
-        """Whether such rows are only counted, as they hold nothing for this reader's metrics."""
+        """Return whether such rows are only counted, as they hold nothing for its metrics."""
         return False
 
+    def warn_of_misreading(self, selection: Selection, schema: Schema) -> None:
+        """Warn if a stream's first rows were likely meant to be read otherwise."""
 
-def _warn_of_column_order(selection: Selection, headers: Sequence[Any], schema: Schema) -> None:
-    form, truth = selection.form, selection.batch.column("y_true").headers
-    wanted = schema.vocabulary.labels.tolist() if form.n_classes else truth
-    if (
-        wanted
-        and selection.batch.converted.setdefault((form.argument, "order"), selection) is selection
-    ):
-        warn_of_order(form.argument, headers, wanted, bool(form.n_classes))
-
-
-def squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
-    """A single column is a vector."""
-    return shape[:-1] if len(shape) > 1 and shape[-1] == 1 else shape
+    def warn_of_column_order(self, selection: Selection, schema: Schema) -> None:
+        """Warn, once an update, if a table of predictions names its columns in another order."""
+        batch, form = selection.batch, selection.form
+        headers = batch.peek(form.argument).headers
+        if not headers or batch.position.first_row or form.argument in batch.checked_headers:
+            return
+        are_classes = form.n_classes > 0
+        wanted = schema.vocabulary.labels.tolist() if are_classes else batch.peek("y_true").headers
+        if wanted:
+            batch.checked_headers.add(form.argument)
+            warn_of_order(form.argument, headers, wanted, are_classes)
 
 
 def shape_mismatch(batch: Batch, argument: str) -> InputError:
-    truth, pred = (batch.shown(batch.column(name).shape) for name in ("y_true", argument))
+    """Return the error for predictions whose shape does not fit the truth's."""
+    truth = batch.shown(batch.peek("y_true").shape)
+    pred = batch.shown(batch.peek(argument).shape)
     return InputError(
         f"y_true has shape {truth} and {argument} has shape {pred}. Shapes never broadcast: give "
         "them the same shape, or give class scores one more axis (the last, or class_axis). "
@@ -181,6 +194,7 @@ def shape_mismatch(batch: Batch, argument: str) -> InputError:
 
 
 def require_layout(schema: Schema, layout: Layout, width: int) -> None:
+    """Raise unless the stream so far has had this layout and width."""
     if schema.layout is not layout or schema.width != width:
         raise InputError(
             f"These rows have {Schema(layout, width)}, but earlier rows had {schema}. "

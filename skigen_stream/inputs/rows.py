@@ -1,19 +1,17 @@
 """What a reader hands to the statistics."""
 
 import enum
-from typing import Any
 
 import attrs
 import numpy as np
 
 from ..kernels.arrays import Array, Bools, Floats, Ints
+from .class_scores import ClassScores
 from .column import Column
-from .ranges import Domain
 from .selection import Selection
 from .vocabulary import Label, Vocabulary
 
 NO_LABELS = Vocabulary()
-_BY_SAMPLE = "truth", "pred", "weight", "keep", "units", "items"
 
 
 class Layout(enum.Enum):
@@ -42,35 +40,41 @@ class Schema:
 
     @property
     def room(self) -> int:
-        """How many classes the statistics have room for."""
+        """Return how many classes the statistics have room for."""
         return self.vocabulary.room if self.positive is None else 2
 
     def with_labels(self, vocabulary: Vocabulary) -> "Schema":
         return Schema(self.layout, self.width, vocabulary, self.positive)
 
     def detached(self) -> "Schema":
-        """An equal one for another stream."""
+        """Return an equal schema for another stream, which may grow on another thread."""
         return self if self.vocabulary.is_tidy else self.with_labels(self.vocabulary.detached())
 
     def codes(self, labels: Column) -> tuple[Ints, bool]:
-        """Each label's code, and whether all were known. If not, -1 marks the others."""
+        """Return each label's code, and whether all were known. If not, -1 marks the others."""
         codes, all_found = self.vocabulary.find(labels)
         if all_found and self.positive is not None:
             position = self.vocabulary.position(self.positive)
-            codes = codes if position == 1 else (codes == position).astype(np.int64)
+            if position != 1:
+                codes = (codes == position).astype(np.int64)
         return codes, all_found
 
     @property
-    def classes(self) -> list[Any]:
-        """The label that each code stands for."""
-        labels: list[Any] = self.vocabulary.labels.tolist()
+    def classes(self) -> list[Label]:
+        """Return the label that each code stands for."""
+        labels: list[Label] = self.vocabulary.labels.tolist()
         if self.positive is None:
             return labels
-        unseen = 1 - self.positive if self.positive in (0, 1) else f"not {self.positive}"
-        return [next((label for label in labels if label != self.positive), unseen), self.positive]
+        for label in labels:
+            if label != self.positive:
+                return [label, self.positive]
+        # The negative label has not been seen yet.
+        if self.positive in (0, 1):
+            return [1 - int(self.positive), self.positive]
+        return [f"not {self.positive}", self.positive]
 
     def positions_of(self, other: "Schema") -> Ints:
-        """Our code for each code of a schema whose labels we have."""
+        """Return our code for each code of another schema, all of whose labels we have."""
         if self.positive is not None or self.vocabulary is other.vocabulary:
             return np.arange(self.n_classes)
         return self.vocabulary.positions_of(other.vocabulary)
@@ -88,25 +92,48 @@ class Rows:
     pred: Array
     selection: Selection
     weight: Floats | None = None
-    keep: Bools | None = None
+    keep: Bools | None = None  # Where samples have columns: the elements that count.
     # If set, the range is still unchecked: no number may be further from 0, and no code negative.
     limit: float | None = None
-    units: Array | None = None  # The hash of each one's unit.
-    items: Ints | None = None  # Each one's id, or index along the first axis.
+
+    # What only a metric's `SampleFormula` reads.
+    class_scores: ClassScores | None = None  # If set, `pred` is the highest of each sample's.
+    scale: Floats | None = None
+
+    # What the slot index fills in.
+    units: Array | None = None  # The hash of each sample's unit.
+    items: Ints | None = None  # The id of each sample's item, or its index along the first axis.
 
     @classmethod
     def of(
         cls, kept: Selection, schema: Schema, truth: Array, pred: Array, limit: float | None = None
     ) -> "Rows":
+        """Make rows with the selection's weights."""
         return cls(schema, truth, pred, kept, kept.weight, kept.keep, limit)
 
-    def require(self, domain: Domain) -> None:
-        values = self.truth if domain.argument == "y_true" else self.pred
-        outside = (values < domain.lowest) | (values > domain.highest)
-        self.selection.refuse(outside, domain.argument, domain.problem, values, *domain.remedy)
+    def with_values(self, truth: Array, pred: Array) -> "Rows":
+        """Return the same samples, with the results of a `SampleFormula`."""
+        return Rows(self.schema, truth, pred, self.selection, self.weight, self.keep)
+
+    def with_outputs(self, outputs: Floats, schema: Schema) -> "Rows":
+        """Return the same samples with a matrix of results, each column of which is an output."""
+        weight = self.weight
+        if schema.width == 1:
+            outputs = outputs[:, 0]
+        elif weight is not None:
+            weight = weight[:, None].repeat(schema.width, axis=1)
+        return Rows(schema, outputs, outputs, self.selection, weight)
 
     def take(self, samples: slice | Bools) -> "Rows":
-        arrays = {name: getattr(self, name) for name in _BY_SAMPLE}
-        return attrs.evolve(
-            self, **{n: own[samples] for n, own in arrays.items() if own is not None}
+        """Return some of the samples, once any formula has been applied."""
+        return Rows(
+            self.schema,
+            self.truth[samples],
+            self.pred[samples],
+            self.selection,
+            weight=None if self.weight is None else self.weight[samples],
+            keep=None if self.keep is None else self.keep[samples],
+            limit=self.limit,
+            units=None if self.units is None else self.units[samples],
+            items=None if self.items is None else self.items[samples],
         )

@@ -1,7 +1,8 @@
-"""Which elements of a batch count, with what weight, and which row each came from."""
+"""Which elements of a batch count, with what weight, and the checks of their values."""
 
 import math
-from typing import Any, NamedTuple, NoReturn, Self
+from collections.abc import Sequence
+from typing import NoReturn, Self
 
 import numpy as np
 
@@ -10,116 +11,134 @@ from ..kernels.arrays import Array, Bools, Floats, Ints
 from ..kernels.checks import all_within
 from .batch import Batch
 from .class_scores import ClassScores
-from .column import Column
-from .ranges import WEIGHTS
+from .column import Column, TypedColumn
+from .constraints import WEIGHTS, Check, Constraint, Constraints, common_range
+from .form import Form
 
+_MASK = Constraint(
+    "values other than True and False",
+    ("Pass True to keep and False to drop; weights go in sample_weight.",),
+    lowest=0,
+    highest=1,
+    whole=True,
+)
 
-class Form(NamedTuple):
-    """How a reader reads a batch of these shapes."""
-
-    argument: str  # Where the predictions are.
-    shape: tuple[int, ...]  # Of the truth's elements.
-    has_columns: bool  # A sample is a row of outputs or labels, and not an element.
-    class_axis: int | None = None  # Of the predictions, if they have one more axis.
-    n_classes: int = 0  # Unless that axis has two or more.
-    truth_name: str = "y_true"
-
-    def aligned(self, shape: tuple[int, ...]) -> tuple[int, ...] | None:
-        """For one value a row, or one an element: its shape, ready to broadcast against ours."""
-        n_rows = self.shape[0]
-        if shape in (self.shape, (*self.shape, 1)) or (*shape, 1) == self.shape:
-            return self.shape
-        return (
-            (n_rows,) + (1,) * (len(self.shape) - 1) if shape in ((n_rows,), (n_rows, 1)) else None
-        )
+_DIVERGED = "A NaN prediction often means that the model diverged.", Remedy.MEND_OR_MASK
+_IF_MISSING: dict[str, tuple[Sentence, ...]] = {
+    "y_true": (Remedy.OMIT_MISSING,),
+    "y_pred": _DIVERGED,
+    "y_score": _DIVERGED,
+}
 
 
 class Selection:
     """The kept samples of a batch: a vector, or a matrix if the truth has several columns.
 
-    A matrix keeps each row that has any kept element, and `keep` marks those elements.
+    Every refusal of a value comes from here, so that it names the value's row, and so that the
+    batch's log learns of the rule.
     """
 
-    source: Ints | None = None
-    keep: Bools | None = None
+    source: Ints | None = None  # The position of each kept sample among all, unless all are kept.
+    keep: Bools | None = None  # In a matrix, the kept elements of the rows that have any.
     weight: Floats | None = None
-    defers_range_check = False
+    defers_range_check = False  # Whether the reader may leave a check to `Rows.limit`.
+    ignored_truth: int | float | str | None = None  # A value that drops its element, unchecked.
+    # Whether `y_true` is now worked out from values that have been checked, and so cannot fail.
+    truth_is_derived = False
 
     def __init__(self, batch: Batch, form: Form) -> None:
         self.batch, self.form = batch, form
         self.shape, self.has_columns = form.shape, form.has_columns
         self.n_samples = math.prod(form.shape[:-1] if form.has_columns else form.shape)
 
-    def drop(self, dropped: list[Bools]) -> Self:
-        """Drop what is marked, masked or weightless. Only the weights of the rest are checked."""
-        keep = None if self.batch.mask is None else self._read_mask()
+    # Dropping
+
+    def drop(self, dropped: Sequence[Bools]) -> Self:
+        """Drop the elements that any of these marks, that `mask` drops, or whose weight is 0."""
+        keep = self._read_mask() if self.batch.has("mask") else None
         weights = None
-        if self.batch.sample_weight is not None:
-            weights = self.spread(self.batch.column("sample_weight"), "sample_weight")
-            dropped = dropped if weights.masked is None else [*dropped, weights.masked]
+        if self.batch.has("sample_weight"):
+            weights = self.spread(self.batch.typed("sample_weight"), "sample_weight")
+            if weights.masked is not None:
+                dropped = [*dropped, weights.masked]
         for marks in dropped:
-            keep = ~marks.reshape(self.shape) if keep is None else keep & ~marks.reshape(self.shape)
-        self._keep(keep)
-        if weights is None or not self.n_samples:
-            return self
-        self.weight = self.numbers("sample_weight", WEIGHTS.highest, weights)
-        if self.weight.min() <= 0:
-            negative, remedy = self.weight < WEIGHTS.lowest, "Weights must be 0 or more."
-            self.refuse(negative, "sample_weight", "negative values", self.weight, remedy)
-            positive = weights.values > 0
-            self._keep(positive if keep is None else keep & positive)
-            self.weight = self.numbers("sample_weight", None, weights)
+            unmarked = ~marks.reshape(self.shape)
+            keep = unmarked if keep is None else keep & unmarked
+        self._keep_only(keep)
+        if weights is not None and self.n_samples:
+            self.weight = self.numbers("sample_weight", WEIGHTS, weights)
+            if self.weight.min() == 0:
+                has_weight = weights.values > 0
+                self._keep_only(has_weight if keep is None else keep & has_weight)
+                self.weight = self.numbers("sample_weight", (), weights)
         return self
 
-    def _keep(self, keep: Bools | None) -> None:
-        if keep is not None and not keep.all():
-            keep = keep.reshape(-1, self.shape[-1]) if self.has_columns else keep
-            self.source = np.flatnonzero(keep.any(axis=1) if self.has_columns else keep)
-            self.keep = keep[self.source] if self.has_columns else None
-            self.n_samples = len(self.source)
+    def _keep_only(self, keep: Bools | None) -> None:
+        if keep is None or keep.all():
+            return
+        if self.has_columns:
+            keep = keep.reshape(-1, self.shape[-1])
+            self.source = np.flatnonzero(keep.any(axis=1))
+            self.keep = keep[self.source]
+        else:
+            self.source = np.flatnonzero(keep)
+        self.n_samples = len(self.source)
 
     def _read_mask(self) -> Bools:
-        mask = self.spread(self.batch.column("mask"), "mask")
+        mask = self.spread(self.batch.typed("mask"), "mask")
         if mask.values.dtype != bool or mask.null is not None:
             values = self.take(mask.filled() if mask.names is None else mask.objects())
-            odd = (values != 0) & (values != 1)
-            remedy = "Pass True to keep and False to drop; weights go in sample_weight."
-            self.refuse(odd, "mask", "values other than True and False", values, remedy)
+            self.enforce("mask", _MASK, (values == 0) | (values == 1), values)
         keep = mask.values.astype(bool, copy=False)
         return keep if mask.masked is None else keep & ~mask.masked
 
-    def spread(self, column: Column, argument: str) -> Column:
-        """A column with one value a row, or one an element, in the shape of the truth."""
-        if column.shape == self.shape:
-            return column
-        is_like_truth = column.shape == self.batch.column("y_true").shape and (
-            column.values.size == math.prod(self.shape)
-        )
-        if (shape := self.shape if is_like_truth else self.form.aligned(column.shape)) is None:
-            wanted = dict.fromkeys(map(self.batch.shown, (self.shape[:1], self.shape)))
-            raise InputError(
-                f"{argument} has shape {self.batch.shown(column.shape)}. Give it the shape "
-                f"{' or '.join(map(str, wanted))}: one value a row"
-                f"{', or one an element' * (len(wanted) > 1)}."
-            )
+    # Taking the kept samples
 
-        def stretched(array: Array | None) -> Any:
-            return None if array is None else np.broadcast_to(array.reshape(shape), self.shape)
+    def spread(self, column: TypedColumn, argument: str) -> Column:
+        """Bring a column with one value a row, or one an element, into the shape of the truth."""
+        if self.form.lists is not None:
+            return self.form.lists.lay_out(column, argument)
+        dense = column.dense(argument)
+        if dense.shape == self.shape:
+            return dense
+        # The truth may have had an axis of length 1 that our shape lacks.
+        if dense.size == math.prod(self.shape) and dense.shape == self.batch.peek("y_true").shape:
+            return dense.reshape(self.shape)
+        shape = self.form.broadcastable(dense.shape)
+        if shape is None:
+            raise self._wrong_shape(dense, argument)
+        return dense.reshape(shape).broadcast_to(self.shape)
 
-        return Column(
-            stretched(column.values), column.names, stretched(column.null), stretched(column.masked)
-        )
+    def _wrong_shape(self, column: Column, argument: str) -> InputError:
+        by_row, by_element = self.batch.shown(self.shape[:1]), self.batch.shown(self.shape)
+        wanted = f"{by_row}: one value a row"
+        if by_element != by_row:
+            wanted = f"{by_row} or {by_element}: one value a row, or one an element"
+        shown = self.batch.shown(column.shape)
+        return InputError(f"{argument} has shape {shown}. Give it the shape {wanted}.")
 
     def by_sample(self) -> "Selection":
-        """This selection, for arrays with one value a sample even if the truth has columns."""
+        """Return this selection for arrays with one value a sample, even if it has columns."""
         if not self.has_columns:
             return self
-        rows = Selection(self.batch, self.form._replace(shape=self.shape[:-1], has_columns=False))
-        rows.source, rows.n_samples = self.source, self.n_samples
-        return rows
+        samples = Selection(
+            self.batch, self.form._replace(shape=self.shape[:-1], has_columns=False)
+        )
+        samples.source, samples.n_samples = self.source, self.n_samples
+        return samples
+
+    def rows_of_samples(self) -> Ints:
+        """Return the row of the batch that each kept sample comes from."""
+        if self.form.lists is not None:
+            return self.take(self.form.lists.rows)
+        sample_axes = self.shape[:-1] if self.has_columns else self.shape
+        samples_a_row = math.prod(sample_axes[1:])
+        if self.source is None:
+            return np.arange(self.shape[0]).repeat(samples_a_row)
+        return self.source // samples_a_row
 
     def take(self, values: Array) -> Array:
-        """The kept samples of an array with the truth's elements. Dropped elements become 0."""
+        """Return the kept samples of an array with the truth's elements. Dropped ones become 0."""
         if values.ndim > 1:
             values = values.reshape((-1, self.shape[-1]) if self.has_columns else -1)
         if self.source is not None:
@@ -127,63 +146,89 @@ class Selection:
         return values if self.keep is None else np.where(self.keep, values, values.dtype.type(0))
 
     def class_scores(self) -> ClassScores:
+        """Return the kept samples' predictions, where those have a class axis."""
         assert self.form.class_axis is not None
         scores = self.batch.class_scores(self.form.argument, self.form.class_axis)
         return scores if self.source is None else scores.take(self.source)
 
-    def numbers(self, argument: str, limit: float | None, column: Column | None = None) -> Floats:
-        """The kept samples as float64. With a `limit`, none of them is NaN or beyond it."""
+    def numbers(
+        self, argument: str, constraints: Constraints, column: Column | None = None
+    ) -> Floats:
+        """Return the kept samples as checked float64: those of `column`, if it is given."""
         column = column or self.batch.column(argument)
-        if column.names is not None:
-            is_text = np.array([not isinstance(name, int | float) for name in column.names])
-            values = self.take(column.objects())
-            remedy = "Pass numbers."
-            self.refuse(self.take(is_text[column.values]), argument, "non-numbers", values, remedy)
-        else:
+        if column.names is None:
             values = self.take(column.filled())
+        else:
+            name_is_text = np.array([not isinstance(name, int | float) for name in column.names])
+            is_text = self.take(name_is_text[column.values])
+            values = self.take(column.objects())
+            self.refuse(is_text, argument, "non-numbers", values, "Pass numbers.")
         floats = np.ascontiguousarray(values, np.float64)
-        if limit is not None:
-            self.require_within(floats, argument, limit)
+        if constraints:
+            self.require(argument, floats, constraints)
         return floats
 
-    def require_within(self, floats: Floats, argument: str, limit: float) -> None:
-        if floats.size and not all_within.run(floats.reshape(-1), limit):
-            self.refuse_missing(np.isnan(floats), argument)
-            self.refuse(np.isinf(floats), argument, "infinite values", floats, Remedy.MEND_OR_MASK)
-            remedy = f"Rescale it: the limit is {limit:g}."
-            self.refuse(np.abs(floats) > limit, argument, "values too large", floats, remedy)
+    # Checking values
 
-    def refuse_missing(self, missing: Bools, argument: str) -> None:
-        if np.count_nonzero(missing):
-            remedy = _MISSING_REMEDIES.get(argument, (Remedy.MEND_OR_MASK,))
-            self.refuse(
-                missing, argument, "missing values", np.full(missing.shape, np.nan), *remedy
-            )
+    def require(self, argument: str, values: Floats, constraints: Constraints) -> None:
+        """Refuse the batch unless these kept samples are in the range of every constraint."""
+        self.note_checked(argument, constraints)
+        lowest, highest = common_range(constraints)
+        is_inside = not values.size or all_within.run(values.ravel(), float(lowest), float(highest))
+        if not is_inside:
+            self.refuse_missing(np.isnan(values), argument)
+        for constraint in constraints:
+            if not is_inside or constraint.whole:
+                self._raise_if_any(~constraint.is_in_range(values), argument, constraint, values)
+
+    def enforce(self, argument: str, constraint: Constraint, passes: Bools, shown: Array) -> None:
+        """Refuse the batch unless each kept sample `passes` the constraint, as the caller found."""
+        self.note_checked(argument, (constraint,))
+        self._raise_if_any(~passes, argument, constraint, shown)
+
+    def note_checked(self, argument: str, constraints: Constraints) -> None:
+        """Tell the batch's log of constraints that the argument is checked against."""
+        if argument == "y_true" and self.truth_is_derived:
+            return
+        ignored = self.ignored_truth if argument == "y_true" else None
+        self.batch.log.checks.append(Check(self.batch.arguments[argument], constraints, ignored))
 
     def refuse(
-        self, bad: Bools, argument: str, problem: str, values: Array, *remedy: Sentence
+        self, is_bad: Bools, argument: str, problem: str, shown: Array, *remedy: Sentence
     ) -> None:
-        """Raise for the first kept sample that is `bad`, if there is one."""
-        bad = bad if self.keep is None else bad & self.keep
-        if np.count_nonzero(bad):
-            self._raise(np.argwhere(bad)[0].tolist(), argument, problem, values, remedy)
+        """Refuse the batch if any kept sample is bad, by a rule that no `Constraint` can state.
 
-    def _raise(
-        self,
-        place: list[int],
-        argument: str,
-        problem: str,
-        values: Array,
-        remedy: tuple[Sentence, ...],
+        Batches of this form are then never queued.
+        """
+        self.batch.log.note_undeclared_rule()
+        self._raise_if_any(is_bad, argument, Constraint(problem, remedy), shown)
+
+    def refuse_missing(self, is_missing: Bools, argument: str) -> None:
+        """Refuse the batch if any kept sample is marked as null or NaN."""
+        if np.count_nonzero(is_missing):
+            remedy = _IF_MISSING.get(argument, (Remedy.MEND_OR_MASK,))
+            shown = np.full(is_missing.shape, np.nan)
+            self.refuse(is_missing, argument, "missing values", shown, *remedy)
+
+    def _raise_if_any(
+        self, is_bad: Bools, argument: str, constraint: Constraint, shown: Array
+    ) -> None:
+        if self.keep is not None:
+            is_bad = is_bad & self.keep
+        if np.count_nonzero(is_bad):
+            self._raise_at(np.argwhere(is_bad)[0].tolist(), argument, constraint, shown)
+
+    def _raise_at(
+        self, index: list[int], argument: str, constraint: Constraint, shown: Array
     ) -> NoReturn:
-        sample = place[0] if self.source is None else int(self.source[place[0]])
-        row = sample // math.prod(self.shape[1 : len(self.shape) - self.has_columns])
-        column = place[1] if len(place) > 1 else None
-        value = values.item(*place)
-        called = self.form.truth_name if argument == "y_true" else None
-        row += self.batch.first_row
-        raise BadValueError(argument, problem, value, row, column, *remedy, called=called)
-
-
-_DIVERGED = "A NaN prediction often means that the model diverged.", Remedy.MEND_OR_MASK
-_MISSING_REMEDIES = {"y_true": (Remedy.OMIT_MISSING,), "y_pred": _DIVERGED, "y_score": _DIVERGED}
+        row = self.batch.position.first_row + int(self.rows_of_samples()[index[0]])
+        column = index[1] if len(index) > 1 else None
+        raise BadValueError(
+            argument,
+            constraint.problem,
+            shown.item(*index),
+            row,
+            column,
+            *constraint.remedy,
+            called=self.form.truth_name if argument == "y_true" else None,
+        )

@@ -4,93 +4,109 @@ import os
 import threading
 import weakref
 from collections.abc import Callable
-from typing import Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, NoReturn, TypeVar, TypeVarTuple
 
 from ..errors import InputError, MergeError
+from ..inputs.arguments import Columns, count_values
 from ..inputs.batch import Batch
-from ..inputs.containers import element_count
-from ..kernels.arrays import keep_freed_memory
+from ..inputs.rows import Schema
+from ..kernels.arrays import ArrayLike, keep_freed_memory
+from ..state.merging import EVERYTHING, Pooling
 from ..state.state import State
 from ..statistics.undo import NO_UNDO, Undo
 from . import device
-from .blocks import count_blocks, with_blocks_added
-from .queue import MAX_BATCH_ROWS, MAX_BATCH_VALUES, Form, Queue, form_of
+from .admission import can_be_joined, schemas_of, spare_rows
+from .blocks import cut_into_blocks, with_blocks_added
+from .queue import MAX_BATCH_ROWS, MAX_BATCH_VALUES, BatchForm, Queue, queueable_form
+
+if TYPE_CHECKING:
+    from .device.transfer import DeviceTransfer
 
 T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 _ALIVE: "weakref.WeakSet[Intake]" = weakref.WeakSet()
 
 
 class Intake:
-    """Holds a state. Whatever cuts a change short, be it a refusal, Ctrl-C or a lack of memory,
-    the change is taken back.
+    """Holds a state, and lets one call at a time change it.
+
+    Whatever cuts a change short, be it a refusal, Ctrl-C or a lack of memory, it is taken back.
     """
 
     def __init__(self, state: State) -> None:
         self.state = state
+        self._convert = state.plan.converter.convert
         self._undo = Undo()
         self._lock = threading.RLock()
-        self._is_busy = False
+        self._is_busy = False  # Whether a call is under way, which a signal handler may cut into.
         self._queue: Queue | None = None
-        self._last_form: Form | None = None
-        self._queued_for: Any = None
+        self._last_form: BatchForm | None = None  # That of the last small batch that was read.
+        # The form and the schemas that the queue was opened for.
+        self._queue_is_for: tuple[BatchForm, list[Schema | None]] | None = None
         _ALIVE.add(self)
 
     @property
     def owner(self) -> "Intake":
+        """Return the intake whose lock guards the state. A `View` has another's."""
         return self
 
-    def update(self, arguments: tuple[Any, ...]) -> None:
-        """Add a batch, given as the arguments of `update`: the first two, if those are all."""
+    # What an accumulator calls
+
+    def update(self, arguments: dict[str, ArrayLike]) -> None:
+        """Add a batch, given as the arguments of `update` by name."""
+        columns = self._convert(arguments)
         with self._lock:
             queue = self._queue
             if queue is not None and not (self._is_busy or self._undo.steps):
-                try:  # Taking changes one thing, last, so it needs no undo.
+                try:  # Taking a batch changes one thing, last, so it needs no transaction.
                     self._is_busy = True
-                    was_taken = queue.take(arguments)
+                    was_taken = queue.take(columns)
                 finally:
                     self._is_busy = False
                 if was_taken:
                     return
-            self._transaction(self._update, arguments)
+            self._transaction(self._update, columns)
 
-    def update_apart(self, arguments: tuple[Any, ...]) -> State:
+    def update_apart(self, arguments: dict[str, ArrayLike]) -> State:
         """Add a batch, and return a state with that batch alone."""
-        return self._transaction(self._update_apart, arguments)
+        return self._transaction(self._update_apart, self._convert(arguments))
 
     def read(self, function: Callable[[State], T]) -> T:
         """Apply a function to the state, which is up to date and stays as it is meanwhile."""
         with self._lock:
-            return (
-                function(self._snapshot())
-                if self._is_busy
-                else self._transaction(self._read, function)
-            )
+            if self._is_busy:
+                return function(self._state_before_this_call())
+            return self._transaction(self._read, function)
 
-    def merge(self, other: "Intake | View", *picked: Any) -> None:
-        """Add the other's rows, or those `picked` as in `State.merge`."""
+    def merge(self, other: "Intake | View", pooling: Pooling | None = None) -> None:
+        """Add the other's rows. With `pooling`, it has a wrapper that we lack."""
 
-        def merge_in(theirs: State) -> None:
+        def merge_state(theirs: State) -> None:
             self._catch_up()
             try:
-                self.state.merge(theirs, self._undo, *picked)
+                self.state.merge(theirs, self._undo, pooling or EVERYTHING)
             except InputError as error:
+                if pooling is not None:
+                    raise
                 misfit = "These accumulators saw data that do not fit."
                 raise MergeError(misfit, *error.sentences) from None
-            self._finish()
+            self._after_change()
 
         # Locks are taken in one order, so that a.merge(b) beside b.merge(a) cannot deadlock.
         if other.owner is self:
-            self._transaction(merge_in, other.read(State.copy))
+            self._transaction(merge_state, other.read(State.copy))
         elif id(other.owner) < id(self):
-            other.read(lambda theirs: self._transaction(merge_in, theirs))
+            other.read(lambda theirs: self._transaction(merge_state, theirs))
         else:
-            self._transaction(other.read, merge_in)
+            self._transaction(other.read, merge_state)
 
     def replace(self, state: State) -> None:
+        """Forget all rows, those that wait too, and hold this state."""
         self._transaction(self._replace, state)
 
-    def _transaction(self, work: Callable[[Any], T], argument: Any) -> T:
+    def _transaction(self, work: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+        """Call `work` under the lock. If it raises, take back all that it told our `Undo` of."""
         with self._lock:
             if self._is_busy:
                 raise RuntimeError(
@@ -102,7 +118,7 @@ class Intake:
                 self._is_busy = True
                 if steps:  # A roll-back was cut short in turn, or its thread was left by a fork.
                     self._undo.roll_back()
-                result = work(argument)
+                result = work(*arguments)
                 steps.clear()
                 self._is_busy = False
             except BaseException:
@@ -113,115 +129,117 @@ class Intake:
                 raise
         return result
 
-    def _update(self, arguments: tuple[Any, ...]) -> None:
+    # What runs inside a transaction
+
+    def _update(self, columns: Columns) -> None:
+        """Add a batch that the queue has not taken. It may only have been full."""
         queue = self._queue
-        if queue is not None and self._flush() and queue.take(arguments):
+        if queue is not None and self._flush() and queue.take(columns):
             return
-        batch = Batch(*arguments)
-        if not batch.groups is batch.step is batch.units is batch.per is batch.scale is None:
-            self.state.check_usable(batch)
+        self._add_from_anywhere(Batch(columns))
+
+    def _add_from_anywhere(self, batch: Batch) -> None:
+        self.state.refuse_unused_arguments(batch)
         if device.holds(batch):
-            self._receive(device.ship(self.state, batch, outlives_call=False))
+            self._receive(device.start_transfer(self.state, batch, outlives_call=False))
         else:
             self._add(batch)
 
-    def _receive(self, transfer: Any) -> None:
-        """Add a device's partial results, or else the rows or numbers that it sent."""
-        if (reduced := transfer.as_state(self.state)) is not None:
+    def _receive(self, transfer: "DeviceTransfer") -> None:
+        """Add a device's partial results, or else the rows or numbers that it has sent."""
+        reduced = transfer.as_state(self.state)
+        if reduced is None:
+            self._queue_or_add(transfer.host_columns(self.state.plan.converter))
+        else:
             self._flush()
             self.state.merge(reduced, self._undo)
-        else:
-            self._take(transfer.arguments())
 
-    def _take(self, arguments: tuple[Any, ...]) -> None:
-        """Queue or add a batch that is on the host, as one part of a larger change."""
-        arguments = arguments[:2] if all(own is None for own in arguments[2:]) else arguments
-        if (queue := self._queue) is not None:
-            self._undo.keep_entries(queue.ends, slice(None))  # type: ignore[arg-type]
-        if queue is None or not queue.take(arguments):
+    def _queue_or_add(self, columns: Columns) -> None:
+        """Take in a batch that is on the host, in a way that the transaction can take back."""
+        queue = self._queue
+        if queue is not None:
+            self._undo.keep_attribute(queue, "ends")
+            queue.ends = queue.ends.copy()
+        if queue is None or not queue.take(columns):
             self._flush()
-            self._add(Batch(*arguments))
+            self._add(Batch(columns))
 
     def _add(self, batch: Batch) -> None:
-        n_samples = element_count(batch.y_true, "y_true")
-        if n_samples > MAX_BATCH_ROWS or self._last_form is not None:
+        """Read a batch that is on the host, at once or block by block."""
+        n_samples = count_values(batch.arguments["y_true"])
+        is_large = n_samples > MAX_BATCH_ROWS
+        if is_large or self._last_form is not None:
             keep_freed_memory()
-        if (n_blocks := count_blocks(self.state, batch, n_samples)) > 1:
-            state = with_blocks_added(self.state, batch, n_blocks)
+        blocks = cut_into_blocks(self.state, batch, n_samples)
+        if blocks is None:
+            self.state.add(batch, self._undo, defer_range_check=is_large)
+            if n_samples <= MAX_BATCH_VALUES:
+                self._open_queue_for(batch)
+        else:
+            state = with_blocks_added(self.state, blocks)
             self._undo.keep_attribute(self, "state")
             self.state = state
-        else:
-            had_rows = self.state.add(
-                batch, self._undo, defer_range_check=n_samples > MAX_BATCH_ROWS
-            )
-            if had_rows and n_samples <= MAX_BATCH_VALUES:
-                self._open_queue_for(batch)
-        self._finish()
+        self._after_change()
 
     def _open_queue_for(self, batch: Batch) -> None:
-        """Once two batches in a row have had one form."""
-        form, last, schemas = (
-            form_of(batch),
-            self._last_form,
-            [c.schema for c in self.state.channels],
-        )
+        """Start queueing once two consecutive batches have had the same shapes and dtypes."""
+        form, last_form = queueable_form(batch), self._last_form
         self._last_form = form
-        if form is None or form != last or (form, schemas) == self._queued_for:
+        if form is None or form != last_form or not can_be_joined(self.state, batch):
             return
-        ranges = self.state.safe_ranges(batch)
-        for name in ("_queue", "_queued_for"):
-            self._undo.keep_attribute(self, name)
-        self._queue = None if ranges is None else Queue(form, batch, ranges)
-        self._queued_for = form, schemas
+        purpose = form, schemas_of(self.state)
+        if purpose != self._queue_is_for:
+            self._undo.keep_attribute(self, "_queue")
+            self._undo.keep_attribute(self, "_queue_is_for")
+            self._queue, self._queue_is_for = Queue(batch, form), purpose
 
-    def _finish(self) -> None:
-        if self._queue is not None and self.state.is_keyed:
-            self._undo.keep_attribute(self._queue, "limit")
-            self._queue.limit = int(min(self._queue.n_rows, self.state.spare_rows()))
+    def _after_change(self) -> None:
+        """Limit the queue to the rows that are sure to fit, and warn if the state is large."""
+        queue = self._queue
+        if queue is not None and self.state.plan.has_slots:
+            self._undo.keep_attribute(queue, "limit")
+            queue.limit = int(min(queue.capacity, spare_rows(self.state)))
         self.state.warn_if_large()
 
     def _flush(self) -> bool:
-        """Add the batches that wait, and say whether there were any."""
+        """Add the batches that wait, and return whether there were any."""
         queue = self._queue
-        if queue is None or len(queue.ends) == 1:
+        if queue is None or queue.is_empty:
             return False
         self._undo.keep_attribute(queue, "ends")
-        self.state.add(
-            queue.joined(), self._undo, defer_range_check=queue.ends[-1] > MAX_BATCH_ROWS
-        )
+        is_large = queue.ends[-1] > MAX_BATCH_ROWS
+        self.state.add(queue.joined(), self._undo, defer_range_check=is_large)
         queue.ends = [0]
-        self._finish()
+        self._after_change()
         self._undo.commit()  # Before anything overwrites the rows that a roll-back would need.
         return True
 
-    def _await_arrivals(self) -> None:
-        """For batches that are on their way from a device."""
+    def _await_transfers(self) -> None:
+        """Take in the batches that are on their way from a device. Only a subclass has any."""
 
     def _catch_up(self) -> None:
-        self._await_arrivals()
+        self._await_transfers()
         self._flush()
 
-    def _update_apart(self, arguments: tuple[Any, ...]) -> State:
-        self._await_arrivals()
-        if self.state.is_keyed:  # What waits may move the window on.
+    def _update_apart(self, columns: Columns) -> State:
+        self._await_transfers()
+        if self.state.plan.has_window:  # What waits may move the window on.
             self._flush()
         queue, alone = self._queue, self.state.empty_like()
-        if queue is not None and (
-            queue.take(arguments) or (self._flush() and queue.take(arguments))
-        ):
-            alone.add(queue.joined(first=-1), NO_UNDO)
-            alone.tidy(NO_UNDO)
-            return alone
-        self._flush()
-        part = Intake(alone)
-        part._undo = NO_UNDO
-        part._update(arguments)
-        self.state.merge(part.state, self._undo)
-        if part._last_form is not None:
-            self._open_queue_for(Batch(*arguments))
-        self._finish()
-        part.state.tidy(NO_UNDO)
-        return part.state
+        if queue is not None and (queue.take(columns) or (self._flush() and queue.take(columns))):
+            alone.add(queue.joined(only_last=True), NO_UNDO)
+        else:
+            self._flush()
+            batch, scratch = Batch(columns), Intake(alone)
+            scratch._undo = NO_UNDO
+            scratch._add_from_anywhere(batch)
+            alone = scratch.state
+            self.state.merge(alone, self._undo)
+            if scratch._last_form is not None:
+                self._open_queue_for(batch)
+            self._after_change()
+        alone.tidy(NO_UNDO)
+        return alone
 
     def _read(self, function: Callable[[State], T]) -> T:
         self._catch_up()
@@ -230,13 +248,14 @@ class Intake:
         return function(self.state)
 
     def _replace(self, state: State) -> None:
-        vars(self).update(state=state, _queue=None, _queued_for=None)
+        # In one step, which Ctrl-C cannot split.
+        vars(self).update(state=state, _queue=None, _queue_is_for=None)
 
-    def _snapshot(self) -> State:
-        """For a signal handler, say, that reads us in the middle of a call: the state before it."""
+    def _state_before_this_call(self) -> State:
+        """Return a copy for code that reads us during a call, such as a signal handler."""
         with self._undo.set_aside():
             state, queue = self.state.copy(), self._queue
-            if queue is not None and len(queue.ends) > 1:
+            if queue is not None and not queue.is_empty:
                 state.add(queue.joined(), NO_UNDO)
         state.tidy(NO_UNDO)
         return state
@@ -245,25 +264,26 @@ class Intake:
 class View:
     """Some of an intake's metrics, to be read only."""
 
-    def __init__(self, whole: "Intake | View", first: int, like: State) -> None:
-        self._whole, self._first, self._like = whole, first, like
+    def __init__(self, whole: "Intake | View", first_plan: int, empty: State) -> None:
+        """It shows the metrics of `empty`, which are those of `whole` from its `first_plan` on."""
+        self._whole, self._first_plan, self._empty = whole, first_plan, empty
         self.owner: Intake = whole.owner
 
     def read(self, function: Callable[[State], T]) -> T:
         def read_part(state: State) -> T:
-            held = ((state, own) for own in state.plans[self._first :])
-            return function(self._like.showing(held))
+            sources = ((state, plan) for plan in state.plans[self._first_plan :])
+            return function(self._empty.showing(sources))
 
         return self._whole.read(read_part)
 
-    def _refuse(self, *arguments: Any) -> NoReturn:
+    def _refuse(self, *arguments: object) -> NoReturn:
         raise InputError("This is a read-only view. Change its MetricSet, or take a copy().")
 
     update = update_apart = merge = replace = _refuse
 
 
 def _free_locks() -> None:
-    """In a forked child, where the threads that held them do not exist."""
+    """Free the locks in a forked child, where the threads that held them do not exist."""
     for intake in _ALIVE:
         if intake._lock.acquire(blocking=False):
             intake._lock.release()

@@ -9,7 +9,7 @@ import attrs
 
 from ..accumulator import Accumulator, blank_copy, from_bytes
 from ..errors import InputError, needing_extra, warn
-from ..inputs.batch import ARGUMENTS
+from ..inputs.arguments import ARGUMENTS
 
 with needing_extra("lightning"):
     import torch

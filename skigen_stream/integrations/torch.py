@@ -7,6 +7,7 @@ import attrs
 
 from ..accumulator import Accumulator, blank_copy, from_bytes
 from ..errors import led_by, needing_extra
+from ..inputs.arguments import named_arguments
 from ..intake.deferring import DeferringIntake
 from ..intake.tracing import untraced
 from ..kernels.arrays import ArrayLike
@@ -24,12 +25,13 @@ __all__ = ["Deferred", "padded_batches", "sync", "unpadded_sampler"]
 
 A = TypeVar("A", bound=Accumulator)
 Pair: TypeAlias = tuple[torch.Tensor, torch.Tensor]
+Group: TypeAlias = "dist.ProcessGroup | None"
 
 
-def sync(metric: "A | Deferred", group: Any = None) -> A:
-    """A new accumulator with the rows of every rank. Call it on all ranks; `metric` is unchanged.
+def sync(metric: "A | Deferred", group: Group = None) -> A:
+    """Return a new accumulator with the rows of every rank. `metric` is unchanged.
 
-    With NCCL, each rank must have called `torch.cuda.set_device`.
+    Call it on all ranks. With NCCL, each rank must have called `torch.cuda.set_device`.
     """
     refusal = metric._intake.take_refusal() if isinstance(metric, Deferred) else None
     local: Any = metric._plain()
@@ -47,16 +49,16 @@ def sync(metric: "A | Deferred", group: Any = None) -> A:
     return total
 
 
-def unpadded_sampler(dataset: Sized, group: Any = None) -> Sampler[int]:
-    """This rank's share of the rows. Unlike `DistributedSampler`, it never repeats one.
+def unpadded_sampler(dataset: Sized, group: Group = None) -> Sampler[int]:
+    """Return this rank's share of the rows. Unlike `DistributedSampler`, it never repeats one.
 
     Ranks may get unequal numbers of batches. For a model with collectives, use `padded_batches`.
     """
     return _Rows(dataset, group)
 
 
-def padded_batches(dataset: Sized, batch_size: int, group: Any = None) -> Iterable[Pair]:
-    """This rank's `(indices, mask)` pairs: as many on every rank, and all of `batch_size`.
+def padded_batches(dataset: Sized, batch_size: int, group: Group = None) -> Iterable[Pair]:
+    """Return this rank's `(indices, mask)` pairs: as many on every rank, and all of `batch_size`.
 
     `mask` is False where an index is padding. Pass it to `update`.
     """
@@ -69,7 +71,7 @@ def _is_distributed() -> bool:
 
 
 class _Rows(DistributedSampler[int]):
-    """It finds its rank on use, as the process group may start later.
+    """Yields every n-th row. It finds its rank on use, as the process group may start later.
 
     Lightning leaves samplers of this base class alone, and still shards its other loaders.
     """
@@ -77,7 +79,7 @@ class _Rows(DistributedSampler[int]):
     shuffle = drop_last = False
     seed = epoch = 0
 
-    def __init__(self, dataset: Any, group: Any) -> None:
+    def __init__(self, dataset: Any, group: Group) -> None:
         self.dataset, self._group = dataset, group
 
     @property
@@ -109,9 +111,9 @@ class _PaddedBatches:
     def __iter__(self) -> Iterator[Pair]:
         rows = self._sampler.rows(self._sampler.rank)
         for start in range(0, len(self) * self._size, self._size):
-            own = rows[start : start + self._size]
-            indices = torch.tensor([*own, *[0] * (self._size - len(own))])
-            yield indices, torch.arange(self._size) < len(own)
+            real = rows[start : start + self._size]
+            indices = torch.tensor([*real, *[0] * (self._size - len(real))])
+            yield indices, torch.arange(self._size) < len(real)
 
 
 class Deferred(Accumulator):
@@ -127,7 +129,7 @@ class Deferred(Accumulator):
         self._metric: Accumulator
         plain = blank_copy(metric)._plain()
         intake = self._new_intake(metric._intake.read(State.copy))
-        vars(self).update(_metric=plain._with_intake(None), _empty=plain._empty, _intake=intake)
+        self._set_private(_metric=plain._with_intake(None), _empty=plain._empty, _intake=intake)
 
     @untraced
     def update(
@@ -146,7 +148,9 @@ class Deferred(Accumulator):
     ) -> Self:
         """Queue a batch, and take in those that have arrived meanwhile."""
         self._intake.defer(
-            (y_true, y_pred, y_score, sample_weight, mask, groups, step, units, per, scale)
+            named_arguments(
+                y_true, y_pred, y_score, sample_weight, mask, groups, step, units, per, scale
+            )
         )
         return self
 
@@ -157,7 +161,7 @@ class Deferred(Accumulator):
         return self._plain()
 
     def __getattr__(self, name: str) -> Any:
-        """What only the accumulator inside has, such as `bounds`."""
+        """Look up what only the accumulator inside has, such as `bounds`."""
         if name.startswith("_"):
             raise AttributeError(name)
         return getattr(self._plain(), name)
@@ -186,5 +190,5 @@ class Deferred(Accumulator):
 
     def _arrange(
         self, results: Iterator[Result], scope: Scope, flat: bool, named: bool
-    ) -> list[Any]:
+    ) -> list[object]:
         return self._metric._arrange(results, scope, flat, named)

@@ -9,7 +9,7 @@ from typing import Any
 from ..accumulator import Accumulator, blank_copy
 from ..composition.multi_task import MultiTask
 from ..errors import InputError
-from ..inputs.reader import squeezed
+from ..inputs.form import squeezed
 
 __all__ = ["compute_metrics"]
 

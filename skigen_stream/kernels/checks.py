@@ -1,4 +1,4 @@
-"""Range checks."""
+"""Checks that the values of a vector lie in a range."""
 
 import numpy as np
 
@@ -9,14 +9,14 @@ COPIED_TYPES = tuple(map(np.dtype, (np.float64, np.float32, np.int64, np.int32))
 
 
 @Kernel
-def all_within(values: Floats, limit: float) -> bool:
-    """Whether every value is a number in [-limit, limit]."""
-    return bool(-limit <= values.min() and values.max() <= limit)
+def all_within(values: Floats, lowest: float, highest: float) -> bool:
+    """Return whether every value is a number in [lowest, highest]."""
+    return bool(lowest <= values.min() and values.max() <= highest)
 
 
 @Kernel
 def all_below(values: Ints, limit: int) -> bool:
-    """Whether every value is in [0, limit)."""
+    """Return whether every value is in [0, limit)."""
     return bool(values.view(np.uint64).max() < limit)
 
 
@@ -24,7 +24,7 @@ def all_below(values: Ints, limit: int) -> bool:
 def copy_floats(
     values: Array, target: Floats, start: int, lowest: float, highest: float, exempt: float
 ) -> bool:
-    """Copy a short vector to `start`. Say whether each value is in [lowest, highest], or `exempt`.
+    """Copy a short vector to `start`. Return whether each value is in range, or is `exempt`.
 
     The values have one of the `COPIED_TYPES`.
     """
@@ -40,5 +40,5 @@ def copy_floats(
 def copy_ints(
     values: Array, target: Ints, start: int, lowest: int, highest: int, exempt: int
 ) -> bool:
-    """The same for integers."""
+    """Do for integers what `copy_floats` does."""
     return copy_floats.plain(values, target, start, lowest, highest, exempt)  # type: ignore[arg-type]

@@ -6,12 +6,13 @@ from .arrays import Array, Floats, Ints
 from .jit import FLOAT, FLOATS, INT, INTS, compiled, helper, reads, writes
 
 
-@compiled(FLOATS, FLOAT)
-def all_within(values: Floats, limit: float) -> bool:
+@compiled(FLOATS, FLOAT, FLOAT)
+def all_within(values: Floats, lowest: float, highest: float) -> bool:
     passed, half = 0, (len(values) + 1) // 2
     first, last = values[:half], values[len(values) - half :]  # Memory feeds two streams faster.
     for i in range(half):
-        passed += (abs(first[i]) <= limit) & (abs(last[i]) <= limit)
+        early, late = first[i], last[i]
+        passed += (lowest <= early) & (early <= highest) & (lowest <= late) & (late <= highest)
     return passed == half
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from ..inputs.column import object_array
 from ..inputs.reader import Reader
 from ..inputs.rows import Schema
-from ..inputs.score_readers import ConfidenceReader, StatedConfidenceReader
+from ..inputs.score_readers import ScoreReader, StatedConfidenceReader
 from ..kernels.arrays import Floats
 from ..results.summary import Summary
 from ..results.table import curve_columns
@@ -17,6 +17,7 @@ from ..saving.settings import setting, with_settings
 from ..statistics.base import Statistic
 from ..statistics.sums import CalibrationBins, MeanOf, target
 from .score_base import ScoreMetric
+from .score_formulas import ConfidenceFormula
 
 _check_n_bins = checks.whole_number(1, 100_000)
 
@@ -36,8 +37,10 @@ class CalibrationMetric(ScoreMetric):
     n_bins: int = setting(default=5, check=_check_n_bins)
     confidence: bool = setting(default=False, check=checks.flag)
 
+    _each_sample = ConfidenceFormula
+
     def _reader(self) -> Reader:
-        return self._reader_of(StatedConfidenceReader if self.confidence else ConfidenceReader)
+        return self._reader_of(StatedConfidenceReader if self.confidence else ScoreReader)
 
     @property
     def needs(self) -> tuple[Statistic, ...]:
@@ -66,15 +69,15 @@ class CalibrationCurve(CalibrationMetric):
         return curve_columns(self.compute())
 
     def _evaluate(self, summary: Summary) -> Values:
-        (bins,) = summary.statistics
-        points = zip(
-            bins.observed / bins.weight, bins.expected / bins.weight, bins.weight > 0, strict=True
-        )
-        return Values(
-            object_array([CalibrationPoints(true[at], pred[at]) for true, pred, at in points])
-        )
+        bins = summary.statistic(CalibrationBins)
+        observed, expected = bins.observed / bins.weight, bins.expected / bins.weight
+        curves = [
+            CalibrationPoints(observed[slot, is_occupied], expected[slot, is_occupied])
+            for slot, is_occupied in enumerate(bins.weight > 0)
+        ]
+        return Values(object_array(curves))
 
-    def _without_rows(self) -> Any:
+    def _without_rows(self) -> CalibrationPoints:
         return CalibrationPoints(*np.full((2, 1), np.nan))
 
 
@@ -96,14 +99,13 @@ class ExpectedCalibrationError(CalibrationMetric):
     higher_is_better = False
 
     def _evaluate(self, summary: Summary) -> Values:
-        (bins,) = summary.statistics
+        bins = summary.statistic(CalibrationBins)
         gaps = np.where(bins.weight > 0, np.abs(bins.observed - bins.expected) / bins.weight, 0.0)
         if self.norm == "max":
             return Values(gaps.max(axis=1))
         power = 1 if self.norm == "l1" else 2
-        return Values(
-            ((gaps**power * bins.weight).sum(axis=1) / bins.weight.sum(axis=1)) ** (1 / power)
-        )
+        mean_gap = (gaps**power * bins.weight).sum(axis=1) / bins.weight.sum(axis=1)
+        return Values(mean_gap ** (1 / power))
 
 
 class CalibrationRatio(ScoreMetric):
@@ -117,7 +119,10 @@ class CalibrationRatio(ScoreMetric):
 
     needs = (MeanOf(by_output=False), MeanOf(target, by_output=False))
     higher_is_better = None
-    _reads, _limits, _scale = ConfidenceReader, (0.0, np.inf), "log"
+    _reads = ScoreReader
+    _each_sample = ConfidenceFormula
+    _limits = (0.0, np.inf)
+    _scale = "log"
     _undefined_when = "there are no positives"
 
     def _check_schema(self, schema: Schema) -> None:
@@ -125,6 +130,6 @@ class CalibrationRatio(ScoreMetric):
         self._require_binary_scores(schema)
 
     def _evaluate(self, summary: Summary) -> Values:
-        scores, truth = summary.statistics
+        scores, truth = summary.statistic(MeanOf), summary.statistic(MeanOf, 1)
         ratio = np.where(truth.total > 0, scores.total / truth.total, np.nan)
         return self._noting_undefined(Values(ratio))

@@ -3,8 +3,14 @@
 from collections.abc import Callable
 from typing import Any, ClassVar, Literal
 
+import attrs
 import numpy as np
 
+from ..errors import InputError
+from ..inputs.constraints import ArgumentConstraint, Constraint
+from ..inputs.containers import to_column
+from ..inputs.form import squeezed
+from ..inputs.formula import SampleFormula, UserFormula
 from ..inputs.number_readers import (
     AttemptReader,
     FiniteReader,
@@ -12,8 +18,8 @@ from ..inputs.number_readers import (
     NonfiniteReader,
     ValueReader,
 )
-from ..inputs.ranges import Domain
 from ..inputs.reader import Reader
+from ..inputs.rows import Rows
 from ..kernels.arrays import ArrayLike, Floats
 from ..results.summary import Summary
 from ..results.values import Values
@@ -21,13 +27,13 @@ from ..saving import settings as checks
 from ..saving.functions import recorded, unwrapped
 from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes
-from ..state.plan import MetricPlan
+from ..state.plan import MetricPlan, Unsaved
 from ..statistics.sums import MeanOf, target
 from .base import Metric
 from .regression.base import RegressionMetric
 
 
-def _range(value: Any) -> tuple[float, ...]:
+def _range(value: object) -> tuple[float, ...]:
     ends = tuple(map(checks.number(), checks.items(value)))
     checks.require(len(ends) == 2 and ends[0] < ends[1], "a pair, (lowest, highest)")
     return ends
@@ -62,14 +68,15 @@ class _MeanOfLosses(Metric):
     def _is_share(self) -> bool:
         return self.value_range is not None
 
-    def _domains(self) -> tuple[Domain, ...]:
+    @property
+    def _in_value_range(self) -> Constraint | None:
         if self.value_range is None:
-            return ()
-        (lowest, highest), remedy = self.value_range, ("Mend them, or widen value_range.",)
-        return (Domain("y_true", lowest, f"values outside {self.value_range}", remedy, highest),)
+            return None
+        problem = f"values outside {self.value_range}"
+        return Constraint(problem, ("Mend them, or widen value_range.",), *self.value_range)
 
     def _evaluate(self, summary: Summary) -> Values:
-        return self._noting_undefined(Values(summary.statistics[0].mean))
+        return self._noting_undefined(Values(summary.statistic(MeanOf).mean))
 
 
 @with_settings
@@ -89,17 +96,54 @@ class Mean(_MeanOfLosses):
     @property
     def n_nonfinite(self) -> int:
         """How many values `nonfinite="omit"` has left out."""
-        return self._intake.read(lambda state: sum(own.n_samples() for own in state.channels[1:]))
+        if self.nonfinite != "omit":
+            return 0
+        return self._intake.read(lambda state: state.channels[1].n_samples())
 
     def _reader(self) -> Reader:
         return self._reader_of(FiniteReader if self.nonfinite == "omit" else ValueReader)
 
+    def _constraints(self) -> tuple[ArgumentConstraint, ...]:
+        constraint = self._in_value_range
+        return () if constraint is None else (ArgumentConstraint("y_true", constraint),)
+
     def _plan(self, axes: Axes) -> list[MetricPlan]:
-        (own,) = super()._plan(axes)
-        counter = own._replace(
-            reader=self._reader_of(NonfiniteReader), needs=(), domains=(), evaluate=None
+        (plan,) = super()._plan(axes)
+        if self.nonfinite != "omit":
+            return [plan]
+        counter = plan._replace(
+            reader=self._reader_of(NonfiniteReader), needs=(), constraints=(), evaluate=None
         )
-        return [own, counter] if self.nonfinite == "omit" else [own]
+        return [plan, counter]
+
+
+@attrs.frozen(eq=False)
+class _UserLoss(UserFormula):
+    """Calls a loss function on the kept samples."""
+
+    fn: Callable[[Any, Any], ArrayLike] | None  # None in a metric that was loaded without it.
+    in_range: Constraint | None
+
+    def apply(self, rows: Rows) -> Rows:
+        if self.fn is None:
+            raise InputError(
+                "This MeanLoss was loaded without its function. Merge it into a MeanLoss(fn)."
+            )
+        called, n_samples = "The result of fn", len(rows.truth)
+        result = to_column(self.fn(rows.truth, rows.pred), called)
+        if squeezed(result.shape) != (n_samples,) or result.names is not None:
+            raise InputError(
+                f"fn returned shape {result.shape} for {n_samples} samples. "
+                "It must return one number for each sample, not their mean."
+            )
+        losses = np.ascontiguousarray(result.filled().reshape(-1), np.float64)
+        self.check_results(rows, losses, called)
+        if self.in_range is not None:
+            is_outside = ~self.in_range.is_in_range(losses)
+            rows.selection.refuse(
+                is_outside, called, self.in_range.problem, losses, *self.in_range.remedy
+            )
+        return rows.with_values(losses, losses)
 
 
 @with_settings
@@ -123,9 +167,12 @@ class MeanLoss(_MeanOfLosses):
         return unwrapped(self._fn)
 
     def _reader(self) -> Reader:
-        return self._reader_of(LossReader, fn=self.fn if callable(self.fn) else None)
+        return self._reader_of(LossReader)
 
-    def _unsaved(self) -> tuple[type | None, Any]:
+    def _sample_formula(self) -> SampleFormula:
+        return _UserLoss(self.fn if callable(self.fn) else None, self._in_value_range)
+
+    def _unsaved(self) -> Unsaved:
         return super()._unsaved()[0], self._fn
 
 
@@ -140,13 +187,40 @@ class PerplexityOfLosses(Metric):
 
     needs = _MeanOfLosses.needs
     higher_is_better = False
-    _limits, _scale, _is_exponential = (0.0, np.inf), "log", True
+    _limits = (0.0, np.inf)
+    _scale = "log"
+    _is_exponential = True
 
     def _reader(self) -> Reader:
         return self._reader_of(ValueReader)
 
     def _evaluate(self, summary: Summary) -> Values:
-        return self._noting_undefined(Values(np.exp(summary.statistics[0].mean)))
+        return self._noting_undefined(Values(np.exp(summary.statistic(MeanOf).mean)))
+
+
+@attrs.frozen
+class _AnyOfKPasses(SampleFormula):
+    """The chance that any of `k` attempts passes, drawn without replacement from a problem's."""
+
+    k: int
+
+    def apply(self, rows: Rows) -> Rows:
+        passed = rows.truth
+        n_tried = (
+            np.full(len(passed), passed.shape[1]) if rows.keep is None else rows.keep.sum(axis=1)
+        )
+        rows.selection.by_sample().refuse(
+            n_tried < self.k,
+            "y_true",
+            "problems with too few attempts",
+            n_tried,
+            f"pass@{self.k} needs {self.k} or more for every problem. Sample more, or lower k.",
+        )
+        n_failed, all_fail = n_tried - passed.sum(axis=1), np.ones(len(passed))
+        for n_drawn in range(self.k):
+            all_fail *= np.maximum(n_failed - n_drawn, 0) / (n_tried - n_drawn)
+        weight = None if rows.weight is None else rows.weight.sum(axis=1) / n_tried
+        return Rows(rows.schema, 1 - all_fail, 1 - all_fail, rows.selection, weight)
 
 
 @with_settings
@@ -174,8 +248,11 @@ class PassAtK(Metric):
     def _reader(self) -> Reader:
         return self._reader_of(AttemptReader)
 
+    def _sample_formula(self) -> SampleFormula:
+        return _AnyOfKPasses(self.k)
+
     def _evaluate(self, summary: Summary) -> Values:
-        return Values(summary.statistics[0].mean)
+        return Values(summary.statistic(MeanOf).mean)
 
 
 @with_settings

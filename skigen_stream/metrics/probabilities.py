@@ -6,15 +6,9 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from ..errors import InputError
+from ..inputs.formula import SampleFormula
 from ..inputs.reader import Reader
-from ..inputs.score_readers import (
-    DistanceReader,
-    MarginReader,
-    RankReader,
-    ScoreReader,
-    SurpriseReader,
-)
-from ..inputs.soft_readers import SoftDistanceReader, SoftSurpriseReader
+from ..inputs.score_readers import DistributionReader, MarginReader, RankReader, SoftLabelReader
 from ..kernels.arrays import Array, Floats, Ints
 from ..results.summary import Summary
 from ..results.values import Values
@@ -25,6 +19,15 @@ from ..statistics.counts import TruthCounts, sum_of_others
 from ..statistics.sums import MeanOf
 from .class_base import UNSTATED
 from .score_base import ScoreMetric
+from .score_formulas import (
+    BrierFormula,
+    HingeFormula,
+    LogLossFormula,
+    RankFormula,
+    ScoreFormula,
+    SoftBrierFormula,
+    SoftLogLossFormula,
+)
 
 
 @with_settings
@@ -37,7 +40,8 @@ class _ProperScore(ScoreMetric):
 
     needs = (MeanOf(by_output=False),)
     higher_is_better = False
-    _reads_soft: ClassVar[type[ScoreReader]]
+    _reads = DistributionReader
+    _each_soft_sample: ClassVar[type[ScoreFormula]]
 
     def _check_settings(self) -> None:
         if self.soft_labels and self.one_hot:
@@ -49,7 +53,12 @@ class _ProperScore(ScoreMetric):
             )
 
     def _reader(self) -> Reader:
-        return self._reader_of(self._reads_soft if self.soft_labels else self._reads)
+        return self._reader_of(SoftLabelReader if self.soft_labels else self._reads)
+
+    def _sample_formula(self) -> SampleFormula | None:
+        if self.soft_labels:
+            return self._each_soft_sample(self.from_logits)
+        return super()._sample_formula()
 
 
 @with_settings
@@ -66,13 +75,14 @@ class LogLoss(_ProperScore):
 
     normalize: bool = setting(default=True, check=checks.flag)
 
-    _reads, _reads_soft = SurpriseReader, SoftSurpriseReader
+    _each_sample = LogLossFormula
+    _each_soft_sample = SoftLogLossFormula
     _limits = (0.0, math.inf)
     _undefined_when = "a true class had a logit of minus infinity, or the loss is beyond float64"
 
     def _evaluate(self, summary: Summary) -> Values:
-        (surprise,) = summary.statistics
-        return self._noting_undefined(Values(surprise.mean if self.normalize else surprise.total))
+        loss = summary.statistic(MeanOf)
+        return self._noting_undefined(Values(loss.mean if self.normalize else loss.total))
 
 
 class Perplexity(ScoreMetric):
@@ -87,13 +97,15 @@ class Perplexity(ScoreMetric):
 
     needs = LogLoss.needs
     higher_is_better = False
-    _reads = SurpriseReader
+    _reads = DistributionReader
+    _each_sample = LogLossFormula
     _limits = (1.0, math.inf)
-    _scale, _is_exponential = "log", True
+    _scale = "log"
+    _is_exponential = True
     _undefined_when = LogLoss._undefined_when
 
     def _evaluate(self, summary: Summary) -> Values:
-        return self._noting_undefined(Values(np.exp(summary.statistics[0].mean)))
+        return self._noting_undefined(Values(np.exp(summary.statistic(MeanOf).mean)))
 
 
 @with_settings
@@ -110,12 +122,13 @@ class BrierScore(_ProperScore):
         default="auto", check=checks.allowing(checks.flag, "auto")
     )
 
-    _reads, _reads_soft = DistanceReader, SoftDistanceReader
+    _each_sample = BrierFormula
+    _each_soft_sample = SoftBrierFormula
     _limits = (0.0, 2.0)
 
     def _evaluate(self, summary: Summary) -> Values:
         halved = summary.schema.width <= 2 if self.scale_by_half == "auto" else self.scale_by_half
-        return Values(summary.statistics[0].mean / (2 if halved else 1))
+        return Values(summary.statistic(MeanOf).mean / (2 if halved else 1))
 
 
 def _in_top(truth: Ints, rank: Ints, k: int) -> Array:
@@ -139,13 +152,14 @@ class TopKAccuracy(ScoreMetric):
     normalize: bool = setting(default=True, check=checks.flag)
 
     _reads = RankReader
+    _each_sample = RankFormula
 
     @property
     def needs(self) -> tuple[Statistic, ...]:
         return (MeanOf(_in_top, (self.k,), by_output=False),)
 
     def _evaluate(self, summary: Summary) -> Values:
-        (hits,) = summary.statistics
+        hits = summary.statistic(MeanOf)
         return Values(hits.mean if self.normalize else hits.total)
 
 
@@ -160,38 +174,42 @@ class HingeLoss(ScoreMetric):
 
     needs = LogLoss.needs
     higher_is_better = False
-    _reads, _limits = MarginReader, (0.0, math.inf)
+    _reads = MarginReader
+    _each_sample = HingeFormula
+    _limits = (0.0, math.inf)
     _undefined_when = "a decision value is infinite"
 
     def _evaluate(self, summary: Summary) -> Values:
-        return self._noting_undefined(Values(summary.statistics[0].mean))
+        return self._noting_undefined(Values(summary.statistic(MeanOf).mean))
 
 
-class _BesideTheBaseRates(ScoreMetric):
+class _RelativeToBaseRates(ScoreMetric):
     """Compares a loss with that of predicting each class's share for every sample."""
 
     _result: ClassVar[float]
 
     needs = (MeanOf(by_output=False), TruthCounts())
+    _reads = DistributionReader
     _limits = (-math.inf, 1.0)
     _undefined_when = "it needs two true classes, and a finite loss"
 
     def _null_loss(self, shares: Floats, others: Floats) -> Floats:
-        """For each class, from its share and that of all the others."""
+        """Return each class's part of the base rates' loss, from its share and the others'."""
         return np.where(shares > 0, shares * np.log1p(others / shares), 0.0)
 
     def _of_ratio(self, ratio: Floats) -> Floats:
+        """Return the metric, from the model's loss over that of the base rates."""
         return 1 - ratio
 
     def _evaluate(self, summary: Summary) -> Values:
-        loss, truth = summary.statistics
+        loss, truth = summary.statistic(MeanOf), summary.statistic(TruthCounts, 1)
         shares = truth.totals / truth.totals.sum(axis=1, keepdims=True)
-        null = self._null_loss(shares, sum_of_others(shares)).sum(axis=1)
-        ratio = np.where(null > 0, loss.mean / null, np.nan)
+        null_loss = self._null_loss(shares, sum_of_others(shares)).sum(axis=1)
+        ratio = np.where(null_loss > 0, loss.mean / null_loss, np.nan)
         return self._noting_undefined(Values(self._of_ratio(ratio)))
 
 
-class NormalizedEntropy(_BesideTheBaseRates):
+class NormalizedEntropy(_RelativeToBaseRates):
     """The log loss over that of the base rate. Below 1, the model has learned something.
 
     >>> NormalizedEntropy().update([1, 0], [0.5, 0.5]).compute()
@@ -199,30 +217,31 @@ class NormalizedEntropy(_BesideTheBaseRates):
     """
 
     higher_is_better = False
-    _reads, _limits = SurpriseReader, (0.0, math.inf)
+    _each_sample = LogLossFormula
+    _limits = (0.0, math.inf)
 
     def _of_ratio(self, ratio: Floats) -> Floats:
         return ratio
 
 
-class D2LogLoss(_BesideTheBaseRates):
+class D2LogLoss(_RelativeToBaseRates):
     """One minus the log loss over that of the base rates.
 
     >>> D2LogLoss().update([1, 0], [0.5, 0.5]).compute()
     0.0
     """
 
-    _reads = SurpriseReader
+    _each_sample = LogLossFormula
 
 
-class D2Brier(_BesideTheBaseRates):
+class D2Brier(_RelativeToBaseRates):
     """One minus the Brier score over that of the base rates: the Brier skill score.
 
     >>> D2Brier().update([1, 0], [0.75, 0.25]).compute()
     0.75
     """
 
-    _reads = DistanceReader
+    _each_sample = BrierFormula
 
     def _null_loss(self, shares: Floats, others: Floats) -> Floats:
         return shares * others

@@ -7,8 +7,8 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from ..errors import InputError, Remedy
+from ..inputs.constraints import ArgumentConstraint, Constraint
 from ..inputs.list_reader import ListReader
-from ..inputs.ranges import Domain
 from ..inputs.reader import Reader
 from ..kernels.arrays import Floats, Ints
 from ..results.summary import Summary
@@ -45,6 +45,7 @@ class RetrievalMetric(ItemMetric):
     _undefined_when = "no query has a relevant item"
 
     def _of_queries(self, queries: Queries) -> Floats:
+        """Return each query's value. That of a query without a relevant item is not used."""
         raise NotImplementedError
 
     def _own_name(self) -> str:
@@ -65,9 +66,10 @@ class RetrievalMetric(ItemMetric):
         return items.weights / items.counts
 
     def _of_items(self, items: Summary) -> Values:
-        (rankings,) = items.statistics
+        rankings = items.statistic(Rankings)
         is_empty = rankings.n_relevant == 0
-        if self.empty == "raise" and (count := np.count_nonzero(is_empty & (items.counts > 0))):
+        count = np.count_nonzero(is_empty & (items.counts > 0)) if self.empty == "raise" else 0
+        if count:
             raise InputError(
                 f'{count:,} of the queries have no relevant item, and empty is "raise". Add their '
                 'relevant items, or build the metric with empty="zero" or "skip".'
@@ -92,10 +94,12 @@ class _GainMetric(RetrievalMetric):
     def _item_needs(self) -> tuple[Statistic, ...]:
         return (Rankings(self.k, self.gain),)
 
-    def _domains(self) -> tuple[Domain, ...]:
+    def _constraints(self) -> tuple[ArgumentConstraint, ...]:
+        if self.gain == "linear":
+            return ()
         remedy = 'Use gain="linear" for these.', Remedy.CLIP_OR_MASK
-        too_large = Domain("y_true", -math.inf, "values too large", remedy, _MAX_EXPONENT)
-        return (too_large,) * (self.gain == "exponential")
+        not_too_large = Constraint("values too large", remedy, highest=_MAX_EXPONENT)
+        return (ArgumentConstraint("y_true", not_too_large),)
 
 
 class Ndcg(_GainMetric):
@@ -138,23 +142,32 @@ class MeanAveragePrecision(RetrievalMetric):
     """
 
     def _of_queries(self, queries: Queries) -> Floats:
-        query, rank, place, n_tied, n_relevant, n_above, _ = queries.ranks
-        # Given that this rank holds a relevant item, the expected number down to it.
-        hits = n_above + 1 + place * (n_relevant - 1) / np.maximum(n_tied - 1, 1)
-        return queries.totals(query, n_relevant / n_tied * hits / rank) / queries.n_relevant
+        ranks = queries.ranks
+        chance_relevant = ranks.n_tied_relevant / ranks.n_tied
+        # Given that this rank holds a relevant item: the expected number of those down to it.
+        earlier_in_tie = ranks.place * (ranks.n_tied_relevant - 1) / np.maximum(ranks.n_tied - 1, 1)
+        n_hits = ranks.n_relevant_above + 1 + earlier_in_tie
+        precisions = queries.totals(ranks.query, chance_relevant * n_hits / ranks.rank)
+        return precisions / queries.n_relevant
 
 
 def _first_hits(queries: Queries) -> Iterator[tuple[Ints, Floats, Floats]]:
-    """Queries, ranks, and the chance that each rank holds its query's first relevant item."""
+    """Yield queries, a rank of each, and the chance that it holds their first relevant item.
+
+    That item lies in the query's first tie that has any. Each round goes one place down those ties.
+    """
     ranks = queries.ranks
-    at, place = np.flatnonzero((ranks.n_relevant_above == 0) & (ranks.place == 0)), 0
-    no_hit_yet, places = np.ones(len(at)), np.append(ranks.place, 0)
-    while len(at):
-        chance = ranks.n_tied_relevant[at] / (ranks.n_tied[at] - place)
-        yield ranks.query[at], ranks.rank[at], no_hit_yet * chance
-        no_hit_yet, place = no_hit_yet * (1 - chance), place + 1
-        goes_on = (places[at + 1] == place) & (no_hit_yet > 1e-18)
-        at, no_hit_yet = at[goes_on] + 1, no_hit_yet[goes_on]
+    current = np.flatnonzero((ranks.n_relevant_above == 0) & (ranks.place == 0))
+    no_hit_yet = np.ones(len(current))
+    places = np.append(ranks.place, 0)  # With one after the last, at which every tie has ended.
+    place = 0
+    while len(current):
+        chance = ranks.n_tied_relevant[current] / (ranks.n_tied[current] - place)
+        yield ranks.query[current], ranks.rank[current], no_hit_yet * chance
+        no_hit_yet = no_hit_yet * (1 - chance)
+        place += 1
+        tie_goes_on = (places[current + 1] == place) & (no_hit_yet > 1e-18)
+        current, no_hit_yet = current[tie_goes_on] + 1, no_hit_yet[tie_goes_on]
 
 
 class MeanReciprocalRank(RetrievalMetric):
@@ -177,6 +190,7 @@ class _AtK(RetrievalMetric):
 
 
 def _n_found(queries: Queries) -> Floats:
+    """Return the expected number of relevant items among each query's best `k`."""
     ranks = queries.ranks
     return queries.totals(ranks.query, ranks.n_tied_relevant / ranks.n_tied)
 

@@ -3,12 +3,14 @@
 from typing import ClassVar
 
 from ..errors import InputError
+from ..inputs.formula import SampleFormula
 from ..inputs.reader import Reader
 from ..inputs.rows import Schema
 from ..inputs.score_readers import ScoreReader
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from .class_base import ClassMetric
+from .score_formulas import ScoreFormula
 
 
 @with_settings
@@ -18,9 +20,13 @@ class ScoreMetric(ClassMetric):
     optional: bool = setting(default=False, check=checks.flag)
 
     _reads: ClassVar[type[ScoreReader]]
+    _each_sample: ClassVar[type[ScoreFormula] | None] = None
 
     def _reader(self) -> Reader:
         return self._reader_of(self._reads)
+
+    def _sample_formula(self) -> SampleFormula | None:
+        return None if self._each_sample is None else self._each_sample(self.from_logits)
 
     def _require_binary_scores(self, schema: Schema) -> None:
         if schema.positive is None:

@@ -11,6 +11,7 @@ from ..kernels.arrays import Ints
 from ..slots.folds import NO_FOLDS, Folds
 from ..slots.group_keys import sort_order
 from ..state.channel import Channel
+from ..state.merging import pooled_channel
 from ..statistics.base import Statistic
 
 S = TypeVar("S", bound=Statistic)
@@ -64,14 +65,14 @@ class Readout:
     def __init__(self, channel: Channel, by_step: bool) -> None:
         axes = channel.axes
         if axes.window is not None and not by_step:
-            channel = channel.projected(attrs.evolve(axes, window=None))
+            channel = pooled_channel(channel, attrs.evolve(axes, window=None))
         self._channel = channel
         self.is_skipped = channel.schema is not None and not channel.statistics
         self.counts: Ints = channel.site_counts()
 
         index = channel.index
         live_sites = channel.live_sites()
-        groups = [ALL] * len(live_sites)
+        groups: list[Key] = [ALL] * len(live_sites)
         if index is not None and axes.max_groups is not None:
             groups = index.groups_of(index.keys[live_sites])
         self.sites: dict[Key, dict[Key, int]] = {}

@@ -1,43 +1,53 @@
 """Opens the formats of earlier releases."""
 
-from typing import Any
+from collections.abc import Sequence
+from operator import attrgetter
 
 from ..slots.folds import FEW_FOLDS, NO_FOLDS, Folds
 from ..state.channel import Channel
-from ..state.plan import MetricPlan
+from ..state.plan import AccumulatorPlan
 from ..state.state import State
-from ..statistics.base import ReadArray
+from ..statistics.base import ReadArray, Statistic
 from ..statistics.units import UnitFingerprint
 from . import storage
+from .storage import ChannelHeader
 
 
-def restore_version_1(state: State, headers: list[dict[str, Any]], read: ReadArray) -> None:
-    """It always had 64 folds and no marks of units, and its histograms shared channels."""
-    plans = [
-        own._replace(
-            needs=tuple(need for need in own.needs if not isinstance(need, UnitFingerprint))
-        )
-        for own in state.plans
-    ]
-    sharing: dict[Any, list[MetricPlan]] = {}
-    for own in plans:
-        sharing.setdefault((own.reader, own.axes), []).append(own)
-    old = State(plans, [Channel(own) for own in sharing.values()])
-    for channel, header in zip(old.channels, headers, strict=True):
-        if channel.index is not None:
-            is_started = channel.index.is_keyed or header["schema"] is not None
-            header["index"]["per_given"] = None
-            has_folds = channel.axes.seed is not None and is_started
-            header["index"]["folds"] = (
-                Folds.dense(FEW_FOLDS) if has_folds else NO_FOLDS
-            ).to_header()
-    storage.restore(old, headers, read)
+def restore_version_1(state: State, headers: list[ChannelHeader], read: ReadArray) -> None:
+    """Fill an empty state from format version 1.
+
+    That always had 64 folds and no `UnitFingerprint`, and gave histograms no channels of their own.
+    So it is read into a state that is laid out like that, from which our channels are filled.
+    """
+    old_plans = [plan._replace(needs=_without_fingerprint(plan.needs)) for plan in state.plans]
+    old_state = State.planned(AccumulatorPlan(old_plans, channel_key=attrgetter("reading_key")))
+    for channel, header in zip(old_state.channels, headers, strict=True):
+        _add_later_fields(header, channel)
+    storage.restore(old_state, headers, read)
+
+    old_channels = {
+        id(plan): old_state.channel_of(old_plan)
+        for plan, old_plan in zip(state.plans, old_plans, strict=True)
+    }
     for channel in state.channels:
-        first = next(at for at, own in enumerate(state.plans) if own is channel.plans[0])
-        source = old.channel_of(plans[first]).copy()
-        needs = [need for need in channel.needs if not isinstance(need, UnitFingerprint)]
-        statistics = source.statistics_for(needs)
+        source = old_channels[id(channel.plan.metrics[0])].copy()
+        statistics = source.statistics_for(_without_fingerprint(channel.needs))
         if source.schema and source.index and statistics and channel.axes.seed is not None:
-            statistics.append(marks := UnitFingerprint().blank(source.schema, len(source.counts)))
-            marks.has_gaps = bool(source.index.usage.units_given)
+            fingerprint = UnitFingerprint().blank(source.schema, len(source.counts))
+            fingerprint.has_gaps = bool(source.index.usage.units_given)
+            statistics.append(fingerprint)
         channel.share(source, statistics)
+
+
+def _without_fingerprint(needs: Sequence[Statistic]) -> tuple[Statistic, ...]:
+    return tuple(need for need in needs if not isinstance(need, UnitFingerprint))
+
+
+def _add_later_fields(header: ChannelHeader, channel: Channel) -> None:
+    if channel.index is None:
+        return
+    assert header["index"] is not None
+    is_started = channel.index.is_keyed or header["schema"] is not None
+    has_folds = channel.axes.seed is not None and is_started
+    header["index"]["folds"] = (Folds.dense(FEW_FOLDS) if has_folds else NO_FOLDS).to_header()
+    header["index"]["per_given"] = None

@@ -1,1 +1,1 @@
-"""Groups, steps and folds to slot numbers."""
+"""Gives each row a slot, by its group, its step and its fold."""

@@ -1,1 +1,1 @@
-"""Channels of statistics, to which batches are added and other states merged."""
+"""An accumulator's live statistics, to which batches are added and other states merged."""

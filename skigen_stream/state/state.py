@@ -1,7 +1,6 @@
 """All the live statistics of one accumulator."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 from weakref import WeakSet
 
 import numpy as np
@@ -9,139 +8,155 @@ import numpy as np
 from ..errors import InputError, warn
 from ..inputs.batch import Batch
 from ..inputs.cached import cached
-from ..inputs.ranges import Range
-from ..kernels.arrays import Bools
 from ..kernels.backend import backend
+from ..slots.usage import StreamUsage
+from ..statistics.base import Statistic
 from ..statistics.undo import Undo
+from .adding import add_batch
 from .channel import Channel
-from .plan import MetricPlan
+from .merging import EVERYTHING, Pooling, evict_if_due, merge_channel
+from .plan import AccumulatorPlan, MetricPlan
 
 LARGE_STATE_BYTES = 10**9
 
-# Rows that wait must find room when their turn comes, so they wait only for a state this small.
-_ROOMY_BYTES = 2**28
-
-_WHO_USES = {
-    "groups": "Wrap the metric in Grouped",
-    "step": "Wrap the metric in Windowed",
-    "units": "Wrap the metric in ConfidenceInterval or Comparison",
-    "per": "Wrap the metric in Averaged",
-    "scale": "It is for MeanAbsoluteScaledError",
-}
-
 
 class State:
-    """It is not locked, and a change that raises leaves it to its `Undo`. `Intake` sees to both."""
+    """An accumulator's channels.
 
-    def __init__(self, plans: Sequence[MetricPlan], channels: list[Channel]) -> None:
-        self.plans, self.channels = plans, channels
-        self.is_keyed = any(own.index is not None and own.index.is_keyed for own in channels)
-        self._has_warned_of_size = all(channel.index is None for channel in channels)
+    It has no lock, and a change that raises leaves it half done, for its `Undo` to take back.
+    `Intake` sees to both.
+    """
+
+    def __init__(self, plan: AccumulatorPlan, channels: list[Channel]) -> None:
+        self.plan, self.channels = plan, channels
+        self._has_warned_of_size = not plan.has_slots
+
+    @classmethod
+    def planned(cls, plan: AccumulatorPlan) -> "State":
+        """Return an empty state."""
+        backend.start()
+        return cls(plan, [Channel(channel_plan) for channel_plan in plan.channels])
+
+    @property
+    def plans(self) -> Sequence[MetricPlan]:
+        return self.plan.metrics
 
     @cached
-    def fitting(self) -> "WeakSet[State]":
+    def known_to_match(self) -> "WeakSet[State]":
         """For an accumulator's empty state: those of others whose settings were found to match."""
         return WeakSet()
 
-    @classmethod
-    def planned(cls, plans: Sequence[MetricPlan]) -> "State":
-        """One channel for each distinct reader, and in it one of each distinct statistic."""
-        backend.start()
-        sharing: dict[Any, list[MetricPlan]] = {}
-        for plan in plans:
-            sharing.setdefault(plan.channel_key, []).append(plan)
-        return cls(plans, [Channel(own) for own in sharing.values()])
+    # Other states like it
 
     def with_channels(self, channels: list[Channel]) -> "State":
-        twin = State(self.plans, channels)
+        twin = State(self.plan, channels)
         twin._has_warned_of_size = self._has_warned_of_size
         return twin
 
     def blank(self) -> "State":
-        return State(self.plans, [channel.blank() for channel in self.channels])
+        return State(self.plan, [channel.blank() for channel in self.channels])
 
     def copy(self) -> "State":
-        return State(self.plans, [channel.copy() for channel in self.channels])
+        return State(self.plan, [channel.copy() for channel in self.channels])
 
     def empty_like(self) -> "State":
-        """An empty state that reads a batch exactly as we would."""
+        """Return an empty state that reads a batch exactly as we would."""
         return self.with_channels([channel.empty_like() for channel in self.channels])
 
-    def showing(self, held: Iterable[tuple["State", MetricPlan]]) -> "State":
-        """With our metrics, which share the live statistics of those of other states, in order."""
+    def showing(self, sources: Iterable[tuple["State", MetricPlan]]) -> "State":
+        """Return a state in which each of our metrics shares the live statistics of another.
+
+        `sources` has that other metric, and the state that it is in, for each of ours in turn.
+        """
         shown = self.blank()
-        found: dict[Channel, dict[Any, Any]] = {channel: {} for channel in shown.channels}
-        for ours, (state, theirs) in zip(self.plans, held, strict=False):
-            channel, source = shown.channel_of(ours), state.channel_of(theirs)
-            own = found[channel]
-            own.update(zip(ours.needs, source.statistics_for(theirs.needs), strict=False))
-            channel.share(source, [own[need] for need in channel.needs if need in own])
+        found: dict[Channel, dict[Statistic, Statistic]] = {
+            channel: {} for channel in shown.channels
+        }
+        for our_plan, (state, their_plan) in zip(self.plans, sources, strict=False):
+            channel, source = shown.channel_of(our_plan), state.channel_of(their_plan)
+            by_need = found[channel]
+            by_need.update(
+                zip(our_plan.needs, source.statistics_for(their_plan.needs), strict=False)
+            )
+            channel.share(source, [by_need[need] for need in channel.needs if need in by_need])
         return shown
 
     def filled_like(self, other: "State") -> "State":
-        """With the contents of a state of equal settings, which may lack our functions."""
+        """Return a state with our plan, and the contents of one that may lack our functions."""
         filled = self.blank()
         for ours, theirs in zip(filled.channels, other.channels, strict=True):
             ours.share(theirs, theirs.statistics)
         return filled
 
+    # What it holds
+
     def channel_of(self, plan: MetricPlan) -> Channel:
-        return next(c for c in self.channels if any(own is plan for own in c.plans))
+        """Return the channel of one of our metrics."""
+        for channel in self.channels:
+            if any(member is plan for member in channel.plan.metrics):
+                return channel
+        raise LookupError("This state has no such metric.")
 
     def n_samples(self) -> int:
-        return max(own.n_samples() for own in self.channels if not own.reader.counts_omitted)
+        counted = (channel for channel in self.channels if not channel.reader.counts_omitted)
+        return max(channel.n_samples() for channel in counted)
 
     def nbytes(self) -> int:
         return sum(channel.nbytes for channel in self.channels)
 
     def uses(self, argument: str) -> bool:
-        return argument not in _WHO_USES or any(own.uses(argument) for own in self.channels)
+        """Return whether any of its metrics or wrappers may read this argument of `update`."""
+        return argument not in self.plan.unused_arguments
 
-    def check_usable(self, batch: Batch) -> None:
-        for argument, remedy in _WHO_USES.items():
-            if getattr(batch, argument) is not None and not self.uses(argument):
+    def refuse_unused_arguments(self, batch: Batch) -> None:
+        for argument in batch.arguments:
+            if argument in self.plan.unused_arguments:
+                remedy = self.plan.unused_arguments[argument]
                 raise InputError(f"Nothing here uses {argument}=. {remedy}.")
 
-    def add(self, batch: Batch, undo: Undo, defer_range_check: bool = False) -> bool:
-        """Say whether every channel got rows. `defer_range_check` is worth it for a large batch."""
-        had_rows = True
-        with np.errstate(all="ignore"):
-            for channel in self.channels:
-                had_rows &= channel.add(batch, undo, defer_range_check)
-        return had_rows
-
-    def merge(
-        self,
-        other: "State",
-        undo: Undo,
-        wanted: Callable[[Channel], Bools] | None = None,
-        group_names: Sequence[str] | None = None,
-    ) -> None:
-        """Add the `wanted` sites of a state whose metrics match ours."""
-        with np.errstate(all="ignore"):
-            for ours, theirs in zip(self.channels, other.channels, strict=True):
-                ours.merge(theirs, undo, wanted, group_names)
-
-    def tidy(self, undo: Undo) -> None:
-        for channel in self.channels:
-            channel.tidy(undo)
-
-    def safe_ranges(self, batch: Batch) -> list[tuple[Any, Range]] | None:
-        """Given a batch just added: ranges within which any of its form would be accepted too."""
-        ranges = [channel.safe_ranges(batch) for channel in self.channels]
-        return None if None in ranges else [pair for own in ranges for pair in own or ()]
-
-    def spare_rows(self) -> float:
-        """How many more such rows certainly pass no limit of groups or memory."""
-        share = _ROOMY_BYTES // len(self.channels)
-        return min(channel.spare_rows(share) for channel in self.channels)
-
     def warn_if_large(self) -> None:
-        if self._has_warned_of_size:
-            return
-        if (size := self.nbytes()) > LARGE_STATE_BYTES:
+        if not self._has_warned_of_size and (size := self.nbytes()) > LARGE_STATE_BYTES:
             self._has_warned_of_size = True
             warn(
                 f"This accumulator now holds {size / 1e9:.1f} GB. Use fewer groups or a shorter "
                 "window, or a smaller max_bins for score metrics."
             )
+
+    # Changes
+
+    def add(self, batch: Batch, undo: Undo, defer_range_check: bool = False) -> None:
+        """Add the batch to every channel. `defer_range_check` is worth it for a large batch."""
+        with np.errstate(all="ignore"):
+            for channel in self.channels:
+                add_batch(channel, batch, undo, defer_range_check)
+            if self.plan.has_window:
+                self.align_windows(undo)
+
+    def align_windows(self, undo: Undo) -> None:
+        """Move every window on to the latest step of any, such as that of a head without rows."""
+        windows = {
+            channel: channel.index
+            for channel in self.channels
+            if channel.index is not None and channel.axes.window is not None
+        }
+        usages = [index.usage for index in windows.values() if index.usage.latest_step is not None]
+        if not usages:
+            return
+        leader = max(usages, key=lambda usage: usage.latest_step or 0)
+        news = StreamUsage(steps_given=leader.steps_given, latest_step=leader.latest_step)
+        for channel, index in windows.items():
+            if index.usage.latest_step != leader.latest_step:
+                undo.keep_attributes(channel)
+                index.note_usage(news, undo)
+                evict_if_due(channel)
+
+    def merge(self, other: "State", undo: Undo, pooling: Pooling = EVERYTHING) -> None:
+        """Add a state whose metrics match ours, pooled over any wrappers that we lack."""
+        with np.errstate(all="ignore"):
+            for ours, theirs in zip(self.channels, other.channels, strict=True):
+                merge_channel(ours, theirs, undo, pooling)
+
+    def tidy(self, undo: Undo) -> None:
+        """Sort each channel's classes, as results and saved state have them."""
+        for channel in self.channels:
+            channel.tidy(undo)

@@ -42,7 +42,7 @@ class Block:
         self._slots = slots
         self._by_slot = by_slot
         # What one statistic has worked out for others. Each knows the type under its own key.
-        self.shared: dict[object, Any] = {}
+        self.shared: dict[object, object] = {}
 
     @cached
     def slots(self) -> Ints | None:
@@ -154,11 +154,6 @@ class Statistic:
             with np.errstate(all="ignore"):
                 larger.merge(self, slots, slots)
         return larger
-
-    @property
-    def may_refuse(self) -> bool:
-        """Whether `add` may raise for rows that the reader has passed."""
-        return False
 
     def check_schema(self, schema: Schema) -> None:
         """Raise `InputError` if a stream of this form cannot be summarised."""

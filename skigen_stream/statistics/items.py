@@ -1,6 +1,6 @@
 """One value for each image, user, series or query, and the mean of those."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, Self
 
@@ -17,109 +17,124 @@ from .base import Block, ReadArray, Statistic, read_within, sum_by_target
 from .sums import Sums, add_pairs
 from .undo import NO_UNDO, Undo
 
+# What an item with an id takes beside its statistics: its key, counts, weights and unit.
+_ITEM_BYTES = 128
+
 
 class Items(NamedTuple):
-    """Statistics with a slot for each item. There may be empty ones, which have no rows."""
+    """Statistics with a slot for each item. There may be empty items, which have no rows."""
 
     schema: Schema
-    slots: Ints  # Outside: the item's group, step and fold.
+    slots: Ints  # Each item's slot in the channel, by its group, step and fold.
     counts: Ints
     weights: Floats
     statistics: tuple[Statistic, ...]
 
 
-def _fill(
-    statistics: list[Statistic], counts: Ints, weights: Floats, block: Block, undo: Undo
+def _add_to_items(
+    statistics: Sequence[Statistic], counts: Ints, weight_sums: Floats, block: Block, undo: Undo
 ) -> None:
-    """Add a block whose slots are items. `weights` sums theirs, and the rows that had one."""
-    assert block.slots is not None
-    undo.keep_entries(counts, block.slots)
-    count_at.run(counts, block.slots)
+    """Add a block whose slots are items.
+
+    `weight_sums` has two running sums an item: of its rows' weights, and of the rows that had one.
+    """
+    items = block.slots
+    assert items is not None
+    undo.keep_entries(counts, items)
+    count_at.run(counts, items)
     if block.sample_weights is not None:
-        undo.keep_entries(weights, block.slots)
-        for at, own in enumerate((block.sample_weights, np.ones(len(block.slots)))):
-            add_at.run(weights.reshape(-1, 2), 2 * block.slots + at, own)
+        undo.keep_entries(weight_sums, items)
+        running_sums = weight_sums.reshape(-1, 2)
+        add_at.run(running_sums, 2 * items, block.sample_weights)
+        add_at.run(running_sums, 2 * items + 1, np.ones(len(items)))
     for statistic in statistics:
         statistic.add(block, undo)
 
 
-def _total(counts: Ints, weights: Floats) -> Floats:
-    weight, n_weighted = weights.sum(axis=2).T
-    return np.asarray(weight + (counts - n_weighted))
+def _total_weights(counts: Ints, weight_sums: Floats) -> Floats:
+    """Return each item's weight, where a row that had none weighs 1."""
+    weight, n_weighted_rows = weight_sums.sum(axis=2).T
+    return np.asarray(weight + (counts - n_weighted_rows))
 
 
 def _whole_items(block: Block, needs: tuple[Statistic, ...]) -> Items:
+    """Summarise each item of a block whose items are whole."""
     rows = block.rows
     assert rows.items is not None
-    cells, n_items = rows.items, int(rows.items[-1]) + 1
-    slots = np.zeros(n_items, np.int64)
+    item_of_row, n_items = rows.items, int(rows.items[-1]) + 1
+    slot_of_item = np.zeros(n_items, np.int64)
     if block.slots is not None:
-        slots[cells] = block.slots
-        if (slots[cells] != block.slots).any():  # An item lies in several groups or steps.
-            distinct, cells = np.unique(block.slots * n_items + cells, return_inverse=True)
-            slots = distinct // n_items
-    statistics = [need.blank(rows.schema, len(slots)) for need in needs]
-    counts, weights = np.zeros(len(slots), np.int64), np.zeros((len(slots), 2, 2))
-    _fill(statistics, counts, weights, Block(rows, cells, len(slots)), NO_UNDO)
-    return Items(rows.schema, slots, counts, _total(counts, weights), tuple(statistics))
+        slot_of_item[item_of_row] = block.slots
+        if (slot_of_item[item_of_row] != block.slots).any():
+            # An item lies in several groups or steps. Each piece counts as an item of its own.
+            pieces, item_of_row = np.unique(
+                block.slots * n_items + item_of_row, return_inverse=True
+            )
+            slot_of_item, n_items = pieces // n_items, len(pieces)
+    statistics = tuple(need.blank(rows.schema, n_items) for need in needs)
+    counts, weight_sums = np.zeros(n_items, np.int64), np.zeros((n_items, 2, 2))
+    _add_to_items(statistics, counts, weight_sums, Block(rows, item_of_row, n_items), NO_UNDO)
+    return Items(rows.schema, slot_of_item, counts, _total_weights(counts, weight_sums), statistics)
 
 
 @attrs.define(slots=False, unsafe_hash=True)
 class FinishedItems(Sums):
-    """Totals over items of `fields_of` each, which is an array of (item, column, field).
-
-    It takes the items that arrive whole. `by_class` makes a column of each class or output.
-    """
+    """Sums a few numbers over the items that arrive whole, and keeps nothing else of them."""
 
     kind = "finished_items"
 
-    needs: tuple[Statistic, ...]
-    fields_of: Callable[[Items], Floats]
+    needs: tuple[Statistic, ...]  # What is worked out for each item.
+    fields_of: Callable[[Items], Floats]  # Gives those numbers, as (item, column, field).
     n_fields: int
-    by_class: bool
-    refuses: bool = False
+    by_class: bool  # Whether there is a column for each class or output, and not just one.
+    refuses_items: bool = False  # Whether `fields_of` may raise for an item.
 
     @property
     def has_class_axis(self) -> bool:  # type: ignore[override]
         return self.by_class
 
-    @property
-    def may_refuse(self) -> bool:
-        return self.refuses
-
     def slot_shape(self) -> tuple[int, ...]:
-        return max(self.schema.room, self.schema.width) if self.by_class else 1, self.n_fields
+        n_columns = max(self.schema.room, self.schema.width) if self.by_class else 1
+        return n_columns, self.n_fields
 
     def check_schema(self, schema: Schema) -> None:
         for need in self.needs:
             need.check_schema(schema)
 
     def add(self, block: Block, undo: Undo) -> None:
-        if block.rows.selection.batch.per is None:
-            if self.needs not in block.shared:
-                block.shared[self.needs] = _whole_items(block, self.needs)
-            self.add_items(block.shared[self.needs], undo)
+        batch = block.rows.selection.batch
+        if batch.has("per"):
+            return
+        if self.refuses_items:
+            batch.log.note_undeclared_rule()
+        items = block.shared.get(self.needs)
+        if not isinstance(items, Items):
+            items = block.shared[self.needs] = _whole_items(block, self.needs)
+        self.add_items(items, undo)
 
     def add_items(self, items: Items, undo: Undo) -> None:
-        held = np.flatnonzero(items.counts)
-        if len(held):
-            fields, per_slot = self.fields_of(items)[held], self.sums[0].size // 2
-            columns = np.arange(fields[0].size)
-            places = (items.slots[held, None] * per_slot + columns).ravel()
-            undo.keep_entries(self.sums, items.slots[held])
-            add_at.run(self.sums.reshape(-1, 2), places, fields.ravel())
+        """Add the numbers of each item that has rows to the sums of its slot."""
+        with_rows = np.flatnonzero(items.counts)
+        if not len(with_rows):
+            return
+        fields, slots = self.fields_of(items)[with_rows], items.slots[with_rows]
+        sums_a_slot = self.sums[0].size // 2
+        positions = (slots[:, None] * sums_a_slot + np.arange(fields[0].size)).ravel()
+        undo.keep_entries(self.sums, slots)
+        add_at.run(self.sums.reshape(-1, 2), positions, fields.ravel())
 
     def merge(self, other: Self, sources: Ints, targets: Ints, undo: Undo = NO_UNDO) -> None:
         if not self.by_class or not self.schema.n_classes:
-            return super().merge(other, sources, targets, undo)
+            super().merge(other, sources, targets, undo)
+            return
         slots, sums = sum_by_target(other.sums, sources, targets)
-        positions = self.schema.positions_of(other.schema)
-        return add_pairs(self.sums, np.ix_(slots, positions), sums[:, : len(positions)], undo)
+        columns = self.schema.positions_of(other.schema)
+        add_pairs(self.sums, np.ix_(slots, columns), sums[:, : len(columns)], undo)
 
 
 @attrs.define(slots=False, unsafe_hash=True)
 class OpenItems(Statistic):
-    """The `needs` of each item whose rows come with its id, since more of them may follow."""
+    """Keeps the `needs` of each item whose rows come with its id, since more of them may follow."""
 
     kind = "open_items"
     costly_to_merge = True
@@ -127,24 +142,39 @@ class OpenItems(Statistic):
     needs: tuple[Statistic, ...]
     max_items: int
 
+    def allocate(self) -> None:
+        self._keys = KeyTable(2)  # Numbers the items, each by its slot and its id.
+        # These have an entry for each item, and may have spare ones at the end.
+        self._by_item = [need.blank(self.schema, 0) for need in self.needs]
+        self._counts: Ints = np.zeros(0, np.int64)
+        self._weight_sums: Floats = np.zeros((0, 2, 2))
+        self._units: Ints = np.zeros(0, np.int64)  # The hash of its unit, or 0.
+        # As each id may have only one unit, these two must always be as many.
+        self._distinct_ids, self._distinct_id_units = KeyTable(1), KeyTable(2)
+
     def items(self) -> Items:
         slots = np.zeros(len(self._counts), np.int64)
-        slots[: self._keys.size] = self._keys.keys[:, 0]
-        weights = _total(self._counts, self._weights)
-        return Items(self.schema, slots, self._counts, weights, tuple(self._held))
+        slots[: self.n_items] = self._keys.keys[:, 0]
+        weights = _total_weights(self._counts, self._weight_sums)
+        return Items(self.schema, slots, self._counts, weights, tuple(self._by_item))
 
-    def allocate(self) -> None:
-        self._keys = KeyTable(2)  # (slot, id)
-        self._held = [need.blank(self.schema, 0) for need in self.needs]
-        self._counts: Ints = np.zeros(0, np.int64)
-        self._weights: Floats = np.zeros((0, 2, 2))
-        # Each item's unit or 0; and the distinct ids and (id, unit)s, which must be as many.
-        self._units: Ints = np.zeros(0, np.int64)
-        self._ids, self._pairs = KeyTable(1), KeyTable(2)
+    @property
+    def n_items(self) -> int:
+        return self._keys.size
+
+    @property
+    def spare_items(self) -> int:
+        """Return how many more items stay within `max_items`."""
+        return self.max_items - self.n_items
+
+    @property
+    def item_bytes(self) -> int:
+        """Return about what one more item would cost."""
+        return _ITEM_BYTES + sum(statistic.slot_bytes for statistic in self._by_item)
 
     @property
     def nbytes(self) -> int:
-        return super().nbytes + sum(own.nbytes for own in self._held)
+        return super().nbytes + sum(statistic.nbytes for statistic in self._by_item)
 
     @property
     def slot_bytes(self) -> int:
@@ -155,94 +185,111 @@ class OpenItems(Statistic):
 
     def copied(self, schema: Schema | None) -> Self:
         twin = super().copied(schema)
-        twin._held = [own.copied(schema) for own in self._held]
+        twin._by_item = [statistic.copied(schema) for statistic in self._by_item]
         return twin
 
     def resized(self, schema: Schema, n_slots: int, is_reordered: bool, undo: Undo) -> Self:
         undo.keep_attributes(self)
         self.schema, self.n_slots = schema, n_slots
-        self._held = [own.resized(schema, own.n_slots, is_reordered, undo) for own in self._held]
+        self._by_item = [
+            statistic.resized(schema, statistic.n_slots, is_reordered, undo)
+            for statistic in self._by_item
+        ]
         return self
 
     def add(self, block: Block, undo: Undo) -> None:
         rows = block.rows
-        if rows.selection.batch.per is not None:
-            assert rows.items is not None
-            slots = np.zeros(len(rows.items), np.int64) if block.slots is None else block.slots
-            cells = self._open(slots, rows.items, undo)
-            if rows.units is not None and rows.selection.batch.units is not None:
-                self._claim(cells, rows.units.view(np.int64), undo)
-            _fill(
-                self._held, self._counts, self._weights, Block(rows, cells, len(self._counts)), undo
-            )
+        batch = rows.selection.batch
+        if not batch.has("per"):
+            return
+        assert rows.items is not None
+        slots = np.zeros(len(rows.items), np.int64) if block.slots is None else block.slots
+        items = self._open_items(slots, rows.items, undo)
+        if rows.units is not None and batch.has("units"):
+            batch.log.note_undeclared_rule()
+            self._set_units(items, rows.units.view(np.int64), undo)
+        by_item = Block(rows, items, len(self._counts))
+        _add_to_items(self._by_item, self._counts, self._weight_sums, by_item, undo)
 
     def merge(self, other: Self, sources: Ints, targets: Ints, undo: Undo = NO_UNDO) -> None:
-        moves, keys = np.full(other.n_slots, -1), other._keys.keys
-        moves[sources] = targets
-        theirs = np.flatnonzero(moves[keys[:, 0]] >= 0)
+        target_of_slot = np.full(other.n_slots, -1)
+        target_of_slot[sources] = targets
+        their_slots, their_ids = other._keys.keys.T
+        theirs = np.flatnonzero(target_of_slot[their_slots] >= 0)
         if not len(theirs):
             return
-        ours = self._open(moves[keys[theirs, 0]], keys[theirs, 1], undo)
-        self._claim(ours, other._units[theirs], undo)
-        for array, added in ((self._counts, other._counts), (self._weights, other._weights)):
-            undo.keep_entries(array, ours)
-            np.add.at(array, ours, added[theirs])
-        for own, added_own in zip(self._held, other._held, strict=True):
-            own.merge(added_own, theirs, ours, undo)
+        ours = self._open_items(target_of_slot[their_slots[theirs]], their_ids[theirs], undo)
+        self._set_units(ours, other._units[theirs], undo)
+        undo.keep_entries(self._counts, ours)
+        np.add.at(self._counts, ours, other._counts[theirs])
+        undo.keep_entries(self._weight_sums, ours)
+        np.add.at(self._weight_sums, ours, other._weight_sums[theirs])
+        for statistic, added in zip(self._by_item, other._by_item, strict=True):
+            statistic.merge(added, theirs, ours, undo)
 
-    def _open(self, slots: Ints, ids: Ints, undo: Undo) -> Ints:
-        for owner in (self, self._keys):
-            undo.keep_attributes(owner)
-        cells, held = self._keys.number(np.column_stack([slots, ids])), len(self._counts)
-        if self._keys.size > self.max_items:
+    def _open_items(self, slots: Ints, ids: Ints, undo: Undo) -> Ints:
+        """Return the number of the item with each slot and id, and make room for the new ones."""
+        undo.keep_attributes(self)
+        undo.keep_attributes(self._keys)
+        items = self._keys.number(np.column_stack([slots, ids]))
+        if self.spare_items < 0:
             raise InputError(
-                f"That would make {self._keys.size:,} items, and max_items is {self.max_items:,}. "
+                f"That would make {self.n_items:,} items, and max_items is {self.max_items:,}. "
                 "Is per an id of rows?",
                 Remedy.MAX_ITEMS,
             )
-        if self._keys.size > held:
-            size = max(self._keys.size, held * 3 // 2)
-            self._held = [own.resized(self.schema, size, False, undo) for own in self._held]
-            self._counts, self._units = (
-                np.pad(a, (0, size - held)) for a in (self._counts, self._units)
-            )
-            self._weights = np.pad(self._weights, ((0, size - held), (0, 0), (0, 0)))
-        return cells
+        n_allocated = len(self._counts)
+        if self.n_items > n_allocated:
+            size = max(self.n_items, n_allocated * 3 // 2)
+            n_more = size - n_allocated
+            self._by_item = [
+                statistic.resized(self.schema, size, False, undo) for statistic in self._by_item
+            ]
+            self._counts = np.pad(self._counts, (0, n_more))
+            self._units = np.pad(self._units, (0, n_more))
+            self._weight_sums = np.pad(self._weight_sums, ((0, n_more), (0, 0), (0, 0)))
+        return items
 
-    def _claim(self, cells: Ints, units: Ints, undo: Undo) -> None:
-        cells, units = cells[units != 0], units[units != 0]
-        if not len(cells):
+    def _set_units(self, items: Ints, units: Ints, undo: Undo) -> None:
+        """Note each item's unit, unless that is 0. Raise if an id has had another."""
+        items, units = items[units != 0], units[units != 0]
+        if not len(items):
             return
-        for table in (self._ids, self._pairs):
-            undo.keep_attributes(table)
-        ids = self._keys.keys[cells, 1]
-        self._ids.number(ids[:, None])
-        self._pairs.number(np.column_stack([ids, units]))
-        if self._pairs.size > self._ids.size:
+        undo.keep_attributes(self._distinct_ids)
+        undo.keep_attributes(self._distinct_id_units)
+        ids = self._keys.keys[items, 1]
+        self._distinct_ids.number(ids[:, None])
+        self._distinct_id_units.number(np.column_stack([ids, units]))
+        if self._distinct_id_units.size > self._distinct_ids.size:
             raise InputError(SPLIT_ITEM)
-        undo.keep_entries(self._units, cells)
-        self._units[cells] = units
+        undo.keep_entries(self._units, items)
+        self._units[items] = units
 
     def to_arrays(self, n_slots: int) -> dict[str, Array]:
-        size = self._keys.size
-        arrays: dict[str, Array] = {"keys": self._keys.keys, "rows": self._counts[:size]}
-        arrays |= {"weights": self._weights[:size], "units": self._units[:size]}
-        for number, own in enumerate(self._held):
-            arrays |= {f"{number}.{name}": array for name, array in own.to_arrays(size).items()}
+        n_items = self.n_items
+        arrays: dict[str, Array] = {
+            "keys": self._keys.keys,
+            "rows": self._counts[:n_items],
+            "weights": self._weight_sums[:n_items],
+            "units": self._units[:n_items],
+        }
+        for number, statistic in enumerate(self._by_item):
+            for name, array in statistic.to_arrays(n_items).items():
+                arrays[f"{number}.{name}"] = array
         return arrays
 
     def load(self, read: ReadArray, n_slots: int) -> None:
         keys = read("keys", np.int64, (None, 2))
-        size, self._counts = len(keys), read("rows", np.int64, (len(keys),))
-        is_placed = ((keys[:, 0] >= 0) & (keys[:, 0] < n_slots) & (self._counts > 0)).all()
-        is_distinct = not size or len(distinct_rows(keys)) == size <= self.max_items
-        require_intact(is_placed and is_distinct, "its items are malformed")
+        n_items, slots = len(keys), keys[:, 0]
+        self._counts = read("rows", np.int64, (n_items,))
+        is_in_a_slot = ((slots >= 0) & (slots < n_slots) & (self._counts > 0)).all()
+        is_distinct = not n_items or len(distinct_rows(keys)) == n_items
+        is_sound = is_in_a_slot and is_distinct and n_items <= self.max_items
+        require_intact(is_sound, "its items are malformed")
         self._keys.add(keys)
-        self._weights, self._units = (
-            read("weights", np.float64, (size, 2, 2)),
-            np.zeros(size, np.int64),
-        )
-        self._claim(np.arange(size), read("units", np.int64, (size,)), NO_UNDO)
-        for number, own in enumerate(self._held):
-            own.load(partial(read_within, read, f"{number}."), size)
-            own.n_slots = size
+        self._weight_sums = read("weights", np.float64, (n_items, 2, 2))
+        self._units = np.zeros(n_items, np.int64)
+        self._set_units(np.arange(n_items), read("units", np.int64, (n_items,)), NO_UNDO)
+        for number, statistic in enumerate(self._by_item):
+            statistic.load(partial(read_within, read, f"{number}."), n_items)
+            statistic.n_slots = n_items

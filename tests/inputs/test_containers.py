@@ -47,6 +47,7 @@ every_vector = pytest.mark.parametrize("wrap", VECTORS.values(), ids=VECTORS)
 def reading(request, monkeypatch):
     if request.param == "in blocks":
         monkeypatch.setattr("skigen_stream.intake.blocks.BLOCK_SAMPLES", 1)
+        monkeypatch.setattr("skigen_stream.inputs.convert.MAX_VALUES_AT_ONCE", 2)
 
 
 @every_vector

@@ -121,7 +121,7 @@ every_job = pytest.mark.parametrize(("metric", "rows", "sent"), JOBS.values(), i
 
 @pytest.fixture(autouse=True)
 def reducing_everywhere(monkeypatch):
-    monkeypatch.setattr("skigen_stream.intake.device.REDUCING", {"cpu", "cuda"})
+    monkeypatch.setattr("skigen_stream.inputs.convert.REDUCING_DEVICES", {"cpu", "cuda", "meta"})
     monkeypatch.setattr("skigen_stream.intake.device.partials.BIG_BATCH", 1000)
     monkeypatch.setattr("skigen_stream.intake.device.scores._BLOCK", 900)
 
@@ -143,7 +143,8 @@ def test_the_device_gives_what_the_host_gives(metric, rows, sent, monkeypatch):
 @every_job
 def test_reducing_reads_no_value_so_it_cannot_wait(metric, rows, sent):
     """A tensor on the meta device has no values: whatever would synchronise raises."""
-    fields, partials = transfer.reduce_on_device(metric._empty, Batch(**tensors(rows, "meta")))
+    columns = metric._empty.plan.converter.convert(tensors(rows, "meta"))
+    fields, partials = transfer.reduce_on_device(metric._empty, Batch(columns))
     assert ("summary" if partials else "fields" if fields else "rows") == sent
 
 
@@ -151,7 +152,7 @@ def test_reducing_reads_no_value_so_it_cannot_wait(metric, rows, sent):
 def test_a_sound_summary_is_all_that_the_host_reads(job, monkeypatch):
     metric, rows, _ = JOBS[job]
     wanted = metric.copy().update(**rows)
-    monkeypatch.setattr(transfer, "_for_host", None)
+    monkeypatch.delattr(transfer.DeviceTransfer, "host_columns")
     got = metric.copy().update(**tensors(rows))
     assert got.n_samples == wanted.n_samples
     assert "regression" in job or got.compute()["confusion_matrix"].dtype == np.int64

@@ -1,51 +1,22 @@
 """Whatever cuts a call short, the state is the one before it or the one after."""
 
 import itertools
-import linecache
 import os
 import signal
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import numpy as np
 import pytest
 from support import data, routes
 from support.compare import assert_same, quietly, value
+from support.interrupts import at_line, interrupt
 
 import skigen_stream as ss
 
 posix = pytest.mark.skipif(sys.platform != "linux", reason="needs fork and resource limits")
-
-
-@contextmanager
-def at_line(number, action):
-    """Runs the action just before the library's line of that number, counted as they run."""
-    lines, ran = itertools.count(), []
-
-    def trace(frame, event, _):
-        if not frame.f_globals.get("__name__", "").startswith("skigen_stream"):
-            return None
-        # Python delivers no signal between a `with` block's last line and its exit.
-        is_header = linecache.getline(frame.f_code.co_filename, frame.f_lineno).split()[:1] == [
-            "with"
-        ]
-        if event == "line" and not is_header and next(lines) == number:
-            ran.append(True)
-            action()
-        return trace
-
-    earlier = sys.gettrace()
-    sys.settrace(trace)
-    try:
-        yield ran
-    finally:
-        sys.settrace(earlier)
-
-
-def interrupt():
-    raise KeyboardInterrupt
 
 
 def keyed(rng, n):
@@ -134,15 +105,17 @@ def test_ctrl_c_between_the_pages_of_ranked_lists_counts_no_row_twice(monkeypatc
 @posix
 def test_real_signals_never_tear_it(backend):
     rng, zeros, ones = np.random.default_rng(0), np.zeros(256), np.ones(256)
-    earlier, n_landed = signal.signal(signal.SIGALRM, lambda *_: interrupt()), 0
+    earlier, n_landed = signal.getsignal(signal.SIGALRM), 0
     try:
         for _ in range(400):
             metric = ss.MeanAbsoluteError().update(zeros, zeros)
             for _ in range(20):
                 metric.update(zeros, ones)
             try:
+                signal.signal(signal.SIGALRM, lambda *_: interrupt())
                 signal.setitimer(signal.ITIMER_REAL, rng.uniform(1e-6, 2e-4))
                 metric.compute()
+                signal.signal(signal.SIGALRM, lambda *_: None)  # The alarm may be on its way.
                 signal.setitimer(signal.ITIMER_REAL, 0)
             except KeyboardInterrupt:
                 n_landed += 1
@@ -157,7 +130,7 @@ def test_a_signal_handler_saves_the_state_before_the_call_and_cannot_change_it()
     rng = np.random.default_rng(0)
     first, second = data.regression(rng, 9), data.regression(rng, 5)
     wanted = value(ss.regression_metrics().update(**first).update(**second))
-    for line in range(20, 130, 3):
+    for line in range(40, 150, 3):  # The first lines only convert the arguments.
         ours, saved = ss.regression_metrics().update(**first), []
 
         def handler(ours=ours, saved=saved):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from support import data, routes
 from support.compare import assert_same, value
+from support.containers import CONTAINERS
 
 import skigen_stream as ss
 from skigen_stream.saving.description import with_shared_settings
@@ -60,32 +61,6 @@ def class_scores(rng, n):
     if "y_score" in rows and len(shape) == 1:
         rows["y_pred"] = rng.integers(0, 4, shape)
     return [ss.F1Score, ss.Accuracy, ss.TopKAccuracy, ss.LogLoss, ss.BrierScore], settings, rows
-
-
-def narrow(array):
-    return array.astype({"f": np.float32, "i": np.int16, "b": bool}[array.dtype.kind])
-
-
-def table_of(library, column, table):
-    def convert(array):
-        module = pytest.importorskip(library)
-        if array.ndim == 2:
-            return getattr(module, table)({str(at): own for at, own in enumerate(array.T)})
-        return getattr(module, column)(array) if array.ndim == 1 else array
-
-    return convert
-
-
-CONTAINERS = {
-    "numpy": np.asarray,
-    "narrow": narrow,
-    "strided": lambda array: array.repeat(2, axis=0)[::2],
-    "list": np.ndarray.tolist,
-    "pandas": table_of("pandas", "Series", "DataFrame"),
-    "polars": table_of("polars", "Series", "DataFrame"),
-    "arrow": table_of("pyarrow", "array", "table"),
-    "torch": lambda array: pytest.importorskip("torch").tensor(array),
-}
 
 
 @pytest.mark.sweep

@@ -129,7 +129,7 @@ def test_queued_text_of_any_width_is_neither_cut_nor_let_through():
     for n_words in [3, 3, 3, 3, 1, 5, 3, 5, 5, 5, 2]:
         seen.append(np.array(words[:n_words])[rng.integers(0, n_words, (2, 40))])
         metric.update(*seen[-1])
-    assert metric._intake._queue.joined().y_true.dtype.kind == "U"
+    assert metric._intake._queue.joined().arguments["y_true"].strings.dtype.kind == "U"
     with pytest.raises(ss.InputError, match="bbb"):
         metric.update(np.array(["bbb"]), np.array(["a"]))
     assert_same(metric.compute(), f1_score(*np.hstack(seen), average=None))
@@ -155,7 +155,8 @@ def test_short_columns_of_text_are_queued_without_being_numbered(container, monk
     for number, batch in enumerate(batches):
         with monkeypatch.context() as patch:
             if number > 2:
-                patch.delattr("skigen_stream.inputs.containers.to_column")
+                patch.delattr("skigen_stream.inputs.convert.read_container")
+                patch.delattr("skigen_stream.inputs.text.to_column")
             metric.update(*map(container, batch))
     for stranger, problem in ((None, "missing values .* at row 39"), ("b", "'b'")):
         with pytest.raises(ss.InputError, match=problem):

@@ -134,7 +134,7 @@ ARGUMENTS = {
     "copy_ranges": copy_ranges,
     "doubled_pairs_in_order": lambda rng: (np.sort(scores(rng)), np.sort(scores(rng)[:999])),
     "count_inside": count_inside,
-    "all_within": lambda rng: (np.append(rng.random(N), rng.choice([0, np.nan, -3])), 2.0),
+    "all_within": lambda rng: (np.append(rng.random(N), rng.choice([0, np.nan, -3])), -2.0, 2.0),
     "all_below": lambda rng: (np.append(rng.integers(0, 5, N), rng.choice([0, -1, 5])), 5),
     "total_odds_against": logits_and_best,
     "best_class_channels_first": planes,
@@ -225,8 +225,8 @@ def test_score_keys_keep_the_order_of_scores():
 @pytest.mark.parametrize("size", [1, 2, 7, 64, 65])
 def test_compiled_range_checks_see_every_position(size):
     within, below = checks.all_within.compiled(), checks.all_below.compiled()
-    assert within(np.full(size, -2.0), 2.0)
+    assert within(np.full(size, -2.0), -2.0, 2.0)
     assert below(np.full(size, 4), 5)
     for is_odd_one in np.eye(size, dtype=bool):
-        assert not any(within(np.where(is_odd_one, bad, 0.0), 2.0) for bad in (np.nan, -3, 3))
+        assert not any(within(np.where(is_odd_one, bad, 0.0), -2.0, 2.0) for bad in (np.nan, -3, 3))
         assert not any(below(is_odd_one * bad, 5) for bad in (-(2**63), -1, 5, 2**63 - 1))

@@ -49,7 +49,8 @@ def test_many_queries_take_little_more_memory_than_their_state(backend, monkeypa
     monkeypatch.setattr("skigen_stream.statistics.top_store._MIN_WAITING", 1000)
     monkeypatch.setattr("skigen_stream.statistics.top_store._PAGE_LISTS", 128)
     rng = np.random.default_rng(0)
-    rows = rng.integers(0, 2, 200_000), rng.random(200_000), rng.permutation(200_000) // 50
+    size = 800_000  # So many that the queue, whose size is fixed, is a small part of the peak.
+    rows = rng.integers(0, 2, size), rng.random(size), rng.permutation(size) // 50
 
     def run(n_rows):
         metric = ss.Ndcg(20)
@@ -60,7 +61,7 @@ def test_many_queries_take_little_more_memory_than_their_state(backend, monkeypa
 
     run(20_000)  # Whatever is imported or compiled on first use.
     tracemalloc.start()
-    metric, value = run(200_000)
+    metric, value = run(size)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     saved = metric.to_bytes()

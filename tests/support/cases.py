@@ -11,7 +11,7 @@ from skigen_stream.metrics.base import Metric
 from skigen_stream.metrics.class_base import ClassMetric
 from skigen_stream.metrics.clustering import ClusteringMetric
 from skigen_stream.metrics.retrieval import RetrievalMetric
-from support import data
+from support import custom_metrics, data
 
 
 def cubed_error(truth, pred):
@@ -239,7 +239,12 @@ NESTED_CASES = [
     ),
 ]
 
-ALL_CASES = CASES + COARSE_CASES + NESTED_CASES
+CUSTOM_CASES = [
+    case(custom_metrics.ErrorRange),
+    case(ss.Grouped, data.outputs, metric=custom_metrics.ErrorRange()),
+]
+
+ALL_CASES = CASES + COARSE_CASES + NESTED_CASES + CUSTOM_CASES
 METRIC_CASES = [own for own in CASES if issubclass(own.kind, Metric)]
 
 

@@ -36,3 +36,19 @@ class FalseAlarmRate(custom.ClassRatio):
 def costed_error(y_true, y_pred, costs):
     """Charge `costs[0]` a unit for predicting too little, and `costs[1]` for too much."""
     return np.where(y_pred < y_true, costs[0], costs[1]) * abs(y_pred - y_true)
+
+
+class WordRecall(custom.RowMetric):
+    def of_row(self, y_true, y_pred):
+        wanted = set(y_true.split())
+        return len(wanted & set(y_pred.split())), len(wanted)
+
+    def formula(self, n_found, n_wanted):
+        return n_found / n_wanted
+
+
+class Overlap(custom.RowMetric):
+    row_types = ("list", "list")
+
+    def of_row(self, y_true, y_pred):
+        return len(set(y_true) & set(y_pred))

@@ -15,7 +15,6 @@ SETTINGS = {
     "blocks": {"blocks.BLOCK_SAMPLES": 9},
     "threads": {"blocks.BLOCK_SAMPLES": 2, "blocks.MIN_BLOCKS_PER_THREAD": 2},
     "device": {
-        "device.REDUCING": {"cpu", "cuda"},
         "device.partials.BIG_BATCH": 10,
         "intake.MAX_BATCH_VALUES": 0,
     },
@@ -25,6 +24,9 @@ SETTINGS = {
 def force(route, monkeypatch):
     if route == "device":
         pytest.importorskip("torch")
+        monkeypatch.setattr("skigen_stream.inputs.convert.REDUCING_DEVICES", {"cpu", "cuda"})
+    if route == "blocks":  # So that each block is converted by itself, too.
+        monkeypatch.setattr("skigen_stream.inputs.convert.MAX_VALUES_AT_ONCE", 18)
     for name, value in SETTINGS[route].items():
         monkeypatch.setattr(f"skigen_stream.intake.{name}", value)
     monkeypatch.setattr("os.sched_getaffinity", lambda _: {0, 1}, raising=False)
@@ -47,7 +49,7 @@ def watch(monkeypatch):
     spy("queued", Queue, "take")
     spy("blocks", intake, "with_blocks_added")
     spy("threads", blocks, "_add_on_threads")
-    spy("device", device, "ship")
+    spy("device", device, "start_transfer")
     spy("fused", Errors, "add_if_within")
     spy("fused", ClassCounts, "add_if_within")
     return seen

@@ -2,29 +2,28 @@
 
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from ...inputs.batch import SCORED, Batch
-from ...inputs.containers import library_of
-from ...inputs.parts import arrays_in
+from ...inputs.arguments import leaves_of
+from ...inputs.batch import Batch
+from ...inputs.pending_columns import DeviceColumn
 from ...state.state import State
 
 if TYPE_CHECKING:
     from .transfer import DeviceTransfer
 
-# Kinds of device that reduce. Others lack float64, or are the host. Tests add "cpu".
-REDUCING = {"cuda"}
-
 
 def holds(batch: Batch) -> bool:
-    """Whether a device that reduces holds some of what is scored."""
-    if type(batch.y_true) is type(batch.y_pred) is np.ndarray and batch.y_score is None:
-        return False
-    scored = arrays_in({name: getattr(batch, name) for name in SCORED})
-    return any(library_of(own) == "torch" and own.device.type in REDUCING for own in scored)
+    """Return whether any of the batch's columns is on a device."""
+    for argument in batch.arguments.values():
+        if isinstance(argument, DeviceColumn):
+            return True
+        parts = leaves_of(argument) if isinstance(argument, dict) else ()
+        if DeviceColumn in map(type, parts):
+            return True
+    return False
 
 
-def ship(state: State, batch: Batch, outlives_call: bool) -> "DeviceTransfer":
+def start_transfer(state: State, batch: Batch, outlives_call: bool) -> "DeviceTransfer":
+    """Start to bring the batch to the host. It imports PyTorch, which the caller has done."""
     from .transfer import DeviceTransfer
 
-    return DeviceTransfer(state, batch, holds(batch), outlives_call)
+    return DeviceTransfer(state, batch, outlives_call)

@@ -1,154 +1,209 @@
 """Reduces a big batch to counts or sums. Nothing here waits for the device.
 
-The result carries a flag, "sound": that every kept value is within the reader's ranges. If it is
-false the host reads the rows instead, so it is always the host that refuses a batch.
+The result carries a flag, "is_valid": that every kept value meets the reader's constraints. If it
+is false the host reads the rows instead, so it is always the host that refuses a batch.
 """
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from ...inputs.batch import Batch
+from ...inputs.constraints import NUMBERS, SCORES, WEIGHTS, Constraint, Constraints, common_range
+from ...inputs.form import Form
 from ...inputs.label_reader import LabelReader
 from ...inputs.number_readers import NumberReader
-from ...inputs.ranges import NUMBERS, SCORES, WEIGHTS, Range
+from ...inputs.pending_columns import DeviceColumn
+from ...inputs.reader import Reader
 from ...inputs.rows import Layout, Schema
-from ...inputs.selection import Form
 from ...kernels.arrays import Array
 from ...state.channel import Channel
+from ...statistics.base import Statistic
 from ...statistics.counts import PairCounts, Tally
 from ...statistics.moments import Moments
 from ...statistics.sums import Errors
-from .columns import tensor_of
-from .scores import Fields
+from .scores import ScoreFields, tensor_of
 
 BIG_BATCH = 2**16
 
 # Pairs of labels are counted in a square of fixed size, since finding the largest would wait.
-_LABEL_RANGE = 256
+_MIN_LABEL_RANGE = 256
 _MAX_LABEL_RANGE = 1024
 
-Unpacked = tuple[Schema, list[Any]]
+
+class Unpacked(NamedTuple):
+    """A partial result as the host's statistics take it."""
+
+    schema: Schema
+    parts: Sequence[PairCounts | Array]  # One for each of the channel's needs.
 
 
-class Partial(NamedTuple):
+class PartialResult(NamedTuple):
+    """One channel's counts or sums of a batch."""
+
     tensors: dict[str, Tensor]
-    # From the stream's schema and the tensors' copies, the new schema and a part for each need.
+    # It takes the stream's schema, and the tensors' copies on the host.
     unpack: Callable[[Schema | None, dict[str, Array]], Unpacked]
 
 
-class _Kept(NamedTuple):
-    """Vectors with an entry for each element of the truth."""
+class _Elements(NamedTuple):
+    """The elements of the truth, as vectors."""
 
     truth: Tensor
     keep: Tensor
     weight: Tensor | None
-    sound: Tensor
+    weights_are_valid: Tensor
 
-    def tensors(self, fine: Tensor) -> dict[str, Tensor]:
-        sound = self.sound & self.keep.any() & (fine | ~self.keep).all()
-        return {"sound": sound, "n_rows": self.keep.sum()}
+    def summary(self, is_valid: Tensor) -> dict[str, Tensor]:
+        """Return what every partial result has, given the marks of the elements that are valid."""
+        all_valid = self.weights_are_valid & self.keep.any() & (is_valid | ~self.keep).all()
+        return {"is_valid": all_valid, "n_rows": self.keep.sum()}
 
 
-def reduce(channel: Channel, batch: Batch, fields: dict[str, Fields]) -> Partial | None:
-    """None unless the batch is big, and the channel's statistics take partial results of it."""
-    reader, needs, truth = channel.reader, channel.needs, tensor_of(batch, "y_true")
-    if channel.index is not None or channel.domains or truth is None or truth.numel() < BIG_BATCH:
+def reduce(channel: Channel, batch: Batch, fields: dict[str, ScoreFields]) -> PartialResult | None:
+    """Reduce the batch for a channel, or return None unless it is big and the statistics suit."""
+    plan, reader, truth = channel.plan, channel.reader, tensor_of(batch, "y_true")
+    is_plain = channel.index is None and not plan.constraints and plan.formula is None
+    if not is_plain or truth is None or truth.numel() < BIG_BATCH:
         return None
     form = reader.form(batch)
     pred = tensor_of(batch, form.argument)
     if form.has_columns or pred is None or pred.device != truth.device:
         return None
-    if isinstance(reader, LabelReader) and all(isinstance(need, Tally) for need in needs):
-        kept = _kept(channel, batch, form, truth)
-        return kept and _pairs(reader, len(needs), batch, form, kept, fields.get(form.argument))
-    if isinstance(reader, NumberReader) and all(isinstance(n, Errors | Moments) for n in needs):
-        kept = _kept(channel, batch, form, truth)
-        return kept and Partial(_sums(needs, kept, pred), partial(_unpack_sums, reader, form))
+    only_counts = all(isinstance(need, Tally) for need in plan.needs)
+    only_sums = all(isinstance(need, Errors | Moments) for need in plan.needs)
+    if not only_counts and not only_sums:
+        return None
+    elements = _select(reader, batch, form, truth)
+    if elements is None:
+        return None
+    if isinstance(reader, LabelReader) and only_counts:
+        scores = fields.get(form.argument, pred)
+        return _count_pairs(reader, len(plan.needs), batch, form, elements, scores)
+    if isinstance(reader, NumberReader) and only_sums:
+        return _sum_errors_and_moments(reader, plan.needs, form, elements, pred)
     return None
 
 
-def _kept(channel: Channel, batch: Batch, form: Form, truth: Tensor) -> _Kept | None:
+def _select(reader: Reader, batch: Batch, form: Form, truth: Tensor) -> _Elements | None:
+    """Mark the elements that count. Return None if the host must read the mask or the weights."""
     spread = {}
-    for name in ("mask", "sample_weight"):
-        if getattr(batch, name) is not None:
-            given = tensor_of(batch, name)
-            shape = None if given is None else form.aligned(tuple(given.shape))
-            if given is None or shape is None or given.device != truth.device:
-                return None
-            spread[name] = given.reshape(shape).expand(form.shape).reshape(-1)
+    for name in filter(batch.has, ("mask", "sample_weight")):
+        tensor = tensor_of(batch, name)
+        shape = None if tensor is None else form.broadcastable(tuple(tensor.shape))
+        if tensor is None or shape is None or tensor.device != truth.device:
+            return None
+        spread[name] = tensor.reshape(shape).expand(form.shape).reshape(-1)
     keep = spread.get("mask", truth.new_ones(truth.numel(), dtype=torch.bool))
     if keep.dtype != torch.bool:
         return None
-    for marks in channel.reader.dropped(batch.column("y_true")):
+    for marks in reader.dropped_by_settings(DeviceColumn(truth)):
         keep = keep & ~marks.reshape(-1)
     values = truth.reshape(-1).double()
     if "sample_weight" not in spread:
-        return _Kept(values, keep, None, keep.new_ones(()))
+        return _Elements(values, keep, None, keep.new_ones(()))
     weight = spread["sample_weight"].double().where(keep, 0.0)
-    return _Kept(values, weight > 0, weight, WEIGHTS.holds(weight).all())
+    return _Elements(values, weight > 0, weight, _is_within(weight, WEIGHTS).all())
 
 
-def _pairs(
-    reader: LabelReader, n_needs: int, batch: Batch, form: Form, kept: _Kept, fields: Fields | None
-) -> Partial | None:
-    layout, size = reader.layout(batch, form), max(form.n_classes, _LABEL_RANGE)
-    if size > _MAX_LABEL_RANGE or (form.n_classes and fields is None):
+def _is_within(values: Tensor, constraints: Constraints) -> Tensor:
+    lowest, highest = common_range(constraints)
+    return (values >= lowest) & (values <= highest)
+
+
+def _count_pairs(
+    reader: LabelReader,
+    n_needs: int,
+    batch: Batch,
+    form: Form,
+    elements: _Elements,
+    predictions: ScoreFields | Tensor,
+) -> PartialResult | None:
+    """Count each pair of a true and a predicted label."""
+    layout, width = reader.layout(batch, form)
+    size = max(form.n_classes, _MIN_LABEL_RANGE)
+    if size > _MAX_LABEL_RANGE:
         return None
-    square = Range(0, size - 1, is_whole=True)
-    if fields is not None:
-        pred, fine = fields.tensors["top"].reshape(-1), ~fields.tensors["highest"].isnan()
+    in_square = Constraint("labels beyond the square", (), 0, size - 1, whole=True)
+    if isinstance(predictions, ScoreFields):
+        pred = predictions.tensors["top"].reshape(-1)
+        is_valid = ~predictions.tensors["highest"].reshape(-1).isnan()
+    elif form.n_classes:
+        return None
+    elif layout is Layout.LABELS:
+        pred = predictions.reshape(-1).double()
+        is_valid = in_square.is_in_range(pred)
     else:
-        pred = batch.column(form.argument).values.reshape(-1).double()  # type: ignore[attr-defined]
-        fine = (square if layout[0] is Layout.LABELS else SCORES).holds(pred)
-        pred = pred if layout[0] is Layout.LABELS else reader.is_positive(pred)
-    fine = fine.reshape(-1) & square.holds(kept.truth)
-    cells = (kept.truth.long() * size + pred.long()).where(kept.keep & fine, size**2)
-    amounts = torch.ones_like(cells) if kept.weight is None else kept.weight
+        scores = predictions.reshape(-1).double()
+        pred, is_valid = reader.is_positive(scores), _is_within(scores, SCORES)
+    is_valid = is_valid & in_square.is_in_range(elements.truth)
+
+    # What does not count goes to one more cell, after the square.
+    cells = (elements.truth.long() * size + pred.long()).where(elements.keep & is_valid, size**2)
+    amounts = torch.ones_like(cells) if elements.weight is None else elements.weight
     totals = amounts.new_zeros(size**2 + 1).index_add_(0, cells, amounts)[:-1]
 
-    def unpack(schema: Schema | None, host: dict[str, Array]) -> Unpacked:
-        occurred = np.flatnonzero(host["totals"])
-        schema = reader.fit_schema(schema, *layout)
-        schema, truth, pred = reader.read_pairs(schema, *np.divmod(occurred, size))
-        return schema, [PairCounts(truth, pred, host["totals"][occurred])] * n_needs
+    def unpack(schema: Schema | None, arrays: dict[str, Array]) -> Unpacked:
+        occupied = np.flatnonzero(arrays["totals"])
+        schema = reader.fit_schema(schema, layout, width)
+        schema, truth, pred = reader.encode_pairs(schema, occupied // size, occupied % size)
+        return Unpacked(schema, [PairCounts(truth, pred, arrays["totals"][occupied])] * n_needs)
 
-    return Partial(kept.tensors(fine) | {"totals": totals}, unpack)
+    return PartialResult(elements.summary(is_valid) | {"totals": totals}, unpack)
 
 
-def _sums(needs: list[Any], kept: _Kept, given: Tensor) -> dict[str, Tensor]:
-    truth, pred = (own.reshape(-1).double().where(kept.keep, 0.0) for own in (kept.truth, given))
+def _sum_errors_and_moments(
+    reader: NumberReader,
+    needs: Sequence[Statistic],
+    form: Form,
+    elements: _Elements,
+    predictions: Tensor,
+) -> PartialResult:
+    """Work out a vector for each need, as its `add_partial` takes it."""
+    keep = elements.keep
+    truth = elements.truth.where(keep, 0.0)
+    pred = predictions.reshape(-1).double().where(keep, 0.0)
     variables = {"truth": truth, "pred": pred, "error": truth - pred}
-    weight = kept.keep.double() if kept.weight is None else kept.weight
-    total = weight.sum()
+    weight = keep.double() if elements.weight is None else elements.weight
+    total_weight = weight.sum()
 
-    def centred(values: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        mean = (weight * values).sum() / total
-        return mean, (weight * (values - mean)).sum() / total, values - mean
-
-    tensors = kept.tensors(NUMBERS.holds(truth) & NUMBERS.holds(pred))
+    tensors = elements.summary(_is_within(truth, NUMBERS) & _is_within(pred, NUMBERS))
     for position, need in enumerate(needs):
-        if isinstance(need, Errors):
-            error = variables["error"].abs()
-            part = [tensors["n_rows"].double(), total, (weight * error).sum()]
-            part.append((weight * error * error).sum())
-        else:
+        if isinstance(need, Moments):
             x = variables[need.x]
-            mean_x, error_x, dx = centred(x)
-            mean_y, error_y, dy = centred(variables[need.y]) if need.y else (mean_x, error_x, dx)
-            product = (weight * dx * dy).sum() - total * error_x * error_y
-            ends = x.where(kept.keep, torch.inf).amin(), x.where(kept.keep, -torch.inf).amax()
-            part = [total, mean_x, error_x, mean_y, error_y, product, *ends]
+            y = x if need.y is None else variables[need.y]
+            part = _moments(x, y, keep, weight, total_weight)
+        else:
+            error = variables["error"].abs()
+            absolute, squared = (weight * error).sum(), (weight * error * error).sum()
+            part = [tensors["n_rows"].double(), total_weight, absolute, squared]
         tensors[f"part {position}"] = torch.stack(part)
-    return tensors
+
+    def unpack(schema: Schema | None, arrays: dict[str, Array]) -> Unpacked:
+        parts = [arrays[f"part {position}"] for position in range(len(needs))]
+        return Unpacked(reader.fit_schema(schema, form), parts)
+
+    return PartialResult(tensors, unpack)
 
 
-def _unpack_sums(
-    reader: NumberReader, form: Form, schema: Schema | None, host: dict[str, Array]
-) -> Unpacked:
-    parts = [part for name, part in host.items() if name.startswith("part")]
-    return reader.fit_schema(schema, form), parts
+class _Centred(NamedTuple):
+    mean: Tensor
+    mean_error: Tensor  # What rounding has left out of the mean.
+    deviations: Tensor
+
+
+def _moments(x: Tensor, y: Tensor, keep: Tensor, weight: Tensor, total: Tensor) -> list[Tensor]:
+    def centred(values: Tensor) -> _Centred:
+        mean = (weight * values).sum() / total
+        deviations = values - mean
+        return _Centred(mean, (weight * deviations).sum() / total, deviations)
+
+    of_x = centred(x)
+    of_y = of_x if y is x else centred(y)
+    product = (weight * of_x.deviations * of_y.deviations).sum()
+    product -= total * of_x.mean_error * of_y.mean_error
+    lowest, highest = x.where(keep, torch.inf).amin(), x.where(keep, -torch.inf).amax()
+    return [total, of_x.mean, of_x.mean_error, of_y.mean, of_y.mean_error, product, lowest, highest]

@@ -2,53 +2,78 @@
 
 import copy
 from contextlib import suppress
-from typing import Any
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from ...errors import InputError
-from ...inputs.batch import ARGUMENTS, Batch
-from ...inputs.class_scores import ReducedScores
+from ...inputs.arguments import Columns, Converted
+from ...inputs.batch import Batch
+from ...inputs.class_scores import ReducedScoresColumn
+from ...inputs.convert import Converter
+from ...inputs.pending_columns import DeviceColumn, LargeColumn
 from ...state.state import State
+from ...statistics.undo import NO_UNDO
 from . import partials
-from .columns import on_device
-from .scores import Fields, reduced
+from .partials import PartialResult
+from .scores import ScoreFields, reduce_class_scores
 
 
-def reduce_on_device(
-    state: State, batch: Batch
-) -> tuple[dict[str, Fields], list[partials.Partial]]:
-    """`Fields` for the arguments that are class scores; and a partial for every channel or none."""
-    if not all(own.reader.reads_as_given and not own.axes.sources for own in state.channels):
-        return {}, []
-    batch, fields = on_device(batch), {}
+class Reduced(NamedTuple):
+    """What a device can work out of a batch."""
+
+    fields: dict[str, ScoreFields]  # For each argument that holds class scores.
+    partial_results: list[PartialResult]  # For every channel, or for none.
+
+
+def reduce_on_device(state: State, batch: Batch) -> Reduced:
+    """Queue the work that makes the batch smaller on its device."""
+    fields: dict[str, ScoreFields] = {}
+    if any(
+        channel.axes.sources or not channel.reader.reads_on_device for channel in state.channels
+    ):
+        return Reduced(fields, [])
     with suppress(InputError):  # The host will find the same fault, and report it in its turn.
         for argument in ("y_pred", "y_score"):
-            readers = [c.reader for c in state.channels if c.reader.argument(batch) == argument]
-            if (own := reduced(batch, argument, readers)) is not None:
-                fields[argument] = own
+            plans = [
+                plan for plan in state.plan.channels if plan.reader.argument(batch) == argument
+            ]
+            if (reduced := reduce_class_scores(batch, argument, plans)) is not None:
+                fields[argument] = reduced
         results = []
         for channel in state.channels:
-            if (result := partials.reduce(channel, batch, fields)) is None:
-                return fields, []
+            result = partials.reduce(channel, batch, fields)
+            if result is None:
+                return Reduced(fields, [])
             results.append(result)
-        return fields, results
-    return fields, []
+        return Reduced(fields, results)
+    return Reduced(fields, [])
 
 
 class DeviceTransfer:
-    """Making one only queues work on the device."""
+    """Reduces a batch on its device, and copies the rest to the host. Making one never waits."""
 
-    def __init__(self, state: State, batch: Batch, reduces: bool, outlives_call: bool) -> None:
+    def __init__(self, state: State, batch: Batch, outlives_call: bool) -> None:
+        """If it `outlives_call`, it keeps copies, since the caller may change their arrays."""
         self._devices: set[torch.device] = set()
         self._outlives_call = outlives_call
         with torch.no_grad():
-            fields, results = reduce_on_device(state, batch) if reduces else ({}, [])
-            self._partials = [own._replace(tensors=self._sent(own.tensors)) for own in results]
-            arguments = {name: getattr(batch, name) for name in ARGUMENTS} | fields
-            # Beside partial results, the rows stay on the device in case one of those is unsound.
-            self._arguments = self._kept(arguments) if results else self._sent(arguments)
+            fields, results = reduce_on_device(state, batch)
+            self._partial_results = [
+                result._replace(tensors=self._send_all(result.tensors)) for result in results
+            ]
+            # Beside partial results, the rest stays on the device, in case one of those is invalid.
+            sends_rows = not results
+            self._fields = fields
+            if sends_rows:
+                for name, reduced in fields.items():
+                    fields[name] = reduced._replace(tensors=self._send_all(reduced.tensors))
+            self._columns = {
+                name: self._hold(column, sends_rows)
+                for name, column in batch.arguments.items()
+                if name not in fields
+            }
         self._arrivals = [
             torch.cuda.current_stream(device).record_event() for device in self._devices
         ]
@@ -60,42 +85,61 @@ class DeviceTransfer:
         """Wait, and return the partial results as a state; None if the host must read the rows."""
         for event in self._arrivals:
             event.synchronize()
-        if not self._partials or not all(own.tensors["sound"] for own in self._partials):
+        results = self._partial_results
+        if not results or not all(result.tensors["is_valid"] for result in results):
             return None
         state = like.empty_like()
         with suppress(InputError):
-            for channel, (tensors, unpack) in zip(state.channels, self._partials, strict=True):
-                host = {name: tensor.numpy() for name, tensor in tensors.items()}
-                schema, parts = unpack(channel.schema, host)
-                channel.add_partials(schema, int(host["n_rows"]), parts)
+            for channel, result in zip(state.channels, results, strict=True):
+                arrays = {name: tensor.numpy() for name, tensor in result.tensors.items()}
+                schema, parts = result.unpack(channel.schema, arrays)
+                channel.plan.check_schema(schema)
+                channel.resize(schema, NO_UNDO)
+                channel.counts += int(arrays["n_rows"])
+                for statistic, part in zip(channel.statistics, parts, strict=True):
+                    statistic.add_partial(part)
             return state
         return None
 
-    def arguments(self) -> tuple[Any, ...]:
-        """For the host to read, after `as_state`."""
-        return tuple(map(_for_host, self._arguments.values()))
+    def host_columns(self, converter: Converter) -> Columns:
+        """Return the batch for the host to read. Call `as_state` first."""
+        columns = {
+            name: _on_host(name, column, converter) for name, column in self._columns.items()
+        }
+        for name, (shape, n_classes, tensors) in self._fields.items():
+            arrays = {field: tensor.cpu().numpy() for field, tensor in tensors.items()}
+            columns[name] = ReducedScoresColumn(shape, n_classes, arrays)
+        return columns
 
-    def _sent(self, value: Any) -> Any:
-        if isinstance(value, Tensor) and value.is_cuda:
-            self._devices.add(value.device)
-            return value.detach().to("cpu", non_blocking=True)
-        if isinstance(value, Fields):
-            return value._replace(tensors=self._sent(value.tensors))
-        if isinstance(value, dict):
-            return {name: self._sent(own) for name, own in value.items()}
-        return self._kept(value)
+    def _hold(self, column: Converted, send: bool) -> Converted:
+        """Return the column as we keep it: on its way to the host if `send`, or else in place."""
+        if isinstance(column, dict):
+            return type(column)({key: self._hold(part, send) for key, part in column.items()})
+        if isinstance(column, DeviceColumn):
+            tensor = column.tensor
+            return DeviceColumn(self._send(tensor) if send else self._safe_from_caller(tensor))
+        if not self._outlives_call:
+            return column
+        return copy.deepcopy(column.whole() if isinstance(column, LargeColumn) else column)
 
-    def _kept(self, value: Any) -> Any:
-        """Safe from what the caller does next."""
-        if not self._outlives_call or isinstance(value, Fields):
-            return value
-        if isinstance(value, dict):
-            return {name: self._kept(own) for name, own in value.items()}
-        return value.detach().clone() if isinstance(value, Tensor) else copy.deepcopy(value)
+    def _send_all(self, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+        return {name: self._send(tensor) for name, tensor in tensors.items()}
+
+    def _send(self, tensor: Tensor) -> Tensor:
+        """Start a copy to the host, which may be read only once the device's event has passed."""
+        if not tensor.is_cuda:
+            return self._safe_from_caller(tensor)
+        self._devices.add(tensor.device)
+        return tensor.to("cpu", non_blocking=True)
+
+    def _safe_from_caller(self, tensor: Tensor) -> Tensor:
+        return tensor.clone() if self._outlives_call else tensor
 
 
-def _for_host(value: Any) -> Any:
-    if isinstance(value, Fields):
-        fields = {name: tensor.cpu().numpy() for name, tensor in value.tensors.items()}
-        return ReducedScores(value.shape, value.n_classes, fields)
-    return value.cpu() if isinstance(value, Tensor) else value
+def _on_host(argument: str, column: Converted, converter: Converter) -> Converted:
+    if isinstance(column, dict):
+        parts = {key: _on_host(argument, part, converter) for key, part in column.items()}
+        return type(column)(parts)
+    if isinstance(column, DeviceColumn):
+        return converter.convert_one(argument, column.tensor.cpu(), may_stay_on_device=False)
+    return column

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ...inputs.forecast_readers import pinball_loss
 from ...kernels.arrays import Floats
 from ...results.summary import Summary
 from ...results.values import Values
@@ -16,6 +15,7 @@ from ..base import LOOSE_BOUND, Bounded, loose_note
 from ..ranking.base import check_max_bins
 from .base import RegressionMetric
 from .deviances import TweedieMetric
+from .forecasts import pinball_loss
 
 
 def _potential(truth: Floats, pred: Floats, power: float) -> Floats:

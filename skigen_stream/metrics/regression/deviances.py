@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...errors import Remedy
-from ...inputs.ranges import Domain, above
+from ...inputs.constraints import ArgumentConstraint, Constraint, above, not_negative
 from ...kernels.arrays import Floats
 from ...saving import settings as checks
 from ...saving.settings import setting, with_settings
@@ -24,10 +24,10 @@ def _tweedie_deviance(truth: Floats, pred: Floats, power: float) -> Floats:
         return 2 * (np.where(truth > 0, truth * np.log(truth / pred), 0.0) - truth + pred)
     if power == 2:
         return 2 * (np.log(pred / truth) + truth / pred - 1)
-    one, two = 1 - power, 2 - power
-    return 2 * (
-        np.maximum(truth, 0) ** two / (one * two) - truth * pred**one / one + pred**two / two
-    )
+    truth_term = np.maximum(truth, 0) ** (2 - power) / ((1 - power) * (2 - power))
+    cross_term = truth * pred ** (1 - power) / (1 - power)
+    pred_term = pred ** (2 - power) / (2 - power)
+    return 2 * (truth_term - cross_term + pred_term)
 
 
 @with_settings
@@ -45,14 +45,16 @@ class TweedieMetric(ErrorMetric):
     def needs(self) -> tuple[Statistic, ...]:
         return (MeanOf(_tweedie_deviance, (self.power,)),)
 
-    def _domains(self) -> tuple[Domain, ...]:
+    def _constraints(self) -> tuple[ArgumentConstraint, ...]:
+        if self.power == 0:
+            return ()
         remedy = f"They have no deviance at power={self.power:g}.", Remedy.CLIP_OR_MASK
-        pred = Domain("y_pred", above(0), "values of 0 or less", remedy)
-        if self.power < 1:
-            return (pred,) if self.power else ()
-        if self.power < 2:
-            return pred, Domain("y_true", 0, "negative values", remedy)
-        return pred, pred._replace(argument="y_true")
+        positive = Constraint("values of 0 or less", remedy, lowest=above(0))
+        for_pred = ArgumentConstraint("y_pred", positive)
+        if self.power < 0:
+            return (for_pred,)
+        for_truth = not_negative(*remedy) if self.power < 2 else positive
+        return for_pred, ArgumentConstraint("y_true", for_truth)
 
 
 class MeanTweedieDeviance(TweedieMetric, MeanOfTerm):

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from ...errors import Remedy
-from ...inputs.ranges import Domain, above
+from ...inputs.constraints import ArgumentConstraint, Constraint, above
 from ...kernels.arrays import Floats
 from ...results.summary import Summary
 from ...saving import settings as checks
@@ -113,11 +113,10 @@ class MeanSquaredLogError(MeanOfTerm):
 
     needs = (MeanOf(_squared_log_error),)
 
-    def _domains(self) -> tuple[Domain, ...]:
+    def _constraints(self) -> tuple[ArgumentConstraint, ...]:
         remedy = "A log error needs values above -1.", Remedy.CLIP_OR_MASK
-        return tuple(
-            Domain(own, above(-1), "values of -1 or less", remedy) for own in ("y_true", "y_pred")
-        )
+        has_log = Constraint("values of -1 or less", remedy, lowest=above(-1))
+        return ArgumentConstraint("y_true", has_log), ArgumentConstraint("y_pred", has_log)
 
 
 class RootMeanSquaredLogError(MeanSquaredLogError):

@@ -4,12 +4,14 @@ import math
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
+import attrs
 import numpy as np
 
-from ...inputs.forecast_readers import BandReader, QuantileReader, ScaledReader, pinball_loss
+from ...inputs.forecast_readers import BandReader, QuantileReader, ScaledReader
+from ...inputs.formula import SampleFormula
 from ...inputs.reader import Reader
-from ...inputs.rows import Schema
-from ...kernels.arrays import Floats
+from ...inputs.rows import Rows, Schema
+from ...kernels.arrays import Array, Floats
 from ...results.summary import Summary
 from ...results.values import Values
 from ...saving import settings as checks
@@ -69,6 +71,15 @@ class SymmetricMeanAbsolutePercentageError(MeanOfTerm):
     _limits = (0.0, 2.0)
 
 
+class _ScaledError(SampleFormula):
+    """Gives the absolute error over the scale as `truth`, and whether the scale is 0 as `pred`."""
+
+    def apply(self, rows: Rows) -> Rows:
+        assert rows.scale is not None
+        errors = np.where(rows.scale > 0, np.abs(rows.truth - rows.pred) / rows.scale, 0.0)
+        return rows.with_values(errors, (rows.scale == 0).astype(np.float64))
+
+
 class MeanAbsoluteScaledError(ErrorMetric):
     """The mean of `|y_true - y_pred| / scale`, from `update(..., scale=)`.
 
@@ -84,8 +95,20 @@ class MeanAbsoluteScaledError(ErrorMetric):
     def _reader(self) -> Reader:
         return self._reader_of(ScaledReader)
 
-    def formula(self, errors: MeanOf, unscaled: MeanOf) -> Floats:
-        return np.where(unscaled.total > 0, np.nan, errors.mean)
+    def _sample_formula(self) -> SampleFormula:
+        return _ScaledError()
+
+    def formula(self, errors: MeanOf, zero_scales: MeanOf) -> Floats:
+        return np.where(zero_scales.total > 0, np.nan, errors.mean)
+
+
+class _IsCovered(SampleFormula):
+    """Gives as `pred` whether the truth lies between the low and the high end, or on one."""
+
+    def apply(self, rows: Rows) -> Rows:
+        low, high = rows.pred.T
+        is_covered = (low <= rows.truth) & (rows.truth <= high)
+        return rows.with_values(rows.truth, is_covered.astype(np.float64))
 
 
 class IntervalCoverage(Metric):
@@ -104,11 +127,30 @@ class IntervalCoverage(Metric):
     def _reader(self) -> Reader:
         return self._reader_of(BandReader)
 
+    def _sample_formula(self) -> SampleFormula:
+        return _IsCovered()
+
     def _evaluate(self, summary: Summary) -> Values:
-        return Values(summary.statistics[0].mean)
+        return Values(summary.statistic(MeanOf).mean)
 
 
-def _quantiles(value: Any) -> float | tuple[float, ...]:
+def pinball_loss(truth: Floats, pred: Floats, alpha: float | Array) -> Floats:
+    """Return the loss of each forecast of the quantile `alpha`."""
+    return np.maximum(alpha * (truth - pred), (1 - alpha) * (pred - truth))
+
+
+@attrs.frozen
+class _PinballLosses(SampleFormula):
+    """Gives the loss at each of several quantiles, as if those were outputs."""
+
+    alpha: tuple[float, ...]
+
+    def apply(self, rows: Rows) -> Rows:
+        losses = pinball_loss(rows.truth[:, None], rows.pred, np.array(self.alpha))
+        return rows.with_outputs(losses, rows.schema)
+
+
+def _quantiles(value: object) -> float | tuple[float, ...]:
     if isinstance(value, int | float):
         return float(checks.fraction(value))
     listed = tuple(map(checks.fraction, checks.items(value)))
@@ -132,12 +174,17 @@ class MeanPinballLoss(MeanOfTerm):
 
     @property
     def needs(self) -> tuple[Statistic, ...]:
-        return (MeanOf() if isinstance(self.alpha, tuple) else MeanOf(pinball_loss, (self.alpha,)),)
+        if isinstance(self.alpha, tuple):
+            return (MeanOf(),)
+        return (MeanOf(pinball_loss, (self.alpha,)),)
 
     def _reader(self) -> Reader:
-        return (
-            self._reader_of(QuantileReader) if isinstance(self.alpha, tuple) else super()._reader()
-        )
+        if isinstance(self.alpha, tuple):
+            return self._reader_of(QuantileReader)
+        return super()._reader()
+
+    def _sample_formula(self) -> SampleFormula | None:
+        return _PinballLosses(self.alpha) if isinstance(self.alpha, tuple) else None
 
     def _value_names(self, schema: Schema) -> list[Any] | None:
         names = super()._value_names(schema)

@@ -1,0 +1,212 @@
+"""The one place where a user's container becomes a typed column.
+
+What an argument becomes follows from its name and from the metrics' readers. Converting never
+refuses a batch: what cannot be read becomes `Unreadable`, and is refused by whoever asks for it.
+"""
+
+import enum
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+
+from ..errors import InputError
+from ..kernels.arrays import ArrayLike
+from .arguments import ARGUMENTS, Columns, Converted, SplitTable
+from .column import TypedColumn, from_objects
+from .containers import (
+    CONVERSION_ERRORS,
+    headers_of,
+    is_sliceable,
+    length_of,
+    library_of,
+    read_container,
+    shape_of,
+    tensor_values,
+    unreadable,
+)
+from .keys import MAX_STEP, STEP_REMEDY, normalised
+from .pending_columns import DeviceColumn, LargeColumn, Unreadable
+from .ragged import read_lists
+from .text import read_text
+
+# Kinds of device on which tensors stay, to be reduced there. Others lack float64, or are the host.
+REDUCING_DEVICES = {"cuda"}
+
+# Up to this many rows, labels and keys that are strings stay `Text`, so that they can be queued.
+MAX_SHORT_ROWS = 4096
+
+# A container with more values than this is converted block by block.
+MAX_VALUES_AT_ONCE = 2**18
+
+_ARRAY = np.ndarray
+_Reading: TypeAlias = Callable[[ArrayLike], TypedColumn]
+
+
+class ColumnType(enum.IntEnum):
+    """What a reader takes. Each type can stand in for those before it."""
+
+    NUMBERS = 0  # Or labels, in a rectangular array.
+    TEXT = 1
+    LISTS = 2
+
+
+class Converter:
+    """Converts the arguments of one accumulator's updates."""
+
+    def __init__(
+        self,
+        wanted_types: Iterable[Mapping[str, ColumnType]],
+        part_names: Mapping[str, Collection[frozenset[str]]],
+    ) -> None:
+        """
+        Args:
+            wanted_types: for each reader, the arguments that it takes as more than numbers.
+            part_names: for each argument, the sets of heads or models by which it may be split.
+        """
+        column_types = dict.fromkeys(ARGUMENTS, ColumnType.NUMBERS)
+        for wanted in wanted_types:
+            for argument, column_type in wanted.items():
+                column_types[argument] = max(column_types[argument], column_type)
+        self._readings = {name: _READINGS[column_types[name]] for name in ARGUMENTS}
+        self._readings.update(dict.fromkeys(("groups", "step", "units", "per"), _read_keys))
+        self._part_names = part_names
+
+    def convert(self, arguments: dict[str, ArrayLike]) -> Columns:
+        """Replace each argument in the dict with its typed column, and return the dict."""
+        for name, data in arguments.items():
+            if type(data) is not _ARRAY or data.dtype.kind not in "fiub" or not data.ndim:
+                arguments[name] = self.convert_one(name, data)
+        return arguments
+
+    def convert_one(self, name: str, data: ArrayLike, may_stay_on_device: bool = True) -> Converted:
+        """Convert one argument, or one entry of an argument that is a dict."""
+        try:
+            if library_of(data) == "torch":
+                # Asking `is_cpu` first saves a twentieth of a small batch's time.
+                is_host = data.is_cpu and "cpu" not in REDUCING_DEVICES
+                if not is_host and may_stay_on_device and _stays_on_device(data):
+                    return DeviceColumn(data)
+                if (data.is_cpu and data.itemsize >= 4) or data.numel() <= MAX_VALUES_AT_ONCE:
+                    data = tensor_values(data)
+            if type(data) is _ARRAY and data.dtype.kind in "fiub":
+                if data.ndim:
+                    return data
+                if name != "step":
+                    return data.reshape(1)
+            return self._convert_container(name, data)
+        except CONVERSION_ERRORS as error:
+            return _unreadable(data, error)
+
+    def _convert_container(self, name: str, data: ArrayLike) -> Converted:
+        """Convert anything but a plain array of numbers."""
+        if data is None:
+            return None
+        if isinstance(data, Mapping):
+            return {key: self.convert_one(name, part) for key, part in data.items()}
+        if name == "step" and not is_sliceable(data):
+            return _read_single_step(data)
+        if headers := headers_of(data):
+            if name == "groups":
+                return self._convert_each_column(name, data, headers)
+            if self._is_split_by_header(name, headers):
+                return SplitTable(self._convert_each_column(name, data, headers))
+        return _read_now_or_in_blocks(data, self._readings[name])
+
+    def _convert_each_column(
+        self, name: str, table: ArrayLike, headers: tuple[ArrayLike, ...]
+    ) -> Columns:
+        if len(set(headers)) < len(headers):
+            raise ValueError(f"its columns {list(headers)} are not all named differently")
+        return {header: self.convert_one(name, table[header]) for header in headers}
+
+    def _is_split_by_header(self, name: str, headers: tuple[object, ...]) -> bool:
+        """Return whether a table's columns are all heads or models, or include all of those."""
+        return any(
+            names.issuperset(headers) or names.issubset(headers)
+            for names in self._part_names.get(name, ())
+        )
+
+
+def _stays_on_device(tensor: ArrayLike) -> bool:
+    return tensor.device.type in REDUCING_DEVICES and not tensor.is_complex()
+
+
+def _read_now_or_in_blocks(data: ArrayLike, reading: _Reading) -> TypedColumn:
+    if reading is _read_lists:  # The first of ragged lists says nothing of their size.
+        if (lists := read_lists(data)) is not None:
+            return lists
+        reading = _read_text
+    if _may_be_large(data):  # Finding the shape costs more than reading a short container.
+        shape = shape_of(data, "")
+        if math.prod(shape) > MAX_VALUES_AT_ONCE:
+            return LargeColumn(data, shape, partial(_read_block, reading))
+    return reading(data)
+
+
+def _may_be_large(data: ArrayLike) -> bool:
+    if not is_sliceable(data):
+        return False
+    shape = getattr(data, "shape", ())
+    return length_of(data) > MAX_SHORT_ROWS or math.prod(shape) > MAX_VALUES_AT_ONCE
+
+
+def _read_block(reading: _Reading, data: ArrayLike) -> TypedColumn:
+    try:
+        return reading(data)
+    except CONVERSION_ERRORS as error:
+        return _unreadable(data, error)
+
+
+def _unreadable(data: ArrayLike, error: Exception) -> Unreadable:
+    # `shape_of` has already worded its error, but without the argument's name.
+    reason = str(error.__cause__ if isinstance(error, InputError) else error)
+    return Unreadable(partial(unreadable, container=type(data).__name__, reason=reason))
+
+
+def _read_numbers(data: ArrayLike) -> TypedColumn:
+    return read_text(data, MAX_SHORT_ROWS) or read_container(data)
+
+
+def _read_text(data: ArrayLike) -> TypedColumn:
+    if isinstance(data, str):
+        return Unreadable(_bare_string)
+    return read_text(data, math.inf) or read_container(data)
+
+
+def _read_lists(data: ArrayLike) -> TypedColumn:
+    return read_lists(data) or _read_text(data)
+
+
+def _read_keys(data: ArrayLike) -> TypedColumn:
+    """Read keys or ids. In a list, a tuple is one key, and not a row of them."""
+    if isinstance(data, list | tuple):
+        item_classes = set(map(type, data))
+        if any(issubclass(item_class, tuple) for item_class in item_classes):
+            return from_objects(data, (len(data),))
+    return _read_numbers(data)
+
+
+def _read_single_step(data: ArrayLike) -> int | Unreadable:
+    step = data if type(data) is int else read_container(data).objects()[0]
+    if isinstance(step, float):
+        step = normalised(step)
+    if type(step) is int and abs(step) <= MAX_STEP:
+        return step
+    message = f"step is {data!r:.80}. {STEP_REMEDY}"
+    return Unreadable(lambda argument: InputError(message))
+
+
+def _bare_string(argument: str) -> InputError:
+    return InputError(
+        f"{argument} is one string. Pass a list, with an entry for each row, even for one row."
+    )
+
+
+_READINGS: dict[ColumnType, _Reading] = {
+    ColumnType.NUMBERS: _read_numbers,
+    ColumnType.TEXT: _read_text,
+    ColumnType.LISTS: _read_lists,
+}
