@@ -66,7 +66,7 @@ class Accumulator:
         self._check_settings()
         self._intake: Intake | View
         self._empty: State  # Never changed. It has the plan, and blank states are made from it.
-        empty = State.planned(AccumulatorPlan(self._plan_detached(Axes())))
+        empty = State.from_plan(AccumulatorPlan(self._plan_detached(Axes())))
         self._set_private(_empty=empty, _intake=self._new_intake(empty.blank()))
 
     def update(
@@ -89,9 +89,14 @@ class Accumulator:
         and `units` are for `Grouped`, `Windowed` and `ConfidenceInterval`; `per` names each row's
         item or query; and `scale` is for `MeanAbsoluteScaledError`.
         """
-        arguments = named_arguments(
-            y_true, y_pred, y_score, sample_weight, mask, groups, step, units, per, scale
+        arguments = {"y_true": y_true, "y_pred": y_pred}
+        is_pair = (
+            y_score is sample_weight is mask is groups is step is units is per is scale is None
         )
+        if y_pred is None or not is_pair:
+            arguments = named_arguments(
+                y_true, y_pred, y_score, sample_weight, mask, groups, step, units, per, scale
+            )
         if COMPILER in LOADED_MODULES:  # `untraced` would add a tenth to a small batch.
             outside_the_graph(self._intake.update, arguments)
         else:
@@ -213,7 +218,7 @@ class Accumulator:
         saved = from_state_dict(state_dict)
         if difference := description.difference(self._plain(), saved):
             raise StateError(f"Cannot load this state: {difference}. Use the same settings.")
-        self._intake.replace(self._empty.filled_like(saved._intake.state))
+        self._intake.replace(self._empty.with_contents_of(saved._intake.state))
         return self
 
     def __reduce__(self) -> tuple[object, ...]:

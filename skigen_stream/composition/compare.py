@@ -63,12 +63,10 @@ def as_comparison(
     states = [accumulator._intake.read(State.copy) for accumulator in plain]
     for state in states[1:]:
         for ours, theirs in zip(states[0].channels, state.channels, strict=True):
-            if ours.axes.seed is not None and not ours.reader.counts_omitted:
+            if ours.axes.has_folds and not ours.reader.counts_omitted:
                 _require_same_units(ours, theirs)
-    with_folds = [
-        (state, plan) for state in states for plan in state.plans if plan.axes.seed is not None
-    ]
-    return comparison._holding(comparison._empty.showing(with_folds))
+    with_folds = [(state, plan) for state in states for plan in state.plans if plan.axes.has_folds]
+    return comparison._holding(comparison._empty.view_of(with_folds))
 
 
 def _without_intervals(accumulator: object, found: list[ConfidenceInterval]) -> Accumulator | None:

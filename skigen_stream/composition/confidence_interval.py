@@ -30,7 +30,7 @@ def max_folds_setting() -> Any:
 
 def in_folds(metric: Accumulator, axes: Axes, seed: int, max_folds: MaxFolds) -> list[MetricPlan]:
     """Return the metric's plans with a slot for each fold of the jackknife."""
-    if axes.seed is not None:
+    if axes.has_folds:
         raise InputError(
             "One ConfidenceInterval or Comparison is inside another. Use one: a Comparison has "
             "intervals of its own, and comparison[model] gives each model's."

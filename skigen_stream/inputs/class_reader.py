@@ -174,7 +174,7 @@ class ClassReader(Reader):
         if not all_found:
             if self._has_fixed_classes(schema):
                 is_known = schema.vocabulary.as_constraint(*self._if_unknown(schema, argument))
-                selection.enforce(argument, is_known, codes >= 0, labels.objects())
+                selection.require_all_to_pass(argument, is_known, codes >= 0, labels.objects())
             schema = self.extended(schema, unknown_labels(labels, codes, selection, argument))
             codes, _ = schema.codes(labels)
         # Even where a new label may be welcome, only a reading can tell.
@@ -236,7 +236,7 @@ def require_sum_of_one(
 ) -> None:
     """Refuse the samples whose probabilities, with these `totals`, are no distribution."""
     axis = -1 if selection.form.class_axis is None else selection.form.class_axis
-    selection.enforce(argument, _sum_of_one(axis, remedy), _is_near_one(totals), totals)
+    selection.require_all_to_pass(argument, _sum_of_one(axis, remedy), _is_near_one(totals), totals)
 
 
 @cache  # So that the queue sees the rules of several readers as one, and tests it once.

@@ -112,6 +112,6 @@ class CheckLog:
         self.checks: list[Check] = []
         self.is_complete = True
 
-    def note_undeclared_rule(self) -> None:
-        """Note a rule that is no `Constraint`, so that only a reading can tell what it refuses."""
+    def forbid_queueing(self) -> None:
+        """Note that `checks` is not all that could refuse such a batch, so that none may wait."""
         self.is_complete = False

@@ -1,7 +1,8 @@
 """The one place where a user's container becomes a typed column.
 
-What an argument becomes follows from its name and from the metrics' readers. Converting never
-refuses a batch: what cannot be read becomes `Unreadable`, and is refused by whoever asks for it.
+What an argument becomes follows from its name and from the metrics' readers, which hold their
+input settings. Converting never refuses a batch: what cannot be read becomes `Unreadable`, and is
+refused by whoever asks for it.
 """
 
 import enum
@@ -41,6 +42,7 @@ MAX_SHORT_ROWS = 4096
 # A container with more values than this is converted block by block.
 MAX_VALUES_AT_ONCE = 2**18
 
+_KEY_ARGUMENTS = "groups", "step", "units", "per"
 _ARRAY = np.ndarray
 _Reading: TypeAlias = Callable[[ArrayLike], TypedColumn]
 
@@ -64,19 +66,23 @@ class Converter:
         """
         Args:
             wanted_types: for each reader, the arguments that it takes as more than numbers.
-            part_names: for each argument, the sets of heads or models by which it may be split.
+            part_names: for each argument, the names by which it may be split: the heads (tasks)
+                of each `MultiTask`, and the models of each `Comparison`.
         """
         column_types = dict.fromkeys(ARGUMENTS, ColumnType.NUMBERS)
         for wanted in wanted_types:
             for argument, column_type in wanted.items():
                 column_types[argument] = max(column_types[argument], column_type)
         self._readings = {name: _READINGS[column_types[name]] for name in ARGUMENTS}
-        self._readings.update(dict.fromkeys(("groups", "step", "units", "per"), _read_keys))
+        self._readings.update(
+            dict.fromkeys(_KEY_ARGUMENTS, partial(_whole_or_by_block, _read_keys))
+        )
         self._part_names = part_names
 
     def convert(self, arguments: dict[str, ArrayLike]) -> Columns:
         """Replace each argument in the dict with its typed column, and return the dict."""
-        for name, data in arguments.items():
+        for name in arguments:
+            data = arguments[name]
             if type(data) is not _ARRAY or data.dtype.kind not in "fiub" or not data.ndim:
                 arguments[name] = self.convert_one(name, data)
         return arguments
@@ -89,6 +95,7 @@ class Converter:
                 is_host = data.is_cpu and "cpu" not in REDUCING_DEVICES
                 if not is_host and may_stay_on_device and _stays_on_device(data):
                     return DeviceColumn(data)
+                # NumPy shares a wide type's memory. Narrow floats are copied, so only if few.
                 if (data.is_cpu and data.itemsize >= 4) or data.numel() <= MAX_VALUES_AT_ONCE:
                     data = tensor_values(data)
             if type(data) is _ARRAY and data.dtype.kind in "fiub":
@@ -98,7 +105,7 @@ class Converter:
                     return data.reshape(1)
             return self._convert_container(name, data)
         except CONVERSION_ERRORS as error:
-            return _unreadable(data, error)
+            return _failed_conversion(data, error)
 
     def _convert_container(self, name: str, data: ArrayLike) -> Converted:
         """Convert anything but a plain array of numbers."""
@@ -113,7 +120,7 @@ class Converter:
                 return self._convert_each_column(name, data, headers)
             if self._is_split_by_header(name, headers):
                 return SplitTable(self._convert_each_column(name, data, headers))
-        return _read_now_or_in_blocks(data, self._readings[name])
+        return self._readings[name](data)
 
     def _convert_each_column(
         self, name: str, table: ArrayLike, headers: tuple[ArrayLike, ...]
@@ -134,11 +141,8 @@ def _stays_on_device(tensor: ArrayLike) -> bool:
     return tensor.device.type in REDUCING_DEVICES and not tensor.is_complex()
 
 
-def _read_now_or_in_blocks(data: ArrayLike, reading: _Reading) -> TypedColumn:
-    if reading is _read_lists:  # The first of ragged lists says nothing of their size.
-        if (lists := read_lists(data)) is not None:
-            return lists
-        reading = _read_text
+def _whole_or_by_block(reading: _Reading, data: ArrayLike) -> TypedColumn:
+    """Convert the data now, or if they are large, leave each block until it is needed."""
     if _may_be_large(data):  # Finding the shape costs more than reading a short container.
         shape = shape_of(data, "")
         if math.prod(shape) > MAX_VALUES_AT_ONCE:
@@ -157,16 +161,16 @@ def _read_block(reading: _Reading, data: ArrayLike) -> TypedColumn:
     try:
         return reading(data)
     except CONVERSION_ERRORS as error:
-        return _unreadable(data, error)
+        return _failed_conversion(data, error)
 
 
-def _unreadable(data: ArrayLike, error: Exception) -> Unreadable:
+def _failed_conversion(data: ArrayLike, error: Exception) -> Unreadable:
     # `shape_of` has already worded its error, but without the argument's name.
-    reason = str(error.__cause__ if isinstance(error, InputError) else error)
+    reason = str((isinstance(error, InputError) and error.__cause__) or error)
     return Unreadable(partial(unreadable, container=type(data).__name__, reason=reason))
 
 
-def _read_numbers(data: ArrayLike) -> TypedColumn:
+def _read_numbers_or_labels(data: ArrayLike) -> TypedColumn:
     return read_text(data, MAX_SHORT_ROWS) or read_container(data)
 
 
@@ -177,7 +181,7 @@ def _read_text(data: ArrayLike) -> TypedColumn:
 
 
 def _read_lists(data: ArrayLike) -> TypedColumn:
-    return read_lists(data) or _read_text(data)
+    return read_lists(data) or _whole_or_by_block(_read_text, data)
 
 
 def _read_keys(data: ArrayLike) -> TypedColumn:
@@ -186,7 +190,7 @@ def _read_keys(data: ArrayLike) -> TypedColumn:
         item_classes = set(map(type, data))
         if any(issubclass(item_class, tuple) for item_class in item_classes):
             return from_objects(data, (len(data),))
-    return _read_numbers(data)
+    return _read_numbers_or_labels(data)
 
 
 def _read_single_step(data: ArrayLike) -> int | Unreadable:
@@ -206,7 +210,7 @@ def _bare_string(argument: str) -> InputError:
 
 
 _READINGS: dict[ColumnType, _Reading] = {
-    ColumnType.NUMBERS: _read_numbers,
-    ColumnType.TEXT: _read_text,
+    ColumnType.NUMBERS: partial(_whole_or_by_block, _read_numbers_or_labels),
+    ColumnType.TEXT: partial(_whole_or_by_block, _read_text),
     ColumnType.LISTS: _read_lists,
 }

@@ -64,7 +64,9 @@ class BandReader(_ColumnsReader):
 
     def rows(self, selection: Selection, schema: Schema | None) -> Rows:
         rows = self.read_columns(selection, schema or Schema(Layout.VALUES), (NOT_MISSING,))
-        selection.enforce("y_pred", _IN_ORDER, _is_low_then_high(rows.pred), rows.pred[:, 0])
+        selection.require_all_to_pass(
+            "y_pred", _IN_ORDER, _is_low_then_high(rows.pred), rows.pred[:, 0]
+        )
         return rows
 
     def check_schema(self, schema: Schema) -> None:

@@ -38,7 +38,9 @@ def read_labels(selection: Selection, argument: str, if_fractional: str = "") ->
         whole = Constraint("fractional values", (remedy,), whole=True)
         selection.require(argument, np.asarray(values, np.float64), (whole, _FITS_INT64))
     elif values.dtype == np.uint64:
-        selection.enforce(argument, _FITS_INT64, _FITS_INT64.is_in_range(values * 1.0), values)
+        selection.require_all_to_pass(
+            argument, _FITS_INT64, _FITS_INT64.is_in_range(values * 1.0), values
+        )
     return Column(np.ascontiguousarray(values, np.int64))
 
 
@@ -56,7 +58,7 @@ def read_indicators(selection: Selection, argument: str) -> Ints:
         selection.note_checked(argument, (_INDICATOR,))
         return labels.values
     values = labels.objects()
-    selection.enforce(argument, _INDICATOR, (values == 0) | (values == 1), values)
+    selection.require_all_to_pass(argument, _INDICATOR, (values == 0) | (values == 1), values)
     return np.asarray(values == 1, np.int64)
 
 

@@ -95,7 +95,7 @@ class ListReader(Reader):
         constraint = _INDEX._replace(highest=max_items - 1)
         shown = selection.take(index.values) if index.names is None else indices
         selection.refuse_missing(np.isnan(indices), "y_true")
-        selection.enforce("y_true", constraint, constraint.is_in_range(indices), shown)
+        selection.require_all_to_pass("y_true", constraint, constraint.is_in_range(indices), shown)
         positions = np.arange(max_items) if form.lists is None else form.lists.positions
         is_relevant = (index.filled() if index.names is None else index.objects()) == positions
         if masked or form.lists is not None:

@@ -35,7 +35,7 @@ class NumberReader(Reader):
             truth, pred = selection.numbers("y_true", ()), selection.numbers("y_pred", ())
             for argument in ("y_true", "y_pred"):
                 selection.note_checked(argument, NUMBERS)
-            return Rows.of(selection, schema, truth, pred, limit=MAX_MAGNITUDE)
+            return Rows.of(selection, schema, truth, pred, unchecked_limit=MAX_MAGNITUDE)
         truth, pred = selection.numbers("y_true", NUMBERS), selection.numbers("y_pred", NUMBERS)
         return Rows.of(selection, schema, truth, pred)
 

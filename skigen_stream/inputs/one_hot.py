@@ -33,7 +33,7 @@ def decode(batch: Batch, argument: str, axis: int, labels: Sequence[Label] | Non
     elif len(pred_shape) == len(shape):
         _require_as_many_classes(shape[axis], argument, pred_shape[axis])
     else:  # The classes are not fixed, so a later batch may still bring one that is refused.
-        batch.log.note_undeclared_rule()
+        batch.log.forbid_queueing()
 
     codes = truth.filled().argmax(axis)
     decoded = Column(codes) if labels is None else from_codes(codes, labels)
@@ -59,7 +59,7 @@ def require_one_hot(selection: Selection, truth: Column, axis: int) -> None:
     highest = selection.take(values.max(axis))
     # A missing sample is refused as that, when its label is read.
     passes = selection.take(test(values)) | np.isnan(highest)
-    selection.enforce("y_true", constraint, passes, highest)
+    selection.require_all_to_pass("y_true", constraint, passes, highest)
 
 
 def is_one_hot(values: Array, axis: int) -> Bools:

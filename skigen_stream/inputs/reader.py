@@ -23,7 +23,7 @@ Marks = TypeVar("Marks", covariant=True)
 
 
 class Truth(Protocol[Marks]):
-    """A column of the host, whose marks are arrays, or of a device, whose marks are tensors."""
+    """`y_true` in main memory or on a GPU. `Marks` are its bool arrays, or its bool tensors."""
 
     def equals(self, value: Label | float) -> Marks: ...
     def missing(self) -> Marks | None: ...
@@ -48,7 +48,8 @@ class Reader:
     flatten: bool = False
     ignore_index: Ignored = None
     nan_policy: str = "raise"
-    by_item: bool = False  # Without `per`, the first axis then runs over items, and not samples.
+    # Whether it scores items, such as images, which are then the first axis or named by `per=`.
+    by_item: bool = False
 
     # Where it looks for predictions: the first of these that was given.
     prefers: ClassVar[tuple[str, ...]] = ("y_pred", "y_score")
@@ -62,8 +63,10 @@ class Reader:
 
         Args:
             batch: the converted arguments.
-            schema: what earlier rows have shown. The rows' own is another only if it has grown.
-            defer_range_check: lets it leave the check of the range to the caller, as `Rows.limit`.
+            schema: the layout and labels of earlier rows. The result has this very object, unless
+                the batch brings new labels.
+            defer_range_check: lets it leave the check of the range to the caller. It then says so
+                in `Rows.unchecked_limit`.
         """
         selection = self.select(batch)
         if not selection.n_samples:
@@ -87,6 +90,7 @@ class Reader:
 
     @property
     def has_fixed_labels(self) -> bool:
+        """Return whether the user has listed the classes, so that no others can come."""
         return False
 
     def argument(self, batch: Batch) -> str:
@@ -138,6 +142,7 @@ class Reader:
     def selection_without(self, dropped: Sequence[Bools], batch: Batch, form: Form) -> Selection:
         selection = Selection(batch, form).drop(dropped)
         if self.ignore_index is not None:
+            # The queue lets one such value through. Batches with the others are read at once.
             selection.ignored_truth = each_ignored(self.ignore_index)[0]
         return selection
 

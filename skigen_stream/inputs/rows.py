@@ -94,7 +94,7 @@ class Rows:
     weight: Floats | None = None
     keep: Bools | None = None  # Where samples have columns: the elements that count.
     # If set, the range is still unchecked: no number may be further from 0, and no code negative.
-    limit: float | None = None
+    unchecked_limit: float | None = None
 
     # What only a metric's `SampleFormula` reads.
     class_scores: ClassScores | None = None  # If set, `pred` is the highest of each sample's.
@@ -106,10 +106,15 @@ class Rows:
 
     @classmethod
     def of(
-        cls, kept: Selection, schema: Schema, truth: Array, pred: Array, limit: float | None = None
+        cls,
+        kept: Selection,
+        schema: Schema,
+        truth: Array,
+        pred: Array,
+        unchecked_limit: float | None = None,
     ) -> "Rows":
         """Make rows with the selection's weights."""
-        return cls(schema, truth, pred, kept, kept.weight, kept.keep, limit)
+        return cls(schema, truth, pred, kept, kept.weight, kept.keep, unchecked_limit)
 
     def with_values(self, truth: Array, pred: Array) -> "Rows":
         """Return the same samples, with the results of a `SampleFormula`."""
@@ -133,7 +138,7 @@ class Rows:
             self.selection,
             weight=None if self.weight is None else self.weight[samples],
             keep=None if self.keep is None else self.keep[samples],
-            limit=self.limit,
+            unchecked_limit=self.unchecked_limit,
             units=None if self.units is None else self.units[samples],
             items=None if self.items is None else self.items[samples],
         )

@@ -141,7 +141,7 @@ class DistributionReader(ScoreReader):
     def read_whole_rows(self, selection: Selection) -> ClassScores:
         """Read scores beside a truth with a column a class. It leaves one weight for each row."""
         keep, weight = selection.keep, selection.weight
-        selection.batch.log.note_undeclared_rule()
+        selection.batch.log.forbid_queueing()
         is_cut = keep is not None and not keep.all()
         if is_cut or (weight is not None and (weight != weight[:, :1]).any()):
             raise InputError(

@@ -41,7 +41,7 @@ class Selection:
     source: Ints | None = None  # The position of each kept sample among all, unless all are kept.
     keep: Bools | None = None  # In a matrix, the kept elements of the rows that have any.
     weight: Floats | None = None
-    defers_range_check = False  # Whether the reader may leave a check to `Rows.limit`.
+    defers_range_check = False  # Whether the reader may leave a check to `Rows.unchecked_limit`.
     ignored_truth: int | float | str | None = None  # A value that drops its element, unchecked.
     # Whether `y_true` is now worked out from values that have been checked, and so cannot fail.
     truth_is_derived = False
@@ -88,7 +88,7 @@ class Selection:
         mask = self.spread(self.batch.typed("mask"), "mask")
         if mask.values.dtype != bool or mask.null is not None:
             values = self.take(mask.filled() if mask.names is None else mask.objects())
-            self.enforce("mask", _MASK, (values == 0) | (values == 1), values)
+            self.require_all_to_pass("mask", _MASK, (values == 0) | (values == 1), values)
         keep = mask.values.astype(bool, copy=False)
         return keep if mask.masked is None else keep & ~mask.masked
 
@@ -181,7 +181,9 @@ class Selection:
             if not is_inside or constraint.whole:
                 self._raise_if_any(~constraint.is_in_range(values), argument, constraint, values)
 
-    def enforce(self, argument: str, constraint: Constraint, passes: Bools, shown: Array) -> None:
+    def require_all_to_pass(
+        self, argument: str, constraint: Constraint, passes: Bools, shown: Array
+    ) -> None:
         """Refuse the batch unless each kept sample `passes` the constraint, as the caller found."""
         self.note_checked(argument, (constraint,))
         self._raise_if_any(~passes, argument, constraint, shown)
@@ -200,7 +202,7 @@ class Selection:
 
         Batches of this form are then never queued.
         """
-        self.batch.log.note_undeclared_rule()
+        self.batch.log.forbid_queueing()
         self._raise_if_any(is_bad, argument, Constraint(problem, remedy), shown)
 
     def refuse_missing(self, is_missing: Bools, argument: str) -> None:

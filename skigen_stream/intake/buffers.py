@@ -12,8 +12,7 @@ from ..inputs.constraints import Check, Constraint, common_range
 from ..inputs.containers import is_short_text, padded_to_int64
 from ..inputs.text import Text
 from ..kernels.arrays import Array
-from ..kernels.backend import Kernel
-from ..kernels.checks import COPIED_TYPES, copy_floats, copy_ints
+from ..kernels.checks import COPY_KERNELS
 from ..kernels.key_table import KeyTable
 
 _ARRAY = np.ndarray
@@ -79,7 +78,7 @@ class DictBuffer(Buffer):
 
 
 class StepBuffer(Buffer):
-    """Holds the single step of each batch, at the batch's first row."""
+    """Holds `step`, a window's time, where it is one integer a batch: at its first row."""
 
     def __init__(self, capacity: int) -> None:
         self._steps = np.empty(capacity, np.int64)
@@ -126,33 +125,43 @@ class NumberBuffer(_ArrayBuffer):
             ]
 
         # The kernel tests the range that all rules share. The others are left to NumPy.
-        self._kernel: Kernel[..., bool] = copy_floats if is_float else copy_ints
-        self._limits = _kernel_limits(rules, is_float) if rules and not is_bool else None
-        self._slow_rules = [
+        limits = _kernel_limits(rules, is_float) if rules and not is_bool else None
+        self._has_limits, self._limits = limits is not None, limits or (0, 0, 0)
+        self._other_rules = [
             (rule, ignored)
             for rule, ignored in rules
-            if rule.test is not None or (rule.whole and is_float) or self._limits is None
+            if rule.test is not None or (rule.whole and is_float) or not self._has_limits
         ]
-        self._kernel_copies = self._limits is not None and form.dtype in COPIED_TYPES
+        # Where a kernel takes the values as they come, and tests all there is, it does the copying.
+        self._kernel = None
+        if self._has_limits and not self._other_rules:
+            self._kernel = COPY_KERNELS.get(form.dtype)
 
     def write(self, column: Converted, start: int, n_rows: int) -> bool:
+        # Every small batch comes through here, so each test is the quickest of its kind.
         values = column if type(column) is _ARRAY else self._values_of(column)
-        if values is None or values.dtype != self._dtype:
+        if values is None or (values.dtype is not self._dtype and values.dtype != self._dtype):
             return False
-        if values.shape != (n_rows, *self._row_shape):
+        if values.ndim == 1 and not self._row_shape:
+            if len(values) != n_rows:
+                return False
+        elif values.shape != (n_rows, *self._row_shape):
             return False
-        if not self._kernel_copies:
-            self._rows[start : start + n_rows] = values
-            values = self._rows[start : start + n_rows]
-        if self._limits is not None:
+        if self._kernel is not None:
             lowest, highest, exempt = self._limits
             first = start * self._row_size
-            if not self._kernel.run(values.ravel(), self._flat, first, lowest, highest, exempt):
+            return self._kernel.run(values.ravel(), self._flat, first, lowest, highest, exempt)
+        self._rows[start : start + n_rows] = values
+        return self._all_pass(start, n_rows)
+
+    def _all_pass(self, start: int, n_rows: int) -> bool:
+        """Check rows that have been copied in."""
+        rows = self._rows[start : start + n_rows]
+        if self._has_limits:  # The kernel copies them onto themselves.
+            kernel, first = COPY_KERNELS[rows.dtype], start * self._row_size
+            if not kernel.run(rows.ravel(), self._flat, first, *self._limits):
                 return False
-        if not self._slow_rules:
-            return True
-        copied = self._rows[start : start + n_rows]
-        return all(_numbers_pass(copied, rule, ignored) for rule, ignored in self._slow_rules)
+        return all(_numbers_pass(rows, rule, ignored) for rule, ignored in self._other_rules)
 
     def read(self, ends: Sequence[int]) -> Array:
         return self._rows[ends[0] : ends[-1]]
@@ -164,9 +173,10 @@ def _rules_of(checks: Sequence[Check]) -> list[_Rule]:
 
 
 def _kernel_limits(rules: Sequence[_Rule], is_float: bool) -> tuple[float, float, float] | None:
-    """Return the lowest and highest number that all rules allow, and one more that all let pass.
+    """Return `(lowest, highest, exempt)`, or None if the rules leave no range at all.
 
-    For integers, they are integers. Return None if the rules allow no range of those.
+    `exempt` is one value outside the range that passes all the same, such as the padding -100.
+    Where there is none, it is `lowest`. For a column of integers, all three are integers.
     """
     lowest, highest = common_range(constraint for constraint, _ in rules)
     if not is_float:
@@ -174,7 +184,7 @@ def _kernel_limits(rules: Sequence[_Rule], is_float: bool) -> tuple[float, float
         highest = math.floor(max(min(highest, _HIGHEST_INT), _LOWEST_INT - 1))
     if lowest > highest:
         return None
-    exempt = lowest  # Unless there is another, one that lets nothing more through.
+    exempt = lowest
     for candidate in {_exact_number(ignored) for _, ignored in rules}:
         if candidate is not None and (is_float or candidate.is_integer()):
             passes = (
@@ -200,8 +210,7 @@ def _numbers_pass(values: Array, constraint: Constraint, ignored: int | float | 
     if not values.size:
         return True
     with np.errstate(all="ignore"):
-        needs_range = constraint.whole or values.dtype != np.float64
-        if needs_range and not constraint.is_in_range(values.astype(np.float64, copy=False)).all():
+        if not constraint.is_in_range(values.astype(np.float64, copy=False)).all():
             return False
         return constraint.test is None or bool(constraint.test(values).all())
 
@@ -263,7 +272,7 @@ class FixedWidthTextBuffer(TextBuffer):
             return False
         if self._passed.size > _MAX_REMEMBERED_STRINGS:
             self._passed = KeyTable(self._n_integers)
-        self._passed.number(as_integers)
+        self._passed.number(as_integers)  # Which adds the new ones.
         return True
 
 

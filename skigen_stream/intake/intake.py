@@ -61,7 +61,7 @@ class Intake:
             if queue is not None and not (self._is_busy or self._undo.steps):
                 try:  # Taking a batch changes one thing, last, so it needs no transaction.
                     self._is_busy = True
-                    was_taken = queue.take(columns)
+                    was_taken = queue.try_append(columns)
                 finally:
                     self._is_busy = False
                 if was_taken:
@@ -80,7 +80,7 @@ class Intake:
             return self._transaction(self._read, function)
 
     def merge(self, other: "Intake | View", pooling: Pooling | None = None) -> None:
-        """Add the other's rows. With `pooling`, it has a wrapper that we lack."""
+        """Add the other's rows. `pooling` says which of its groups or steps to join into one."""
 
         def merge_state(theirs: State) -> None:
             self._catch_up()
@@ -134,7 +134,7 @@ class Intake:
     def _update(self, columns: Columns) -> None:
         """Add a batch that the queue has not taken. It may only have been full."""
         queue = self._queue
-        if queue is not None and self._flush() and queue.take(columns):
+        if queue is not None and self._flush() and queue.try_append(columns):
             return
         self._add_from_anywhere(Batch(columns))
 
@@ -146,29 +146,36 @@ class Intake:
             self._add(batch)
 
     def _receive(self, transfer: "DeviceTransfer") -> None:
-        """Add a device's partial results, or else the rows or numbers that it has sent."""
+        """Add what a GPU has sent: statistics of the batch if it could make those, else rows."""
         reduced = transfer.as_state(self.state)
         if reduced is None:
             self._queue_or_add(transfer.host_columns(self.state.plan.converter))
         else:
             self._flush()
             self.state.merge(reduced, self._undo)
+            self._after_change()
 
     def _queue_or_add(self, columns: Columns) -> None:
         """Take in a batch that is on the host, in a way that the transaction can take back."""
-        queue = self._queue
-        if queue is not None:
-            self._undo.keep_attribute(queue, "ends")
-            queue.ends = queue.ends.copy()
-        if queue is None or not queue.take(columns):
+        if not self._queue_undoably(columns):
             self._flush()
             self._add(Batch(columns))
+
+    def _queue_undoably(self, columns: Columns) -> bool:
+        """Offer a batch to the queue, and return whether it was taken."""
+        queue = self._queue
+        if queue is None:
+            return False
+        self._undo.keep_attribute(queue, "ends")  # The list that says which batches it holds.
+        queue.ends = queue.ends.copy()
+        return queue.try_append(columns)
 
     def _add(self, batch: Batch) -> None:
         """Read a batch that is on the host, at once or block by block."""
         n_samples = count_values(batch.arguments["y_true"])
         is_large = n_samples > MAX_BATCH_ROWS
-        if is_large or self._last_form is not None:
+        has_had_small_batch = self._last_form is not None
+        if is_large or has_had_small_batch:  # Either way, large temporary arrays are to come.
             keep_freed_memory()
         blocks = cut_into_blocks(self.state, batch, n_samples)
         if blocks is None:
@@ -226,7 +233,8 @@ class Intake:
         if self.state.plan.has_window:  # What waits may move the window on.
             self._flush()
         queue, alone = self._queue, self.state.empty_like()
-        if queue is not None and (queue.take(columns) or (self._flush() and queue.take(columns))):
+        if self._queue_undoably(columns) or (self._flush() and self._queue_undoably(columns)):
+            assert queue is not None
             alone.add(queue.joined(only_last=True), NO_UNDO)
         else:
             self._flush()
@@ -235,13 +243,15 @@ class Intake:
             scratch._add_from_anywhere(batch)
             alone = scratch.state
             self.state.merge(alone, self._undo)
-            if scratch._last_form is not None:
+            could_have_waited = scratch._last_form is not None
+            if could_have_waited:
                 self._open_queue_for(batch)
             self._after_change()
         alone.tidy(NO_UNDO)
         return alone
 
     def _read(self, function: Callable[[State], T]) -> T:
+        """Add all that waits and sort the classes, and then apply the function."""
         self._catch_up()
         self.state.tidy(self._undo)
         self._undo.commit()
@@ -253,7 +263,7 @@ class Intake:
 
     def _state_before_this_call(self) -> State:
         """Return a copy for code that reads us during a call, such as a signal handler."""
-        with self._undo.set_aside():
+        with self._undo.set_aside():  # It takes back the call's changes, and then redoes them.
             state, queue = self.state.copy(), self._queue
             if queue is not None and not queue.is_empty:
                 state.add(queue.joined(), NO_UNDO)
@@ -265,14 +275,17 @@ class View:
     """Some of an intake's metrics, to be read only."""
 
     def __init__(self, whole: "Intake | View", first_plan: int, empty: State) -> None:
-        """It shows the metrics of `empty`, which are those of `whole` from its `first_plan` on."""
+        """Show a run of the metrics of `whole`, which starts at the position `first_plan`.
+
+        `empty` is a state without rows that has just those metrics.
+        """
         self._whole, self._first_plan, self._empty = whole, first_plan, empty
         self.owner: Intake = whole.owner
 
     def read(self, function: Callable[[State], T]) -> T:
         def read_part(state: State) -> T:
             sources = ((state, plan) for plan in state.plans[self._first_plan :])
-            return function(self._empty.showing(sources))
+            return function(self._empty.view_of(sources))
 
         return self._whole.read(read_part)
 

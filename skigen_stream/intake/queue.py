@@ -20,7 +20,7 @@ MAX_VALUES = 2**17
 MAX_BATCH_ROWS, MAX_BATCH_VALUES = MAX_SHORT_ROWS, MAX_VALUES // 8
 MAX_ROWS = 8 * MAX_BATCH_ROWS
 
-# The form of a column, `int` for a single step, or a dict of forms.
+# The dtype and row shape of a column; `int` where `step=` is one number; or a dict of these.
 BatchForm: TypeAlias = ColumnForm | type[int] | dict[str, "BatchForm"]
 
 _ARRAY = np.ndarray
@@ -31,11 +31,15 @@ class Queue:
 
     def __init__(self, batch: Batch, form: BatchForm) -> None:
         """Make a queue for batches like this one, which has this form and has just been read."""
-        self.capacity = min(MAX_ROWS, MAX_VALUES // _values_a_row(form))
-        self.limit = self.capacity  # The rows that it may hold for now.
+        self.capacity = min(MAX_ROWS, MAX_VALUES // max(_values_a_row(form), 1))
+        self.limit = self.capacity  # `Intake` lowers it when the state is near one of its limits.
         # 0, and the row at which each batch ends. Appending is the one step that takes a batch in.
         self.ends = [0]
-        self._buffer = self._buffer_for(batch.arguments, form, batch.log.checks)
+        assert isinstance(form, dict)
+        self._buffers = [
+            (argument, self._buffer_for(column, form[argument], batch.log.checks))
+            for argument, column in batch.arguments.items()
+        ]
         self._has_single_steps = isinstance(batch.arguments.get("step"), int)
 
     def _buffer_for(self, column: Converted, form: BatchForm, checks: list[Check]) -> Buffer:
@@ -51,23 +55,25 @@ class Queue:
     def is_empty(self) -> bool:
         return len(self.ends) == 1
 
-    def take(self, columns: Columns) -> bool:
+    def try_append(self, columns: Columns) -> bool:
         """Take a batch that has our form, passes our checks and fits. Return whether it did."""
         truth = columns["y_true"]
         n_rows = len(truth) if type(truth) is _ARRAY else _count_rows(truth)
         start = self.ends[-1]
         if not 0 < n_rows <= MAX_BATCH_ROWS or start + n_rows > self.limit:
             return False
-        if not self._buffer.write(columns, start, n_rows):
+        if len(columns) != len(self._buffers):
             return False
+        for argument, buffer in self._buffers:
+            if not buffer.write(columns.get(argument), start, n_rows):
+                return False
         self.ends.append(start + n_rows)
         return True
 
     def joined(self, only_last: bool = False) -> Batch:
-        """Return the batches that wait as one batch, which shares our buffers."""
+        """Return the batches that wait, or only the last, as one batch that shares our buffers."""
         ends = self.ends[-2:] if only_last else self.ends
-        columns = self._buffer.read(ends)
-        assert isinstance(columns, dict)
+        columns = {argument: buffer.read(ends) for argument, buffer in self._buffers}
         steps = np.asarray(columns.pop("step")) if self._has_single_steps else None
         return Batch(columns, joined=JoinedUpdates(ends, steps))
 

@@ -24,8 +24,9 @@ _importing = threading.Lock()
 class Kernel(Generic[P, R]):
     """A hot loop. Call `.run`, which is rebound to the chosen form so that choosing is free."""
 
-    def __init__(self, plain: Callable[P, R]) -> None:
-        self.plain = plain
+    def __init__(self, plain: Callable[P, R], name: str | None = None) -> None:
+        """Its twin has the same name, or this one, in the module whose name ends in `_numba`."""
+        self.plain, self.name = plain, name or plain.__name__
         self.run: Callable[P, R] = self.choose_and_run
         backend.kernels.append(self)
 
@@ -34,7 +35,7 @@ class Kernel(Generic[P, R]):
         module = _import_uninterrupted(f"{self.plain.__module__}_numba")
         from .jit import passing_on_interrupts  # The twin's module has imported it, and Numba.
 
-        twin: Callable[P, R] = getattr(module, self.plain.__name__)
+        twin: Callable[P, R] = getattr(module, self.name)
         return passing_on_interrupts(twin)
 
     def choose_and_run(self, *args: P.args, **kwargs: P.kwargs) -> R:

@@ -5,8 +5,6 @@ import numpy as np
 from .arrays import Array, Floats, Ints
 from .backend import Kernel
 
-COPIED_TYPES = tuple(map(np.dtype, (np.float64, np.float32, np.int64, np.int32)))
-
 
 @Kernel
 def all_within(values: Floats, lowest: float, highest: float) -> bool:
@@ -20,13 +18,12 @@ def all_below(values: Ints, limit: int) -> bool:
     return bool(values.view(np.uint64).max() < limit)
 
 
-@Kernel
-def copy_floats(
-    values: Array, target: Floats, start: int, lowest: float, highest: float, exempt: float
+def copy_checking(
+    values: Array, target: Array, start: int, lowest: float, highest: float, exempt: float
 ) -> bool:
     """Copy a short vector to `start`. Return whether each value is in range, or is `exempt`.
 
-    The values have one of the `COPIED_TYPES`.
+    The target is float64 for floats. For integers it is int64, and the limits are integers too.
     """
     copy = target[start : start + len(values)]
     copy[...] = values
@@ -36,9 +33,8 @@ def copy_floats(
     return bool(((lowest <= copy) & (copy <= highest) | (copy == exempt)).all())
 
 
-@Kernel
-def copy_ints(
-    values: Array, target: Ints, start: int, lowest: int, highest: int, exempt: int
-) -> bool:
-    """Do for integers what `copy_floats` does."""
-    return copy_floats.plain(values, target, start, lowest, highest, exempt)  # type: ignore[arg-type]
+# A kernel for each type of values, since choosing among types would double the time of a call.
+COPY_KERNELS: dict[np.dtype[np.generic], Kernel[..., bool]] = {
+    np.dtype(name): Kernel(copy_checking, name=f"copy_{name}")
+    for name in ("float64", "float32", "int64", "int32")
+}

@@ -3,7 +3,7 @@
 from numba import types
 
 from .arrays import Array, Floats, Ints
-from .jit import FLOAT, FLOATS, INT, INTS, compiled, helper, reads, writes
+from .jit import FLOAT, FLOATS, INT, INTS, compiled, compiled_brief, reads, writes
 
 
 @compiled(FLOATS, FLOAT, FLOAT)
@@ -24,24 +24,19 @@ def all_below(values: Ints, limit: int) -> bool:
     return signs >= 0
 
 
-@helper()
-def _copy(values: Array, copy: Array, lowest: float, highest: float, exempt: float) -> bool:
-    count = 0
+def _copy_checking(
+    values: Array, target: Array, start: int, lowest: float, highest: float, exempt: float
+) -> bool:
+    count, copy = 0, target[start:]
     for i in range(len(values)):
         copy[i] = values[i]
         count += (lowest <= values[i]) & (values[i] <= highest) | (values[i] == exempt)
     return count == len(values)
 
 
-@compiled([FLOATS, reads(types.float32)], writes(FLOAT), INT, FLOAT, FLOAT, FLOAT, is_brief=True)
-def copy_floats(
-    values: Array, target: Floats, start: int, lowest: float, highest: float, exempt: float
-) -> bool:
-    return _copy(values, target[start:], lowest, highest, exempt)
-
-
-@compiled([INTS, reads(types.int32)], writes(INT), INT, INT, INT, INT, is_brief=True)
-def copy_ints(
-    values: Array, target: Ints, start: int, lowest: int, highest: int, exempt: int
-) -> bool:
-    return _copy(values, target[start:], lowest, highest, exempt)
+_TO_FLOATS = writes(FLOAT), INT, FLOAT, FLOAT, FLOAT
+_TO_INTS = writes(INT), INT, INT, INT, INT
+copy_float64 = compiled_brief(FLOATS, *_TO_FLOATS)(_copy_checking)
+copy_float32 = compiled_brief(reads(types.float32), *_TO_FLOATS)(_copy_checking)
+copy_int64 = compiled_brief(INTS, *_TO_INTS)(_copy_checking)
+copy_int32 = compiled_brief(reads(types.int32), *_TO_INTS)(_copy_checking)

@@ -44,22 +44,36 @@ def helper(fastmath: set[str] | bool = False) -> Callable[[F], F]:
     return cast(Callable[[F], F], numba.njit(fastmath=fastmath, **options))
 
 
-def compiled(*arguments: NumbaType, is_brief: bool = False) -> Callable[[F], F]:
-    """Compile a kernel for exactly these argument types, of which a list is a choice.
-
-    It releases the GIL, unless it is so brief that this would show. Then it cannot allocate.
-    """
+def compiled(*arguments: NumbaType) -> Callable[[F], F]:
+    """Compile a kernel, which releases the GIL, for these argument types. A list is a choice."""
     choices = [argument if type(argument) is list else [argument] for argument in arguments]
-    signatures = list(product(*choices))
 
     def compile_now(function: F) -> F:
-        options = {"nogil": not is_brief, "_nrt": not is_brief, "error_model": "numpy"}
-        try:
-            return cast(F, numba.njit(signatures, cache=True, **options)(function))
-        except (RuntimeError, OSError):  # Nowhere to write the cache, as in a read-only image.
-            return cast(F, numba.njit(signatures, **options)(function))
+        return cast(F, _compile(function, list(product(*choices)), nogil=True))
 
     return compile_now
+
+
+def compiled_brief(*arguments: NumbaType) -> Callable[[F], F]:
+    """Compile a kernel that is so brief that the cost of calling it matters most.
+
+    It keeps the GIL and cannot allocate. Nor does it look at the types of its arguments, so the
+    caller must make sure that they are exactly these.
+    """
+
+    def compile_now(function: F) -> F:
+        return cast(F, _compile(function, [arguments], _nrt=False).get_overload(arguments))
+
+    return compile_now
+
+
+def _compile(
+    function: Callable[..., object], signatures: list[tuple[NumbaType, ...]], **options: bool
+) -> NumbaType:
+    try:
+        return numba.njit(signatures, cache=True, error_model="numpy", **options)(function)
+    except (RuntimeError, OSError):  # Nowhere to write the cache, as in a read-only image.
+        return numba.njit(signatures, error_model="numpy", **options)(function)
 
 
 def passing_on_interrupts(kernel: F) -> F:

@@ -3,7 +3,7 @@
 from numba.extending import register_jitable
 
 from .arrays import Floats, Ints
-from .instructions_numba import greater, lesser
+from .instructions_numba import greater, lesser, use_widest_vectors
 from .jit import FLOAT, FLOATS, INTS, VECTORISED, compiled, helper, writes
 from .moments import combine
 from .sums_numba import CHUNK
@@ -14,6 +14,7 @@ register_jitable(combine)
 @helper(VECTORISED)
 def _summarise(x: Floats, y: Floats, weight: Floats) -> tuple[float, ...]:
     """Return the moments of some rows as `combine` takes them, in two passes."""
+    use_widest_vectors()
     total = sum_x = sum_y = 0.0
     lowest = highest = x[0]
     for i in range(len(x)):

@@ -3,6 +3,7 @@
 from numba.extending import register_jitable
 
 from .arrays import Floats, Ints
+from .instructions_numba import use_widest_vectors
 from .jit import FLOAT, FLOATS, INTS, VECTORISED, compiled, helper, writes
 from .sums import keep_if_within, two_sum
 
@@ -31,6 +32,7 @@ def _add_fields(sums: Floats, values: tuple[float, ...]) -> None:
 @helper(VECTORISED - {"nnan"})  # A NaN must reach the totals.
 def _errors(truth: Floats, pred: Floats, weight: Floats) -> tuple[float, ...]:
     """Return some rows' count, weight, absolute error, squared error and squared truth."""
+    use_widest_vectors()
     total = absolute = squared = truth_squared = 0.0
     for i in range(len(truth)):
         row_weight = weight[i] if len(weight) else 1.0

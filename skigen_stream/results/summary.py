@@ -108,7 +108,7 @@ def paired(
     if old is None or new is None:
         return []
     coarse, fine = sorted((old.folds, new.folds), key=lambda folds: folds.bits)
-    folds = coarse.holding(fine.firsts, coarse.size + fine.size)
+    folds = coarse.extended_for(fine.lowest_hashes, coarse.size + fine.size)
     site_pairs = [
         (site, candidate.sites[step][group])
         for step, groups in baseline.sites.items()
@@ -119,7 +119,7 @@ def paired(
 
     def lined_up(summary: Summary, sites: Ints) -> Summary:
         sources = sites[:, None] * summary.folds.size + np.arange(summary.folds.size)
-        targets = new_sites[:, None] * folds.size + folds.find(summary.folds.firsts)
+        targets = new_sites[:, None] * folds.size + folds.find(summary.folds.lowest_hashes)
         n_slots = len(candidate.counts) * folds.size
         return attrs.evolve(summary.pooled(sources.ravel(), targets.ravel(), n_slots), folds=folds)
 

@@ -77,8 +77,8 @@ def restore_index(index: SlotIndex, header: IndexHeader, keys: Ints) -> None:
     index.fold_assigner = FoldAssigner(index.fold_assigner.seed, header["salt"], header["n_dealt"])
 
     index.folds = folds = Folds.from_header(header["folds"])
-    if index.axes.seed is None:
-        folds_fit = not folds.is_dense and not len(folds.firsts)
+    if not index.axes.has_folds:
+        folds_fit = not folds.is_dense and not len(folds.lowest_hashes)
     else:
         folds_fit = folds.is_dense or not index.is_keyed
     require_intact(folds_fit, "its folds are malformed")

@@ -20,7 +20,7 @@ def restore_version_1(state: State, headers: list[ChannelHeader], read: ReadArra
     So it is read into a state that is laid out like that, from which our channels are filled.
     """
     old_plans = [plan._replace(needs=_without_fingerprint(plan.needs)) for plan in state.plans]
-    old_state = State.planned(AccumulatorPlan(old_plans, channel_key=attrgetter("reading_key")))
+    old_state = State.from_plan(AccumulatorPlan(old_plans, channel_key=attrgetter("reading_key")))
     for channel, header in zip(old_state.channels, headers, strict=True):
         _add_later_fields(header, channel)
     storage.restore(old_state, headers, read)
@@ -32,7 +32,7 @@ def restore_version_1(state: State, headers: list[ChannelHeader], read: ReadArra
     for channel in state.channels:
         source = old_channels[id(channel.plan.metrics[0])].copy()
         statistics = source.statistics_for(_without_fingerprint(channel.needs))
-        if source.schema and source.index and statistics and channel.axes.seed is not None:
+        if source.schema and source.index and statistics and channel.axes.has_folds:
             fingerprint = UnitFingerprint().blank(source.schema, len(source.counts))
             fingerprint.has_gaps = bool(source.index.usage.units_given)
             statistics.append(fingerprint)
@@ -48,6 +48,6 @@ def _add_later_fields(header: ChannelHeader, channel: Channel) -> None:
         return
     assert header["index"] is not None
     is_started = channel.index.is_keyed or header["schema"] is not None
-    has_folds = channel.axes.seed is not None and is_started
+    has_folds = channel.axes.has_folds and is_started
     header["index"]["folds"] = (Folds.dense(FEW_FOLDS) if has_folds else NO_FOLDS).to_header()
     header["index"]["per_given"] = None

@@ -17,6 +17,11 @@ class Axes:
     sources: tuple[Source, ...] = ()  # The heads and models that it is for, from the outermost in.
 
     @property
+    def has_folds(self) -> bool:
+        """Return whether rows are divided at random, for an interval or a test."""
+        return self.seed is not None
+
+    @property
     def is_keyed(self) -> bool:
         """Return whether rows go to a site by their group or their step."""
         return self.max_groups is not None or self.window is not None
@@ -24,7 +29,7 @@ class Axes:
     @property
     def is_sliced(self) -> bool:
         """Return whether it has groups, steps or folds."""
-        return self.is_keyed or self.seed is not None
+        return self.is_keyed or self.has_folds
 
     @property
     def has_slots(self) -> bool:

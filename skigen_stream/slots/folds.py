@@ -37,7 +37,7 @@ class Folds:
         return cls(limit.bit_length() - 1)
 
     @cached
-    def firsts(self) -> Array:
+    def lowest_hashes(self) -> Array:
         """Return each fold's lowest hash, in order."""
         if self._occupied is not None:
             return self._occupied
@@ -49,7 +49,7 @@ class Folds:
             return (hashes >> np.uint64(64 - self.bits)).view(np.int64)
         return self._table.find(_prefixes(hashes, self.bits).view(np.int64)[:, None])[0]
 
-    def holding(self, hashes: Array, limit: int, bits: int = 64) -> "Folds":
+    def extended_for(self, hashes: Array, limit: int, bits: int = 64) -> "Folds":
         """Return the finest folds that hold all our hashes and these too.
 
         There are at most `limit` of them, and their prefixes have at most `bits` bits.
@@ -57,7 +57,7 @@ class Folds:
         new = NO_HASHES if self.is_dense else hashes[self.find(hashes) < 0]
         if not len(new) and self.size <= limit and self.bits <= bits:
             return self
-        known = np.sort(np.concatenate([self.firsts, new]))
+        known = np.sort(np.concatenate([self.lowest_hashes, new]))
         bits = min(bits, self.bits)
         if len(known) > limit:
             # Neighbours share a fold unless the prefix reaches the highest bit in which they
@@ -71,12 +71,15 @@ class Folds:
     @cached
     def _table(self) -> KeyTable:
         table = KeyTable(1)
-        table.add(self.firsts.view(np.int64)[:, None])
+        table.add(self.lowest_hashes.view(np.int64)[:, None])
         table.find(table.keys)  # This builds its hash table now, as threads may share it.
         return table
 
     def to_header(self) -> FoldsHeader:
-        return {"bits": self.bits, "occupied": None if self.is_dense else self.firsts.tolist()}
+        return {
+            "bits": self.bits,
+            "occupied": None if self.is_dense else self.lowest_hashes.tolist(),
+        }
 
     @classmethod
     def from_header(cls, header: FoldsHeader) -> "Folds":

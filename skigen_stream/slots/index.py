@@ -1,6 +1,10 @@
 """Maps groups, steps and folds to slots.
 
-A site is one combination of group and step. It has one slot, or one for each fold.
+A site is one combination of group and step. It has one slot, or one for each fold. A fold is a
+random share of the rows, which the jackknife leaves out to find a confidence interval.
+
+Two things keep rows together. An item, such as an image or a query, is rows that are scored as one;
+`per=` names it. A unit, such as a patient, is rows that must share a fold; `units=` names it.
 """
 
 import copy
@@ -50,7 +54,7 @@ class SlotIndex:
         self.fold_assigner = FoldAssigner(axes.seed or 0)
         self.encoders: list[KeyEncoder] = []  # One for each column of groups, once those are known.
         self.folds = NO_FOLDS
-        if self.is_keyed and axes.seed is not None:
+        if self.is_keyed and axes.has_folds:
             self.folds = Folds.dense(axes.max_folds or FEW_FOLDS)
         self._start_tables()
 
@@ -154,7 +158,7 @@ class SlotIndex:
         selection = rows.selection.by_sample()
         self._read_units_and_items(rows, selection)
         if not self.is_keyed:
-            if self.axes.seed is None:
+            if not self.axes.has_folds:
                 return SlottedRows(rows)
             return SlottedRows(rows, *self._assign_folds(rows, max_folds))
 
@@ -165,7 +169,7 @@ class SlotIndex:
                 return None
             if not is_current.all():
                 rows, keys = rows.take(is_current), keys[is_current]
-        if self.axes.seed is None:
+        if not self.axes.has_folds:
             return SlottedRows(rows, self._open_sites(keys))
         folds, _ = self._assign_folds(rows, max_folds)
         return SlottedRows(rows, self._open_sites(keys) * self.n_folds + folds)
@@ -190,6 +194,7 @@ class SlotIndex:
             for name, encoder in zip(names, self.encoders, strict=False)
         }
         if rows.items is not None and not self.usage.per_given:
+            # Note any key that differs within an item: its pieces could not be pooled again.
             self.usage = self.usage.joined(cuts_in(rows.items, tokens, steps.by_sample))
         columns = list(tokens.values())
         if steps.by_sample is not None:
@@ -211,11 +216,11 @@ class SlotIndex:
             if rows.items is not None:
                 hashes = assigner.hashes(n_units)[rows.items]
             elif self.folds.is_dense:
-                self.folds = self.folds.holding(NO_HASHES, max_folds)
+                self.folds = self.folds.extended_for(NO_HASHES, max_folds)
                 return assigner.assign(n_units, self.folds)
             else:
                 hashes = assigner.hashes(n_units)
-        self.folds = self.folds.holding(hashes, max_folds)
+        self.folds = self.folds.extended_for(hashes, max_folds)
         return self.folds.find(hashes), None
 
     # Taking in another index: first `start_merge`, and then `merge_sites`
@@ -225,8 +230,9 @@ class SlotIndex:
         usage = other.usage
         if self.axes.window is None:
             usage = attrs.evolve(usage, steps_given=None, latest_step=None, latest_cut_step=None)
-        if self.axes.seed is None:
+        if not self.axes.has_folds:
             usage = attrs.evolve(usage, units_given=None)
+        # In `group_names`, None is no groups yet, and () is a single column without a name.
         if self.axes.max_groups is None:
             usage = attrs.evolve(usage, group_names=None, cutting_columns=frozenset())
         elif columns is not None and usage.group_names is not None:
@@ -253,9 +259,10 @@ class SlotIndex:
         our_folds = np.zeros(other.n_folds, np.int64)
         if len(sites) and self.is_keyed:
             our_sites = self._open_sites(self._translated_keys(other, sites, columns))
-        if len(sites) and self.axes.seed is not None:
-            hashes = other.folds.firsts ^ np.uint64(flipped_bits)
-            self.folds = self.folds.holding(hashes, max_folds, other.folds.bits)
+        if len(sites) and self.axes.has_folds:
+            # Flipping bits shuffles their folds, which keeps them independent of ours.
+            hashes = other.folds.lowest_hashes ^ np.uint64(flipped_bits)
+            self.folds = self.folds.extended_for(hashes, max_folds, other.folds.bits)
             our_folds = self.folds.find(hashes)
         return (our_sites[:, None] * self.n_folds + our_folds).ravel()
 
@@ -289,7 +296,7 @@ class SlotIndex:
         n_before = self._sites.size
         sites = self._sites.number(keys)
         if self._sites.size > n_before:
-            self._count_groups_of(self.keys[n_before:])
+            self._register_groups_of(self.keys[n_before:])
             if self.has_too_many_groups():
                 raise InputError(
                     f"That would make {self._n_groups_in_window():,} groups, and max_groups is "
@@ -301,9 +308,9 @@ class SlotIndex:
     def load_sites(self, keys: Ints) -> None:
         """Give an empty index these distinct sites, in this order."""
         self._sites.add(keys)
-        self._count_groups_of(keys)
+        self._register_groups_of(keys)
 
-    def _count_groups_of(self, new_keys: Ints) -> None:
+    def _register_groups_of(self, new_keys: Ints) -> None:
         if self.encoders and self._groups is not self._sites:
             self._groups.number(np.ascontiguousarray(new_keys[:, :-1]))
 

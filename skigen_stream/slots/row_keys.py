@@ -37,7 +37,7 @@ def usage_of(batch: Batch, axes: Axes, has_rows: bool, steps: Steps) -> StreamUs
     return StreamUsage(
         group_names=group_names,
         steps_given=None if steps.latest is None else _has_steps(batch),
-        units_given=batch.has("units") if has_rows and axes.seed is not None else None,
+        units_given=batch.has("units") if has_rows and axes.has_folds else None,
         latest_step=steps.latest,
         per_given=batch.has("per") if has_rows and axes.by_item else None,
     )
@@ -87,10 +87,12 @@ def read_steps(batch: Batch, selection: Selection | None, next_default_step: int
 
 def _whole_steps(selection: Selection, steps: Column) -> Ints:
     if steps.names is not None:
-        selection.enforce("step", _STEP, np.zeros(selection.n_samples, bool), steps.objects())
+        selection.require_all_to_pass(
+            "step", _STEP, np.zeros(selection.n_samples, bool), steps.objects()
+        )
     if steps.null is not None or steps.values.dtype.kind != "i":
         is_whole = _STEP.is_in_range(steps.filled().astype(np.float64))
-        selection.enforce("step", _STEP, is_whole, steps.objects())
+        selection.require_all_to_pass("step", _STEP, is_whole, steps.objects())
     return np.ascontiguousarray(steps.values, np.int64)
 
 
@@ -100,7 +102,7 @@ def read_ids(selection: Selection, argument: str) -> Ints:
     if ids.is_float:
         selection.note_checked(argument, (_ID,))
     if (missing := ids.missing()) is not None:
-        selection.enforce(argument, _ID, ~missing, ids.objects())
+        selection.require_all_to_pass(argument, _ID, ~missing, ids.objects())
     return key_numbers(ids)
 
 
@@ -111,7 +113,7 @@ def whole_items(selection: Selection, units: Ints | None) -> Ints:
         raise InputError("Each row would be an item of its own.", Remedy.PER, padded)
     items = selection.rows_of_samples()
     if units is not None and len(selection.batch.typed("units").shape) > 1:
-        selection.batch.log.note_undeclared_rule()
+        selection.batch.log.forbid_queueing()
         if differs_within_item(units, items).any():
             raise InputError(SPLIT_ITEM)
     return items

@@ -1,4 +1,8 @@
-"""Adds a batch to one channel: it is read, its rows get slots, and each statistic takes them."""
+"""Adds a batch to one channel: it is read, its rows get slots, and each statistic takes them.
+
+A channel is the statistics that are fed by one reading of the batch. A slot is one entry along
+their first axis, such as one group's.
+"""
 
 from collections.abc import Iterable, Sequence
 
@@ -12,7 +16,7 @@ from ..statistics.base import Block, Statistic
 from ..statistics.undo import Undo
 from .channel import Channel
 from .fold_budget import max_folds, move_to_new_folds
-from .merging import evict_if_due, evict_to_make_room
+from .merging import drop_expired_steps_if_due, drop_expired_steps_to_make_room
 from .reading import read_rows
 
 # Statistics get up to this many values at a time, which bounds their scratch memory.
@@ -34,7 +38,8 @@ def add_batch(channel: Channel, batch: Batch, undo: Undo, defer_range_check: boo
             name_part(error, [source.key for source in sources], [*map(str, sources)])
         raise
     if rows is None and part is not None and not channel.reader.counts_omitted:
-        batch.log.note_undeclared_rule()  # Without rows, the reader has not tried all its rules.
+        # Without rows, not all checks have run, so a queue cannot be modelled on this batch.
+        batch.log.forbid_queueing()
 
 
 def _add_to_only_slot(
@@ -44,12 +49,12 @@ def _add_to_only_slot(
     rows = read_rows(channel, batch, part, may_defer)
     if rows is None:
         return None
-    if rows.limit is None:
+    if rows.unchecked_limit is None:
         channel.resize(rows.schema, undo)
         statistics = channel.statistics
     elif (checker := _add_while_checking_range(channel, rows, undo)) is not None:
         statistics = [statistic for statistic in channel.statistics if statistic is not checker]
-    else:
+    else:  # Nothing has vouched for the range, so read again with all checks on.
         return _add_to_only_slot(channel, batch, part, undo, defer_range_check=False)
     _add_rows(channel, statistics, SlottedRows(rows), undo)
     return rows
@@ -69,7 +74,7 @@ def _add_to_slots(channel: Channel, batch: Batch, part: Batch | None, undo: Undo
     assert channel.index is not None
     steps = channel.index.start_batch(part or batch, rows, undo)  # Even without rows.
     if rows is not None:
-        evict_to_make_room(channel, n_new_items=len(rows.truth))
+        drop_expired_steps_to_make_room(channel, n_new_items=len(rows.truth))
         old_folds = channel.folds
         fold_limit = max_folds(channel, rows.schema, len(rows.truth))
         slotted = channel.index.assign_slots(rows, steps, fold_limit, undo)
@@ -77,7 +82,7 @@ def _add_to_slots(channel: Channel, batch: Batch, part: Batch | None, undo: Undo
         channel.resize(rows.schema, undo)
         if slotted is not None:
             _add_rows(channel, channel.statistics, slotted, undo)
-    evict_if_due(channel)
+    drop_expired_steps_if_due(channel)
     return rows
 
 
@@ -106,7 +111,7 @@ def _count_rows(channel: Channel, slotted: SlottedRows, undo: Undo) -> None:
 
 
 def _blocks_of(slotted: SlottedRows, n_slots: int, keep_whole: bool) -> Iterable[Block]:
-    """Cut the rows into blocks, unless `keep_whole`, which saves an item from being cut in two."""
+    """Cut the rows into blocks, unless `keep_whole`: an image or a query must not be cut."""
     rows, slots, by_slot = slotted
     if keep_whole or rows.pred.size <= _BLOCK_VALUES:
         return [Block(rows, slots, n_slots, by_slot)]

@@ -16,7 +16,7 @@ def max_folds(channel: Channel, schema: Schema | None, n_new_rows: int) -> int:
     axes = channel.axes
     if axes.max_folds is not None:
         return axes.max_folds
-    if axes.seed is None or axes.is_keyed:
+    if not axes.has_folds or axes.is_keyed:
         return FEW_FOLDS
     if schema is None or channel.reader.is_skipped(schema):
         return MANY_FOLDS
@@ -34,7 +34,7 @@ def move_to_new_folds(channel: Channel, old_folds: Folds) -> None:
         return
     old_slots = channel.counts.nonzero()[0]
     sites, fold_in_site = np.divmod(old_slots, old_folds.size)
-    new_slots = sites * new_folds.size + new_folds.find(old_folds.firsts)[fold_in_site]
+    new_slots = sites * new_folds.size + new_folds.find(old_folds.lowest_hashes)[fold_in_site]
 
     n_sites = len(channel.counts) // old_folds.size
     counts = np.zeros(n_sites * new_folds.size, np.int64)

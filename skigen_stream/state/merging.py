@@ -1,4 +1,9 @@
-"""Merges one channel into another. Pooling and eviction are merges into an empty channel."""
+"""Merges one channel into another. Pooling and eviction are merges into an empty channel.
+
+A channel is the statistics that are fed by one reading of a batch. Its axes are the groups, steps
+and folds that its wrappers ask for. A site is one group at one step, and has a slot in the
+statistics for each fold, which is a random share of the rows for confidence intervals.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -47,9 +52,10 @@ def merge_channel(ours: Channel, other: Channel, undo: Undo, pooling: Pooling = 
     if len(sources):
         undo.keep_entries(ours.counts, targets)
         np.add.at(ours.counts, targets, other.counts[sources])
+        # An optional metric that was never given scores has rows, but no statistics.
         for statistic, added in zip(ours.statistics, other.statistics, strict=False):
             statistic.merge(added, sources, targets, undo)
-    evict_if_due(ours)
+    drop_expired_steps_if_due(ours)
 
 
 def _merge_indexes(
@@ -61,7 +67,9 @@ def _merge_indexes(
     ours.index.start_merge(other.index, pooling.columns, undo)
     if ours.axes.window is not None and len(sites):
         sites = sites[ours.index.in_window(other.index.keys[sites])]
-        evict_to_make_room(ours, n_new_items=sum(items.n_items for items in open_items(other)))
+        drop_expired_steps_to_make_room(
+            ours, n_new_items=sum(items.n_items for items in open_items(other))
+        )
     sources, old_folds = _slots_of(other, sites), ours.folds
     fold_limit = max_folds(ours, schema, int(other.counts[sources].sum()))
     targets = ours.index.merge_sites(other.index, sites, pooling.columns, fold_limit, undo)
@@ -104,7 +112,7 @@ def pooled_channel(channel: Channel, axes: Axes) -> Channel:
 # Steps that have left the window are only ignored at first. Evicting them copies the channel.
 
 
-def evict_if_due(channel: Channel) -> None:
+def drop_expired_steps_if_due(channel: Channel) -> None:
     """Evict the steps that have left the window, once the sites have grown by half again."""
     index = channel.index
     if index is None or index.axes.window is None:
@@ -113,7 +121,7 @@ def evict_if_due(channel: Channel) -> None:
         _evict(channel)
 
 
-def evict_to_make_room(channel: Channel, n_new_items: int) -> None:
+def drop_expired_steps_to_make_room(channel: Channel, n_new_items: int) -> None:
     """Evict them now, if their items might otherwise count against `max_items`."""
     if channel.axes.window is None or not channel.axes.by_item:
         return

@@ -118,7 +118,7 @@ def _unused_arguments(metrics: Sequence[MetricPlan]) -> dict[str, str]:
         unused["groups"] = "Wrap the metric in Grouped"
     if all(plan.axes.window is None for plan in metrics):
         unused["step"] = "Wrap the metric in Windowed"
-    if all(plan.axes.seed is None for plan in metrics):
+    if all(not plan.axes.has_folds for plan in metrics):
         unused["units"] = "Wrap the metric in ConfidenceInterval or Comparison"
     if not any(plan.axes.by_item for plan in metrics):
         unused["per"] = "Wrap the metric in Averaged"

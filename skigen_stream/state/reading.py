@@ -48,4 +48,4 @@ def _pair_with_baseline(channel: Channel, batch: Batch, rows: Rows | None) -> No
     if rows is not None and channel.reader.ignore_index is not None:
         has_own_truth = rows.selection.batch.arguments["y_true"] is not batch.arguments["y_true"]
         if has_own_truth:  # In a later batch, the models might ignore different rows.
-            batch.log.note_undeclared_rule()
+            batch.log.forbid_queueing()

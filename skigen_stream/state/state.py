@@ -14,7 +14,7 @@ from ..statistics.base import Statistic
 from ..statistics.undo import Undo
 from .adding import add_batch
 from .channel import Channel
-from .merging import EVERYTHING, Pooling, evict_if_due, merge_channel
+from .merging import EVERYTHING, Pooling, drop_expired_steps_if_due, merge_channel
 from .plan import AccumulatorPlan, MetricPlan
 
 LARGE_STATE_BYTES = 10**9
@@ -29,12 +29,12 @@ class State:
 
     def __init__(self, plan: AccumulatorPlan, channels: list[Channel]) -> None:
         self.plan, self.channels = plan, channels
-        self._has_warned_of_size = not plan.has_slots
+        self._has_warned_of_size = not plan.has_slots  # Without groups or steps, it stays small.
 
     @classmethod
-    def planned(cls, plan: AccumulatorPlan) -> "State":
+    def from_plan(cls, plan: AccumulatorPlan) -> "State":
         """Return an empty state."""
-        backend.start()
+        backend.start()  # A bad setting of it must fail now, and not in the middle of an update.
         return cls(plan, [Channel(channel_plan) for channel_plan in plan.channels])
 
     @property
@@ -43,7 +43,10 @@ class State:
 
     @cached
     def known_to_match(self) -> "WeakSet[State]":
-        """For an accumulator's empty state: those of others whose settings were found to match."""
+        """Remembers which accumulators have the same settings, so that merges compare them once.
+
+        Each accumulator is known here by the empty state that it keeps as a template.
+        """
         return WeakSet()
 
     # Other states like it
@@ -54,19 +57,21 @@ class State:
         return twin
 
     def blank(self) -> "State":
+        """Return a state with our plan that has seen nothing."""
         return State(self.plan, [channel.blank() for channel in self.channels])
 
     def copy(self) -> "State":
         return State(self.plan, [channel.copy() for channel in self.channels])
 
     def empty_like(self) -> "State":
-        """Return an empty state that reads a batch exactly as we would."""
+        """Return a state without rows that knows our labels and layout, and our next step."""
         return self.with_channels([channel.empty_like() for channel in self.channels])
 
-    def showing(self, sources: Iterable[tuple["State", MetricPlan]]) -> "State":
+    def view_of(self, sources: Iterable[tuple["State", MetricPlan]]) -> "State":
         """Return a state in which each of our metrics shares the live statistics of another.
 
-        `sources` has that other metric, and the state that it is in, for each of ours in turn.
+        That is how a set's member is read without a copy. `sources` has that other metric, and the
+        state that it is in, for each of ours in turn. It may go on to further metrics.
         """
         shown = self.blank()
         found: dict[Channel, dict[Statistic, Statistic]] = {
@@ -81,8 +86,11 @@ class State:
             channel.share(source, [by_need[need] for need in channel.needs if need in by_need])
         return shown
 
-    def filled_like(self, other: "State") -> "State":
-        """Return a state with our plan, and the contents of one that may lack our functions."""
+    def with_contents_of(self, other: "State") -> "State":
+        """Return a state with our plan and the other's rows.
+
+        A state that was loaded from a file lacks the user's functions, which our plan has.
+        """
         filled = self.blank()
         for ours, theirs in zip(filled.channels, other.channels, strict=True):
             ours.share(theirs, theirs.statistics)
@@ -148,7 +156,7 @@ class State:
             if index.usage.latest_step != leader.latest_step:
                 undo.keep_attributes(channel)
                 index.note_usage(news, undo)
-                evict_if_due(channel)
+                drop_expired_steps_if_due(channel)
 
     def merge(self, other: "State", undo: Undo, pooling: Pooling = EVERYTHING) -> None:
         """Add a state whose metrics match ours, pooled over any wrappers that we lack."""

@@ -167,7 +167,7 @@ class Statistic:
         raise NotImplementedError
 
     def add_if_within(self, rows: Rows, undo: Undo) -> bool:
-        """Add unweighted vectors to the only slot, if doing so proves them within `rows.limit`.
+        """Add unweighted vectors to the only slot, if that proves them within their limit.
 
         That saves a pass over memory. Declining is always allowed, and changes nothing.
         """

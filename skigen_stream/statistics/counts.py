@@ -239,7 +239,7 @@ class ClassCounts(Tally):
 
     def add_if_within(self, rows: Rows, undo: Undo) -> bool:
         truth, counts = rows.truth, self.counts
-        if counts.shape[1] - 1 != rows.limit or not suits_pair_table(counts, len(truth)):
+        if counts.shape[1] - 1 != rows.unchecked_limit or not suits_pair_table(counts, len(truth)):
             return False
         undo.keep_entries(counts)
         return count_outcomes_within.run(counts, truth, rows.pred)

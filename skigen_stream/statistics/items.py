@@ -106,7 +106,7 @@ class FinishedItems(Sums):
         if batch.has("per"):
             return
         if self.refuses_items:
-            batch.log.note_undeclared_rule()
+            batch.log.forbid_queueing()
         items = block.shared.get(self.needs)
         if not isinstance(items, Items):
             items = block.shared[self.needs] = _whole_items(block, self.needs)
@@ -206,7 +206,7 @@ class OpenItems(Statistic):
         slots = np.zeros(len(rows.items), np.int64) if block.slots is None else block.slots
         items = self._open_items(slots, rows.items, undo)
         if rows.units is not None and batch.has("units"):
-            batch.log.note_undeclared_rule()
+            batch.log.forbid_queueing()
             self._set_units(items, rows.units.view(np.int64), undo)
         by_item = Block(rows, items, len(self._counts))
         _add_to_items(self._by_item, self._counts, self._weight_sums, by_item, undo)

@@ -104,7 +104,9 @@ class Errors(Sums):
 
     def add_if_within(self, rows: Rows, undo: Undo) -> bool:
         undo.keep_entries(self.sums)
-        return add_errors_within.run(self.sums[0], rows.truth, rows.pred, rows.limit or 0.0)
+        return add_errors_within.run(
+            self.sums[0], rows.truth, rows.pred, rows.unchecked_limit or 0.0
+        )
 
     def add_partial(self, part: Floats) -> None:
         """Add the four totals that a device has reduced."""

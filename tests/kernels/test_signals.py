@@ -37,9 +37,9 @@ def interrupt(work, seconds, exception):
         signal.signal(signal.SIGALRM, previous)
 
 
-@pytest.mark.parametrize("kernel", chosen_backend.kernels, ids=lambda kernel: kernel.plain.__name__)
+@pytest.mark.parametrize("kernel", chosen_backend.kernels, ids=lambda kernel: kernel.name)
 def test_every_kernel_passes_on_what_a_handler_raises(kernel):
-    name = kernel.plain.__name__
+    name = kernel.name
     if name == "insert_keys":
         arguments = np.full(1024, -1, np.int32), np.arange(200)[:, None].copy(), 0
     else:

@@ -130,6 +130,16 @@ def count_inside(rng):
     return arguments[0], arguments[3], scores(rng), rng.integers(0, 2, N)
 
 
+def floats_to_copy(rng, dtype):
+    values = rng.choice([0, 1, 1, 0.5, 2, 3, np.nan], 2).astype(dtype)
+    return values, np.zeros(5), 2, 0.0, 1.0, 2.0
+
+
+def ints_to_copy(rng, dtype):
+    values = rng.choice([0, 1, 1, -100, -1, 2], 2).astype(dtype)
+    return values, np.zeros(5, np.int64), 2, int(rng.integers(2)), 1, -100
+
+
 ARGUMENTS = {
     "copy_ranges": copy_ranges,
     "doubled_pairs_in_order": lambda rng: (np.sort(scores(rng)), np.sort(scores(rng)[:999])),
@@ -139,14 +149,10 @@ ARGUMENTS = {
     "total_odds_against": logits_and_best,
     "best_class_channels_first": planes,
     "merge_top": merge_top,
-    "copy_floats": lambda rng: (
-        rng.choice([0, 1, 1, 0.5, 2, 3, np.nan], 2).astype(rng.choice(["f4", "f8"])),
-        *(np.zeros(5), 2, 0.0, 1.0, 2.0),
-    ),
-    "copy_ints": lambda rng: (
-        rng.choice([0, 1, 1, -100, -1, 2], 2).astype(rng.choice(["i4", "i8"])),
-        *(np.zeros(5, np.int64), 2, int(rng.integers(2)), 1, -100),
-    ),
+    "copy_float64": lambda rng: floats_to_copy(rng, np.float64),
+    "copy_float32": lambda rng: floats_to_copy(rng, np.float32),
+    "copy_int64": lambda rng: ints_to_copy(rng, np.int64),
+    "copy_int32": lambda rng: ints_to_copy(rng, np.int32),
     "scatter": lambda rng: (rng.integers(0, 99, N), rng.permutation(N).astype(np.uint32)),
     "partition": lambda rng: (rng.integers(0, 300, N), 70_000),
     "add_at": lambda rng: (np.zeros((9, 2)), rng.integers(0, 8, N), rng.random(N)),
@@ -180,13 +186,13 @@ ARGUMENTS = {
 @pytest.mark.parametrize(
     "kernel",
     [k for k in backend.kernels if k is not hashing.insert_keys],
-    ids=lambda k: k.plain.__name__,
+    ids=lambda k: k.name,
 )
 def test_twins_agree(kernel):
     for seed in range(12):
         outcomes = []
         for form in (kernel.plain, kernel.compiled()):
-            arguments = copy.deepcopy(ARGUMENTS[kernel.plain.__name__](np.random.default_rng(seed)))
+            arguments = copy.deepcopy(ARGUMENTS[kernel.name](np.random.default_rng(seed)))
             result = form(*arguments)
             outcomes.append(
                 [
@@ -202,7 +208,7 @@ def test_twins_agree(kernel):
             )
         for plain, compiled in zip(*outcomes, strict=True):
             np.testing.assert_allclose(
-                compiled, plain, rtol=1e-13, atol=1e-11 * ("add" in kernel.plain.__name__)
+                compiled, plain, rtol=1e-13, atol=1e-11 * ("add" in kernel.name)
             )
 
 

@@ -22,20 +22,20 @@ def test_any_split_gives_the_longest_prefixes_that_fit(n_units):
     for order, n_parts in ((hashes, 1), (hashes[::-1].copy(), min(n_units, 7))):
         folds = NO_FOLDS
         for part in np.array_split(order, n_parts):
-            folds = folds.holding(part, limit)
+            folds = folds.extended_for(part, limit)
         assert (folds.bits, folds.size) == (bits, len(possible))
         assert folds.find(hashes).tolist() == [possible.index(prefix) for prefix in wanted]
 
 
 def test_a_unit_that_has_not_been_seen_has_no_fold():
     hashes = unit_hashes(np.arange(6), seed=0)
-    assert NO_FOLDS.holding(hashes[:5], 16).find(hashes)[-1] == -1
+    assert NO_FOLDS.extended_for(hashes[:5], 16).find(hashes)[-1] == -1
 
 
 @pytest.mark.parametrize("n_units", [5, 500])
 def test_a_header_gives_the_same_folds(n_units):
     hashes = unit_hashes(np.arange(n_units), seed=1)
-    folds = NO_FOLDS.holding(hashes, 16)
+    folds = NO_FOLDS.extended_for(hashes, 16)
     loaded = Folds.from_header(json.loads(json.dumps(folds.to_header())))
     assert loaded.find(hashes).tolist() == folds.find(hashes).tolist()
 

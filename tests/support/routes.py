@@ -46,7 +46,7 @@ def watch(monkeypatch):
 
         monkeypatch.setattr(owner, attribute, counted)
 
-    spy("queued", Queue, "take")
+    spy("queued", Queue, "try_append")
     spy("blocks", intake, "with_blocks_added")
     spy("threads", blocks, "_add_on_threads")
     spy("device", device, "start_transfer")
