@@ -26,7 +26,7 @@ def test_a_frame_with_empty_and_one_class_partitions(to_spark):
     clusters.assert_equals_one_process(
         accumulate(clusters.metric(), rows, **clusters.COLUMNS), table
     )
-    assert accumulate(clusters.metric(), rows.unchecked_limit(0), **clusters.COLUMNS).n_samples == 0
+    assert accumulate(clusters.metric(), rows.limit(0), **clusters.COLUMNS).n_samples == 0
 
 
 def test_bad_input(to_spark):
