@@ -99,7 +99,11 @@ def _require_same_units(first: Channel, second: Channel) -> None:
     if not first.statistics or not second.statistics:
         return
     by_step, needs = first.axes.window is not None, [UnitFingerprint()]
-    old, new = paired(Readout(first, by_step), Readout(second, by_step), needs, needs)
+    baseline, candidate = Readout(first, by_step), Readout(second, by_step)
+    old, new = baseline.summary(needs), candidate.summary(needs)
+    assert old is not None
+    assert new is not None
+    old, new = paired(baseline, candidate, old, new)
     old_units, new_units = old.statistic(UnitFingerprint), new.statistic(UnitFingerprint)
     units_are_known = not (old_units.has_gaps or new_units.has_gaps)
     is_same = first.n_samples() == second.n_samples() and np.array_equal(old.counts, new.counts)

@@ -6,11 +6,14 @@ import numpy as np
 
 from ..kernels.arrays import Array, Bools, Floats, Ints
 from ..metrics.base import Metric
+from ..metrics.ranking.base import AreaMetric
 from ..results.summary import Summary
 from ..results.values import Values
+from .areas import areas_without_each_fold
 from .student import critical_value
 
-_FOLDS_AT_ONCE = 64  # For histograms, each of whose replicates is as large as the whole.
+# Of replicates of a statistic that keeps scores or labels, each of which is as large as the whole.
+_BYTES_AT_ONCE = 2**23
 
 
 class Replicates(NamedTuple):
@@ -54,12 +57,10 @@ def jackknife(metric: Metric, folds: Summary, n_folds: int) -> Replicates:
     whole = pool_consecutive(folds, n_folds)
     values = metric._evaluate(whole)
     counts = folds.counts.reshape(-1, n_folds)
-    width = max(1 << (n_folds - 1).bit_length(), 2)
-    if width != n_folds:  # Pad each site with empty folds, up to a power of two.
-        slots = np.arange(len(folds.counts))
-        folds = folds.pooled(slots, slots // n_folds * width + slots % n_folds, len(counts) * width)
-    padded = _values_without_each(metric, folds, width)
-    data = padded.reshape(-1, width, *values.data.shape[1:])[:, :n_folds]
+    if isinstance(metric, AreaMetric) and metric.average != "samples":
+        data = areas_without_each_fold(metric, folds, whole, n_folds)
+    else:
+        data = _values_without_each_fold(metric, folds, n_folds)
     if metric._is_sum:  # Scaled back to all rows, so that the sizes of the folds add no variance.
         data = data * whole.counts[:, None] / (whole.counts[:, None] - counts)
     return Replicates(values, whole, data, counts > 0)
@@ -71,21 +72,37 @@ def pool_consecutive(summary: Summary, size: int) -> Summary:
     return summary.pooled(slots, slots // size, len(slots) // size)
 
 
+def _values_without_each_fold(metric: Metric, folds: Summary, n_folds: int) -> Floats:
+    """Return the replicates of any metric, by merging the other folds for each."""
+    width = max(1 << (n_folds - 1).bit_length(), 2)
+    if width != n_folds:  # Pad each site with empty folds, up to a power of two.
+        slots = np.arange(len(folds.counts))
+        n_padded = len(slots) // n_folds * width
+        folds = folds.pooled(slots, slots // n_folds * width + slots % n_folds, n_padded)
+    padded = _values_without_each(metric, folds, width)
+    return padded.reshape(-1, width, *padded.shape[1:])[:, :n_folds]
+
+
 def _values_without_each(metric: Metric, folds: Summary, width: int) -> Floats:
     """Return, for each slot, the metric's value on the other `width - 1` folds of its site."""
-    keeps_scores = any(statistic.keeps_scores for statistic in folds.statistics)
-    if width <= _FOLDS_AT_ONCE or not keeps_scores:
+    n_slots = len(folds.counts)
+    n_bytes = sum(statistic.nbytes for statistic in folds.statistics if statistic.keeps_scores)
+    n_at_once = _BYTES_AT_ONCE * (n_slots // width) // max(n_bytes, 1)
+    if n_at_once >= n_slots:
         return metric._evaluate(_leave_each_out(folds, width)).data
 
-    # One block of folds at a time: a replicate is the rest of its block, and all other blocks.
-    size = _FOLDS_AT_ONCE
-    other_blocks = _leave_each_out(pool_consecutive(folds, size), width // size)
-    positions = np.arange(size)
+    # One block of slots at a time. A power of two of them is whole sites, or else part of one.
+    size = max(1 << n_at_once.bit_length() >> 1, 2)
     parts = []
-    for block in range(len(folds.counts) // size):
-        block_folds = folds.pooled(block * size + positions, positions, size)
-        replicates = _leave_each_out(block_folds, size)
-        replicates.plus(other_blocks, np.full(size, block), positions)
+    for first in range(0, n_slots, size):
+        positions = np.arange(min(size, n_slots - first))
+        block = folds.pooled(first + positions, positions, len(positions))
+        replicates = _leave_each_out(block, min(size, width))
+        if size < width:
+            site = np.arange(width) + first // width * width
+            outside = site[(site < first) | (site >= first + size)]
+            rest = folds.pooled(outside, np.zeros(len(outside), np.int64), 1)
+            replicates.plus(rest, np.zeros(size, np.int64), positions)
         parts.append(metric._evaluate(replicates).data)
     return np.concatenate(parts)
 

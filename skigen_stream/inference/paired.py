@@ -1,6 +1,7 @@
 """The paired test: the jackknife of the difference between two models, fold by fold."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,20 +25,37 @@ _MAKE_EQUAL = "Give both the same sample_weight, and undefined items a value wit
 NO_DIFFERENCE = Difference(*[math.nan] * len(Difference._fields))
 
 
+class _Model(NamedTuple):
+    """What the test needs of one model."""
+
+    folds: Summary
+    replicates: Replicates
+    digests: list[Floats]  # One for each statistic.
+
+
+def _model_of(metric: Metric, level: float, summary: Summary) -> _Model:
+    """Work it out once for a summary, since several candidates share their baseline's."""
+    model = summary.shared.get(_Model)
+    if not isinstance(model, _Model):
+        folds = without_fingerprint(metric, summary)
+        replicates, _ = replicates_of(metric, folds, summary.folds.size, level)
+        digests = [statistic.digest() for statistic in folds.statistics]
+        model = summary.shared[_Model] = _Model(folds, replicates, digests)
+    return model
+
+
 def with_difference(metric: Metric, level: float, baseline: Summary, candidate: Summary) -> Values:
     """Return a `Difference` between the two models for each site.
 
     The summaries' slots hold the same units, and each has a `UnitFingerprint` last.
     """
     n_folds = candidate.folds.size
-    baseline = without_fingerprint(metric, baseline)
-    candidate = without_fingerprint(metric, candidate)
-    old, _ = replicates_of(metric, baseline, n_folds, level)
-    new, _ = replicates_of(metric, candidate, n_folds, level)
+    old_model, new_model = _model_of(metric, level, baseline), _model_of(metric, level, candidate)
+    old, new = old_model.replicates, new_model.replicates
     old, new = _with_shared_names(old, new)
     before, after = old.values.data, new.values.data
 
-    differing_folds = _statistics_differ(baseline, candidate).reshape(-1, n_folds)
+    differing_folds = _statistics_differ(old_model, new_model).reshape(-1, n_folds)
     n_differing = per_site(differing_folds.sum(axis=1), after)
     is_tied = np.abs(after - before) <= _ROUNDING * np.minimum(np.abs(before), np.abs(after))
     is_identical = is_tied & (n_differing == 0)
@@ -73,7 +91,9 @@ def with_difference(metric: Metric, level: float, baseline: Summary, candidate: 
     )
     note_missing_intervals(values, low)
     note_bias(metric, values, new.bias() - old.bias(), error)
-    is_unpaired = any_in_slot(_weights_differ(baseline, candidate).reshape(-1, n_folds))
+    is_unpaired = any_in_slot(
+        _weights_differ(old_model.folds, new_model.folds).reshape(-1, n_folds)
+    )
     values.notes.append(Note(is_unpaired, _UNEQUAL, Notice, (_MAKE_EQUAL,)))
     return values
 
@@ -94,13 +114,12 @@ def _weights_differ(baseline: Summary, candidate: Summary) -> Bools:
     return np.asarray(~np.isclose(old, new, rtol=1e-6, atol=0.0))  # One run may have had float32.
 
 
-def _statistics_differ(baseline: Summary, candidate: Summary) -> Bools:
+def _statistics_differ(baseline: _Model, candidate: _Model) -> Bools:
     """Return, for each slot, whether the two models' statistics are not the same."""
-    differs = np.zeros(len(candidate.counts), bool)
-    for old, new in zip(baseline.statistics, candidate.statistics, strict=True):
-        old_digest, new_digest = old.digest(), new.digest()
+    differs = np.zeros(len(candidate.folds.counts), bool)
+    for old_digest, new_digest in zip(baseline.digests, candidate.digests, strict=True):
         if old_digest.shape != new_digest.shape:
-            return candidate.counts > 0
+            return candidate.folds.counts > 0
         is_close = np.isclose(old_digest, new_digest, rtol=_ROUNDING, atol=0.0, equal_nan=True)
         differs |= ~is_close.all(axis=1)
     return differs

@@ -11,7 +11,7 @@ from . import one_hot
 from .batch import Batch
 from .class_scores import ClassScores
 from .column import Column, Shape
-from .constraints import LARGEST_FLOAT, NOT_MISSING, SCORES, Constraint, Constraints
+from .constraints import LARGEST_FLOAT, NOT_MISSING, SCORES, Constraint, Constraints, common_range
 from .form import Form, squeezed
 from .labels import read_indicators, read_labels, unknown_labels
 from .reader import Reader, require_layout
@@ -19,8 +19,9 @@ from .rows import NO_LABELS, Layout, Schema
 from .selection import Selection
 from .vocabulary import Label, Vocabulary, mixed_labels
 
-# Wide enough for probabilities in half precision, or rounded for a file.
-_SUM_TOLERANCE = 1e-2
+# Wide enough for probabilities in half precision, or rounded for a file. The little extra keeps
+# a sum such as 0.99 clear of the limit, where the order of adding would decide.
+_SUM_TOLERANCE = 1e-2 + 1e-7
 
 
 @attrs.frozen(kw_only=True)
@@ -213,11 +214,16 @@ class ClassReader(Reader):
         if not self.needs_distribution:
             selection.require(argument, scores.highest, (NOT_MISSING,))
             return scores
-        selection.require(argument, scores.highest, SCORES)
         if self.from_logits:
+            selection.require(argument, scores.highest, SCORES)
             return scores
-        for extreme in (scores.lowest, scores.highest):
-            selection.require(argument, extreme, (probability(selection.form),))
+        constraints = *SCORES, probability(selection.form)
+        if scores.are_all_within(*common_range(constraints)):
+            selection.note_checked(argument, constraints)
+        else:
+            selection.require(argument, scores.highest, SCORES)
+            for extreme in (scores.lowest, scores.highest):
+                selection.require(argument, extreme, constraints[-1:])
         remedy = [Remedy.FROM_LOGITS]
         if scores.n_classes == 2:
             remedy.append(Remedy.COMPARE)
@@ -245,7 +251,9 @@ def _sum_of_one(axis: int, remedy: tuple[Sentence, ...]) -> Constraint:
 
 
 def _sums_to_one(axis: int, values: Array) -> Bools:
-    return _is_near_one(ClassScores.of(Column(values), axis, "").total)
+    is_matrix = values.ndim == 2 and axis in (-1, 1)
+    scores = ClassScores(values) if is_matrix else ClassScores.of(Column(values), axis, "")
+    return _is_near_one(scores.total)
 
 
 def _is_near_one(totals: Floats) -> Bools:

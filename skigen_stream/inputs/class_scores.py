@@ -7,7 +7,8 @@ import numpy as np
 from ..errors import InputError
 from ..kernels.arrays import Array, Floats, Ints
 from ..kernels.channels_first import best_class_channels_first
-from ..kernels.softmax import odds_against, total_odds_against
+from ..kernels.checks import all_within
+from ..kernels.softmax import odds_against, row_sums, total_odds_against
 from .cached import cached
 from .column import Column, Shape, TypedColumn
 from .constraints import LARGEST_FLOAT
@@ -56,13 +57,17 @@ class ClassScores:
 
     @cached
     def total(self) -> Floats:
-        return _row_sums(self.floats)
+        return row_sums.run(self.floats)
 
     @cached
     def rest(self) -> Floats:
         """Return, from logits, the odds of all other classes together against the best one."""
         dtype = np.float32 if self.values.dtype == np.float32 else np.float64
         return total_odds_against.run(np.ascontiguousarray(self.values, dtype), self.top)
+
+    def are_all_within(self, lowest: float, highest: float) -> bool:
+        """Return True if one quick pass shows every score to be in this range."""
+        return all_within.run(self.floats.ravel(), float(lowest), float(highest))
 
     def of_class(self, truth: Ints) -> Floats:
         """Return each sample's score for the given class."""
@@ -80,7 +85,7 @@ class ClassScores:
         """Return the squared distance from the probabilities to the one-hot truth."""
         gaps = self.probabilities(from_logits)
         gaps[np.arange(len(truth)), truth] -= 1.0
-        return _row_sums(np.square(gaps, out=gaps))
+        return row_sums.run(np.ascontiguousarray(np.square(gaps, out=gaps)))
 
     def probabilities(self, from_logits: bool) -> Floats:
         """Return the probabilities, in an array that the caller may change."""
@@ -98,7 +103,7 @@ class ClassScores:
         """
         best = np.arange(len(self.values)), self.top
         odds = odds_against(self.values, self.top)  # Against the best class, whose own are 0.
-        rest = _row_sums(odds)
+        rest = row_sums.run(np.ascontiguousarray(odds))
         log_odds = self.floats - self.highest[:, None]
         log_odds[best] = -np.inf
 
@@ -111,11 +116,6 @@ class ClassScores:
         log_odds -= np.log1p(rest_without_class, out=odds)
         log_odds[best] = best_log_odds
         return np.clip(log_odds, -LARGEST_FLOAT, LARGEST_FLOAT, out=log_odds)
-
-
-def _row_sums(values: Floats) -> Floats:
-    sums: Floats = values.sum(axis=1)
-    return sums
 
 
 class _ChannelsFirstScores(ClassScores):
@@ -159,6 +159,9 @@ class _ReducedScores(ClassScores):
     def take(self, samples: Ints) -> ClassScores:
         fields = {name: values[samples] for name, values in self._fields.items()}
         return _ReducedScores(self.n_classes, fields)
+
+    def are_all_within(self, lowest: float, highest: float) -> bool:
+        return False
 
     def of_class(self, truth: Ints) -> Floats:
         return self._fields["of_class"]

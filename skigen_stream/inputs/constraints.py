@@ -40,6 +40,13 @@ class Constraint(NamedTuple):
     test: Callable[[Array], Bools] | None = None
     words: Container[str] = ()
 
+    @property
+    def has_range(self) -> bool:
+        """Return False if it is only a `test`."""
+        return (
+            self.test is None or self.whole or (self.lowest, self.highest) != (-math.inf, math.inf)
+        )
+
     def is_in_range(self, values: Values) -> Values:
         """Mark the floats that meet `lowest`, `highest` and `whole`, in NumPy or in PyTorch."""
         is_inside = (values >= self.lowest) & (values <= self.highest)

@@ -78,11 +78,19 @@ class Converter:
             dict.fromkeys(_KEY_ARGUMENTS, partial(_whole_or_by_block, _read_keys))
         )
         self._part_names = part_names
+        # Set for an argument that was last a tensor whose memory NumPy can share. Asking each small
+        # tensor what it is would take half as long again as converting it.
+        self._plain_tensor_class: dict[str, object] = dict.fromkeys(ARGUMENTS)
 
     def convert(self, arguments: dict[str, ArrayLike]) -> Columns:
         """Replace each argument in the dict with its typed column, and return the dict."""
         for name in arguments:
-            data = arguments[name]
+            data: ArrayLike = arguments[name]
+            if type(data) is self._plain_tensor_class[name]:
+                try:
+                    data = arguments[name] = data.numpy()
+                except CONVERSION_ERRORS:  # This one is not plain after all.
+                    self._plain_tensor_class[name] = None
             if type(data) is not _ARRAY or data.dtype.kind not in "fiub" or not data.ndim:
                 arguments[name] = self.convert_one(name, data)
         return arguments
@@ -91,12 +99,12 @@ class Converter:
         """Convert one argument, or one entry of an argument that is a dict."""
         try:
             if library_of(data) == "torch":
-                # Asking `is_cpu` first saves a twentieth of a small batch's time.
-                is_host = data.is_cpu and "cpu" not in REDUCING_DEVICES
-                if not is_host and may_stay_on_device and _stays_on_device(data):
+                if may_stay_on_device and _stays_on_device(data):
                     return DeviceColumn(data)
-                # NumPy shares a wide type's memory. Narrow floats are copied, so only if few.
-                if (data.is_cpu and data.itemsize >= 4) or data.numel() <= MAX_VALUES_AT_ONCE:
+                is_shared = data.is_cpu and (data.itemsize >= 4 or not data.is_floating_point())
+                if is_shared and may_stay_on_device and not data.requires_grad:
+                    self._plain_tensor_class[name] = type(data)
+                if is_shared or data.numel() <= MAX_VALUES_AT_ONCE:
                     data = tensor_values(data)
             if type(data) is _ARRAY and data.dtype.kind in "fiub":
                 if data.ndim:
@@ -138,7 +146,8 @@ class Converter:
 
 
 def _stays_on_device(tensor: ArrayLike) -> bool:
-    return tensor.device.type in REDUCING_DEVICES and not tensor.is_complex()
+    kind = "cpu" if tensor.is_cpu else tensor.device.type  # The first is far quicker to ask.
+    return kind in REDUCING_DEVICES and not tensor.is_complex()
 
 
 def _whole_or_by_block(reading: _Reading, data: ArrayLike) -> TypedColumn:

@@ -205,14 +205,17 @@ def _exact_number(ignored: int | float | str | None) -> float | None:
 
 
 def _numbers_pass(values: Array, constraint: Constraint, ignored: int | float | str | None) -> bool:
-    if (exempt := _exact_number(ignored)) is not None:
+    if ignored is not None and (exempt := _exact_number(ignored)) is not None:
         values = values[values != exempt]
     if not values.size:
         return True
+    if constraint.has_range and not constraint.is_in_range(values.astype(np.float64)).all():
+        return False
+    if constraint.test is None:
+        return True
     with np.errstate(all="ignore"):
-        if not constraint.is_in_range(values.astype(np.float64, copy=False)).all():
-            return False
-        return constraint.test is None or bool(constraint.test(values).all())
+        passes = constraint.test(values)
+    return bool(np.count_nonzero(passes) == passes.size)  # That is quicker than `all`.
 
 
 class TextBuffer(_ArrayBuffer):

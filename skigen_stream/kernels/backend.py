@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from time import perf_counter
 from types import ModuleType
 from typing import Any, Generic, ParamSpec, TypeVar
@@ -30,6 +31,7 @@ class Kernel(Generic[P, R]):
         self.run: Callable[P, R] = self.choose_and_run
         backend.kernels.append(self)
 
+    @cache  # noqa: B019 (kernels live for ever)
     def compiled(self) -> Callable[P, R]:
         """Return the Numba twin, which is compiled or loaded from the cache on first use."""
         module = _import_uninterrupted(f"{self.plain.__module__}_numba")

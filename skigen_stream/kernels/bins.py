@@ -1,18 +1,19 @@
-"""Range-free score bins, many histograms at once.
+"""Histograms of scores that need no range.
 
-A bin is a row (lowest score, highest score, negative weight, positive weight). Cell c owns rows
-`starts[c]:starts[c + 1]`, in ascending order. At level 0 each distinct score is a bin; at level
-L > 0, scores share a bin when their keys agree but for the last L - 1 bits.
+A bin is a row of (lowest score, highest score, negative weight, positive weight). Many histograms
+share one array of bins: cell c has the rows `starts[c]:starts[c + 1]`, in ascending order.
+
+Each histogram has a level. At level 0 each distinct score is a bin. At level L > 0, scores share a
+bin when their keys agree but for the last L - 1 bits.
 """
-
-from typing import Any
 
 import numpy as np
 
 from .arrays import Array, Floats, Ints
 from .backend import Kernel
-from .hashing import home_places
-from .runs import run_starts, run_sums, sorted_runs
+from .ordering import order_by_cell_and_score
+from .runs import cells_of_runs, run_sums
+from .score_words import scores_of
 
 LOW, HIGH, NEGATIVE, POSITIVE = range(4)
 MAX_LEVEL = 64
@@ -20,111 +21,150 @@ MAGNITUDE = 2**63 - 1
 HALF_KEY = 0x3FE0000000000000 >> 1
 ONE_KEY = 0x3FF0000000000000 >> 1
 
+_CHUNK = 2**14  # Scores whose temporary arrays fit the cache.
+
 
 def score_keys(scores: Floats) -> Ints:
-    """Integers in the order of the scores, as finely spaced just below 1 as just above 0."""
+    """Return integers in the order of the scores, as finely spaced just below 1 as just above 0."""
     bits = scores.view(np.int64)
-    halved = (bits & MAGNITUDE) >> 1
-    mirrored = 2 * HALF_KEY - ((1.0 - scores).view(np.int64) >> 1)
-    keys = np.where(scores > 0.5, mirrored, halved ^ (bits >> 63))
-    return np.where(scores >= 1.0, halved + (2 * HALF_KEY - ONE_KEY), keys)
+    keys = bits >> 1
+    lowest, highest = scores.min(), scores.max()  # Sorted scores seldom need all three parts.
+    if lowest < 0:
+        keys = ((bits & MAGNITUDE) >> 1) ^ (bits >> 63)
+    if highest > 0.5:
+        above_half = 2 * HALF_KEY - ((1.0 - scores).view(np.int64) >> 1)
+        if highest >= 1.0:
+            above_half = np.where(scores >= 1.0, keys + (2 * HALF_KEY - ONE_KEY), above_half)
+        keys = above_half if lowest > 0.5 else np.where(scores > 0.5, above_half, keys)
+    return keys
 
 
-def bin_keys(scores: Floats, levels: Ints) -> Ints:
-    """Integers that are equal for scores that share a bin."""
-    if not levels.any():
-        return scores.view(np.int64)
-    keys = score_keys(scores) >> np.maximum(levels - 1, 0)
-    return keys if levels.all() else np.where(levels > 0, keys, scores.view(np.int64))
+def parting_levels(scores: Array) -> Array:
+    """Return, for each score and the next, the highest level that keeps them apart.
+
+    It is -1 if they are equal.
+    """
+    levels = np.empty(max(len(scores) - 1, 0), np.int8)
+    for start in range(0, len(levels), _CHUNK):
+        chunk = scores[start : start + _CHUNK + 1]
+        keys = score_keys(np.add(chunk, 0.0, dtype=float))  # Adding 0 turns -0 into 0.
+        levels[start : start + _CHUNK] = _bit_lengths(keys[1:] ^ keys[:-1])
+    levels -= scores[1:] == scores[:-1]
+    return levels
 
 
-def bin_fields(scores: Any, signed_weights: Any) -> list[Any]:
-    """A bin for each score. The weight of a negative is given with a minus sign."""
-    positive = np.maximum(signed_weights, 0.0)
-    return [scores, scores, positive - signed_weights, positive]
+def _bit_lengths(integers: Ints) -> Array:
+    """Return how many bits each has, taken as unsigned."""
+    # With no two neighbouring bits set, the conversion cannot round up to a power of two.
+    sparse = integers & ~(integers >> 1)
+    exponents = sparse.astype(np.float64).view(np.int64) >> 52
+    lengths: Array = np.maximum(exponents - 1022, 0).astype(np.int8)
+    lengths[integers < 0] = 64
+    return lengths
 
 
-def table_keys(scores: Floats, cells: Ints, levels: Ints) -> Ints:
-    """What a bin is filed under in the hash table."""
-    if len(levels) == 1:
-        return bin_keys(scores, levels)[:, None]
-    return np.column_stack([cells, bin_keys(scores, levels[cells])])
+def fitting_level(partings: Array, level: int, max_bins: int) -> int:
+    """Return the lowest level from this one up that leaves at most `max_bins` bins.
+
+    `partings` are the parting levels of all neighbours.
+    """
+    if np.count_nonzero(partings >= level) < max_bins:
+        return level
+    too_low, fitting = level, MAX_LEVEL + 1
+    while fitting - too_low > 1:
+        middle = (too_low + fitting) // 2
+        if np.count_nonzero(partings >= middle) < max_bins:
+            fitting = middle
+        else:
+            too_low = middle
+    return fitting
 
 
 @Kernel
-def find_bins(
-    table: Array, starts: Ints, bins: Floats, levels: Ints, cells: Ints, scores: Floats
-) -> Ints:
-    """The row of the bin that each score falls in, or -1 where there is none yet."""
-    scores = scores + 0.0
-    keys, found = table_keys(scores, cells, levels), np.full(len(scores), -1)
-    rows, places = np.arange(len(scores)), home_places(table, keys)
-    while len(rows):
-        ids = table[places].astype(np.int64)
-        same = table_keys(bins[ids, LOW], cells, levels)[:, -1] == keys[:, -1]
-        if len(levels) > 1:
-            same &= (starts[cells] <= ids) & (ids < starts[cells + 1])
-        found[rows] = np.where(same, ids, -1)
-        again = np.flatnonzero((ids >= 0) & ~same)
-        rows, keys, places = rows[again], keys[again], (places[again] + 1) & (len(table) - 1)
-        cells = cells[again] if len(cells) else cells
-    return found
+def bin_sorted_words(words: Array, level: int, max_bins: int, bins: Floats) -> tuple[int, int]:
+    """Write one histogram to the start of `bins`. Return its size, and its level.
+
+    Args:
+        words: the scores and their labels, as `score_words` packs them, in ascending order.
+        level: the lowest level to use.
+        max_bins: the most bins to make.
+        bins: room for that many bins, or for one a score.
+    """
+    scores = scores_of(words)
+    if level or len(scores) > max_bins:
+        partings = parting_levels(scores)
+        level = fitting_level(partings, level, max_bins)
+        starts = _starts_of_bins(partings >= level)
+    else:
+        starts = _starts_of_bins(scores[1:] != scores[:-1])
+    n_bins = len(starts) - 1
+    n_positive = words & 1
+    if n_bins < len(scores):
+        n_positive = np.add.reduceat(n_positive, starts[:-1], dtype=words.dtype)
+    bins[:n_bins, LOW] = scores.take(starts[:-1])
+    bins[:n_bins, HIGH] = scores.take(starts[1:] - 1)
+    bins[:n_bins, NEGATIVE] = starts[1:] - starts[:-1] - n_positive
+    bins[:n_bins, POSITIVE] = n_positive
+    return n_bins, level
 
 
-@Kernel
-def stretch_bins(bins: Floats, found: Ints, scores: Floats, sides: Ints) -> None:
-    """Stretch each bin that was found to its score. With `sides`, 0 or 1, count it there too."""
-    hits = np.flatnonzero(found >= 0)
-    flat, first, scores = bins.reshape(-1), found[hits] * 4, scores[hits] + 0.0
-    np.minimum.at(flat, first + LOW, scores)
-    np.maximum.at(flat, first + HIGH, scores)
-    if len(sides):
-        np.add.at(flat, first + NEGATIVE + sides[hits], 1.0)
+def _starts_of_bins(is_apart: Array) -> Ints:
+    """Return where each bin starts, and the last one ends, from which neighbours are apart."""
+    is_edge = np.ones(len(is_apart) + 2, bool)
+    is_edge[1:-1] = is_apart
+    return np.flatnonzero(is_edge)
 
 
 @Kernel
 def merge_bins(
-    starts: Ints, bins: Floats, levels: Ints, cells: Ints, extra: Floats, max_bins: int
+    starts: Ints, bins: Floats, added_starts: Ints, added: Floats, levels: Ints, max_bins: int
 ) -> tuple[Ints, Floats]:
-    """Merge in unordered `extra` bins, raising `levels` as little as `max_bins` allows.
+    """Return the starts and bins of the histograms with these bins added.
 
-    With several cells, `extra` may have just the two columns that `bin_fields` takes.
+    The added bins of each cell are in the order of their lowest scores, and may overlap. `levels`
+    are at least those of both sides. They are raised in place, as far as `max_bins` demands.
     """
-    if extra.shape[1] == 2:
-        extra = np.column_stack(bin_fields(*extra.T))
-    owner = np.concatenate([np.repeat(np.arange(len(levels)), np.diff(starts)), cells])
-    bins = np.concatenate([bins, extra])
-    order = np.argsort(bins[:, LOW])
-    if len(levels) > 1:
-        order = order[sorted_runs(owner[order], len(levels))[0]]
-    owner, bins = _collapse(owner[order], bins.take(order, axis=0), levels)
-    crowded = np.bincount(owner, minlength=len(levels)) > max_bins
-    if crowded.any():
-        rows = crowded[owner]
-        levels[crowded] = _fitting_levels(owner[rows], bins[rows, LOW], max_bins)
-        owner, bins = _collapse(owner, bins, levels)
-    return np.searchsorted(owner, np.arange(len(levels) + 1)), bins
+    joined_starts = starts + added_starts
+    if len(bins):
+        bins = np.concatenate([bins, added])
+        cells = np.concatenate([cells_of_runs(starts), cells_of_runs(added_starts)])
+        bins = bins.take(order_by_cell_and_score(cells, bins[:, LOW], len(levels)), axis=0)
+    else:
+        bins = added
 
+    # The first bin of a cell is apart from the one before it at any level.
+    partings = np.empty(len(bins) + 1, np.int8)
+    partings[1:-1] = parting_levels(bins[:, LOW])
+    partings[joined_starts] = MAX_LEVEL + 1
+    sizes = np.diff(joined_starts)
+    for cell in np.flatnonzero(sizes > max_bins).tolist():
+        inside = partings[joined_starts[cell] + 1 : joined_starts[cell + 1]]
+        levels[cell] = fitting_level(inside, int(levels[cell]), max_bins)
+    is_edge = np.ones(len(bins) + 1, bool)
+    is_edge[:-1] = partings[:-1] >= levels.astype(np.int8).repeat(sizes)
+    if is_edge.all():
+        return joined_starts, bins
 
-def _collapse(owner: Ints, bins: Floats, levels: Ints) -> tuple[Ints, Floats]:
-    edges = run_starts(owner, bin_keys(bins[:, LOW], levels[owner]))
-    if len(edges) > len(bins):
-        return owner, bins
+    edges = np.flatnonzero(is_edge)
     merged = bins.take(edges[:-1], axis=0)
     merged[:, HIGH] = np.maximum.reduceat(bins[:, HIGH], edges[:-1])
     for side in (NEGATIVE, POSITIVE):
         merged[:, side] = run_sums(bins[:, side], edges)
-    return owner[edges[:-1]], merged
+    return edges.searchsorted(joined_starts), merged
 
 
-def _fitting_levels(owner: Ints, lows: Floats, max_bins: int) -> Ints:
-    # Two neighbours stay apart up to the level that is the bit length of their keys' difference.
-    keys = score_keys(lows).view(np.uint64)
-    differing = keys[1:] ^ keys[:-1]
-    last_level = np.frexp((differing & ~(differing >> np.uint64(1))).astype(np.float64))[1]
-    inner = owner[1:] == owner[:-1]
-    cell, width = np.cumsum(~inner), MAX_LEVEL + 1
-    edges = np.bincount((cell * width + last_level)[inner], minlength=(cell[-1] + 1) * width)
-    edges_left = edges.reshape(-1, width)[:, ::-1].cumsum(axis=1)[:, ::-1]
-    levels: Ints = 1 + np.argmax(edges_left[:, 1:] < max_bins, axis=1)
-    return levels
+@Kernel
+def bin_ordered_scores(
+    scores: Floats, signed_weights: Floats, order: Ints, starts: Ints, levels: Ints
+) -> tuple[Ints, Floats]:
+    """Return the starts and bins of histograms at these levels, however many bins that makes.
+
+    Cell c has the scores at `order[starts[c] : starts[c + 1]]`, which ascend. The weight of a
+    negative has a minus sign.
+    """
+    bins = np.empty((len(order), 4))
+    bins[:, LOW] = bins[:, HIGH] = scores.take(order)
+    signed_weights = signed_weights.take(order)
+    bins[:, POSITIVE] = positive = np.maximum(signed_weights, 0.0)
+    bins[:, NEGATIVE] = positive - signed_weights
+    return merge_bins.plain(0 * starts, bins[:0], starts, bins, levels, len(bins))

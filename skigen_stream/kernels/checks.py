@@ -5,6 +5,8 @@ import numpy as np
 from .arrays import Array, Floats, Ints
 from .backend import Kernel
 
+_WIDE = 1e100
+
 
 @Kernel
 def all_within(values: Floats, lowest: float, highest: float) -> bool:
@@ -27,6 +29,8 @@ def copy_checking(
     """
     copy = target[start : start + len(values)]
     copy[...] = values
+    if lowest <= -_WIDE and highest >= _WIDE and np.vdot(copy, copy) < _WIDE:
+        return True  # The sum of squares has vouched for all, in one call.
     # On a short array, argmin is three times as quick as min. Both find a NaN.
     if lowest <= copy.item(copy.argmin()) and copy.item(copy.argmax()) <= highest:
         return True

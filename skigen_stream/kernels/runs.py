@@ -45,6 +45,28 @@ def run_starts(*columns: Array) -> Ints:
     return np.flatnonzero(edges)
 
 
+def starts_of_sizes(sizes: Ints) -> Ints:
+    """Return where runs of these sizes start, and where the last one ends."""
+    starts = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=starts[1:])
+    return starts
+
+
+def cells_of_runs(starts: Ints) -> Ints:
+    """Return the number of each row's run. Runs may be empty."""
+    return np.arange(len(starts) - 1).repeat(starts[1:] - starts[:-1])
+
+
+def reduce_runs(operation: np.ufunc, values: Floats, starts: Ints) -> Floats:
+    """Return each run's sum or maximum, by `np.add` or `np.maximum`; 0 for an empty run."""
+    has_rows = starts[1:] > starts[:-1]
+    if np.count_nonzero(has_rows) == len(has_rows):
+        return np.asarray(operation.reduceat(values, starts[:-1]))
+    results = np.zeros(len(has_rows))
+    results[has_rows] = operation.reduceat(values, starts[:-1][has_rows])
+    return results
+
+
 def run_sums(values: Array, starts: Ints) -> Array:
     """Return the sum of each run, good to 1e-13. No run may be empty."""
     if len(starts) == 2 and not len(values) % _CHUNK:

@@ -20,3 +20,11 @@ def total_odds_against(logits: Array, top: Ints) -> Floats:
     """Sum each row's `odds_against`. Rows are contiguous float32 or float64, with a finite best."""
     total: Floats = odds_against(logits, top).sum(axis=1)
     return total
+
+
+@Kernel
+def row_sums(values: Floats) -> Floats:
+    """Return the sum of each row of a matrix."""
+    # `sum` is slow on short rows, and `einsum` is less accurate on long ones.
+    sums: Floats = np.einsum("ij->i", values) if values.shape[1] <= 256 else values.sum(axis=1)
+    return sums

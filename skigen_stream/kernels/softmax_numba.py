@@ -33,7 +33,7 @@ def _exp(x: float) -> float:
     return float(bits.view(np.float64)) if x >= _LOWEST else 0.0
 
 
-@helper(VECTORISED)
+@helper(VECTORISED - {"nnan"})
 def _sum(values: Floats) -> float:
     total = 0.0
     for i in range(len(values)):
@@ -55,3 +55,12 @@ def total_odds_against(logits: Array, top: Ints) -> Floats:
                 odds[top[row] - start] = 0.0
             totals[row] += _sum(odds[: len(chunk)])
     return totals
+
+
+@compiled(reads(FLOAT, 2))
+def row_sums(values: Floats) -> Floats:
+    sums = np.zeros(len(values))
+    for row in range(len(values)):
+        for start in range(0, values.shape[1], 2048):  # Sums of chunks keep long rows accurate.
+            sums[row] += _sum(values[row, start : start + 2048])
+    return sums

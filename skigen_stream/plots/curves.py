@@ -151,7 +151,7 @@ def _draw_curves(
 ) -> None:
     """Draw a line for each histogram. Among many, only the worst few get a colour and a name."""
     with np.errstate(all="ignore"):
-        areas = {name: float(metric._area(bins).value) for name, bins in histograms.items()}
+        areas = {name: metric._area_of_one(bins).value.item() for name, bins in histograms.items()}
     defined = [name for name, area in areas.items() if not math.isnan(area)]
     named, title = defined, None
     if len(defined) > MAX_NAMED:

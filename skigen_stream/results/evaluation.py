@@ -94,17 +94,18 @@ def evaluate_all(state: State, by_step: bool = False) -> list[Result]:
     """Return a result for each of the state's plans. A window is pooled unless `by_step` is set."""
     with np.errstate(all="ignore"):
         readouts = {channel: Readout(channel, by_step) for channel in state.channels}
-        results = []
+        results: list[Result] = []
+        summaries: list[Summary | None] = []
         for position, plan in enumerate(state.plans):
             readout = readouts[state.channel_of(plan)]
-            if plan.baseline:
-                baseline = state.plans[position - plan.baseline]
-                baseline_readout = readouts[state.channel_of(baseline)]
-                summaries = paired(baseline_readout, readout, baseline.needs, plan.needs)
-            else:
-                summary = readout.summary(plan.needs)
-                summaries = [] if summary is None else [summary]
-            results.append(Result(plan, readout, summaries))
+            summary = readout.summary(plan.needs)
+            summaries.append(summary)
+            evaluated = [] if summary is None else [summary]
+            if plan.baseline and summary is not None:
+                baseline = readouts[state.channel_of(state.plans[position - plan.baseline])]
+                old = summaries[position - plan.baseline]
+                evaluated = [] if old is None else paired(baseline, readout, old, summary)
+            results.append(Result(plan, readout, evaluated))
         return results
 
 

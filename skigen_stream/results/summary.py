@@ -34,6 +34,8 @@ class Summary:
     counts: Ints
     statistics: tuple[Statistic, ...]  # In the order of the metric's `needs`.
     folds: Folds = NO_FOLDS  # The folds of each site, until they are pooled.
+    # What one evaluation has worked out for others. Each knows the type under its own key.
+    shared: dict[object, object] = attrs.field(factory=dict, init=False, repr=False)
 
     def statistic(self, cls: type[S], position: int = 0) -> S:
         """Return the statistic at this position of the metric's `needs`, which is a `cls`."""
@@ -92,21 +94,17 @@ class Readout:
         return Summary(channel.schema, channel.counts, statistics, channel.folds)
 
 
-def paired(
-    baseline: Readout,
-    candidate: Readout,
-    baseline_needs: Sequence[Statistic],
-    needs: Sequence[Statistic],
-) -> list[Summary]:
+def paired(baseline: Readout, candidate: Readout, old: Summary, new: Summary) -> list[Summary]:
     """Return the baseline's and the candidate's summaries, with their slots lined up.
 
-    Both are laid out in the candidate's sites and in the coarser of the two models' folds. The
-    list is empty if either model has no rows.
+    Both are laid out in the candidate's sites and in the coarser of the two models' folds.
     """
-    old = baseline.summary(baseline_needs)
-    new = candidate.summary(needs)
-    if old is None or new is None:
-        return []
+    have_same_folds = old.folds.bits == new.folds.bits and np.array_equal(
+        old.folds.lowest_hashes, new.folds.lowest_hashes
+    )
+    have_same_slots = baseline.sites == candidate.sites and len(old.counts) == len(new.counts)
+    if have_same_folds and have_same_slots and np.array_equal(old.counts > 0, new.counts > 0):
+        return [old, new]
     coarse, fine = sorted((old.folds, new.folds), key=lambda folds: folds.bits)
     folds = coarse.extended_for(fine.lowest_hashes, coarse.size + fine.size)
     site_pairs = [

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 import skigen_stream as ss
-from skigen_stream.kernels import bins, checks, front, hashing, moments, top_scores
-from skigen_stream.kernels.arrays import NO_FLOATS, NO_INTS
+from skigen_stream.kernels import bins, checks, hashing, moments, score_words, top_scores
+from skigen_stream.kernels.arrays import NO_FLOATS
 from skigen_stream.kernels.backend import backend
 from skigen_stream.kernels.key_table import distinct_rows
+from skigen_stream.kernels.runs import starts_of_sizes
 
 pytest.importorskip("numba")
 for name in ss.__all__:  # So that every kernel is imported, and so found.
@@ -61,44 +62,58 @@ def runs(rng):
     )
 
 
-def merge_arguments(rng, n_cells):
-    own, weights = scores(rng), rng.integers(1, 3, (N, 2))
-    empty = np.zeros(n_cells + 1, int), np.zeros((0, 4)), np.zeros(n_cells, int)
-    return (
-        *empty,
-        rng.integers(0, n_cells, N),
-        np.column_stack([own, own, weights]),
-        int(rng.choice([2, 50, 9000])),
-    )
-
-
-def histogram(rng):
-    arguments = merge_arguments(rng, rng.integers(1, 4))
-    return *bins.merge_bins.plain(*arguments), arguments[2], arguments[-1]
+def ordered_bins(rng, n_cells):
+    """A bin for each score, by cell and then by score; and where each cell starts."""
+    lows, cells = scores(rng) + 0.0, rng.choice(n_cells, N, p=rng.dirichlet([0.1] * n_cells))
+    lows = lows[np.lexsort((lows, cells))]
+    starts = starts_of_sizes(np.bincount(cells, minlength=n_cells))
+    return starts, np.column_stack([lows, lows, rng.integers(0, 3, N), rng.integers(0, 2, N)])
 
 
 def merge_bins(rng):
-    starts, held, levels, limit = histogram(rng)
-    cells, extra = merge_arguments(rng, len(levels))[3:5]
-    if len(levels) > 1 and rng.random() < 0.5:
-        extra = np.column_stack([extra[:, 0], extra[:, 2] * rng.choice([-1, 1], N)])
-    return starts, held, levels, cells, extra, limit
+    n_cells, max_bins = rng.integers(1, 5), int(rng.choice([2, 50, 9000]))
+    held, levels = (np.zeros(n_cells + 1, int), np.zeros((0, 4))), np.zeros(n_cells, int)
+    if rng.random() < 0.7:
+        held = bins.merge_bins.plain(*held, *ordered_bins(rng, n_cells), levels, max_bins)
+    return *held, *ordered_bins(rng, n_cells), levels, max_bins
 
 
-def find_bins(rng):
-    starts, held, levels, _ = histogram(rng)
-    table, owners = (
-        hashing.empty_table(2 * len(held)),
-        np.repeat(np.arange(len(levels)), np.diff(starts)),
+def pack_words(rng):
+    """Scores that fit. A twin that finds a misfit may leave anything in the words."""
+    word_type = np.dtype(rng.choice(["u4", "i4", "u8", "i8"]))
+    shape = rng.choice([1, 16, 2500]), rng.choice([1, 3])
+    values = rng.choice([0.0, -0.0, 1e-18, 0.5, 1, 1e18], shape) * rng.choice([1, 0.3, 0.9], shape)
+    values *= rng.choice([1, -1 if word_type.kind == "i" else 1], shape)
+    labels = rng.integers(0, 2, shape)[: rng.choice([0, N])]
+    values = values.astype(f"f{word_type.itemsize}").astype(float)
+    return values, labels, np.zeros(shape[::-1], word_type)
+
+
+def bin_sorted_words(rng):
+    values = scores(rng)
+    values = values[(abs(values) < 1e18) & ((abs(values) > 1e-18) | (values == 0))]
+    values = rng.choice([np.abs, np.positive])(values).astype(rng.choice(["f4", "f8"]))
+    words = score_words.as_words(
+        values[:, None].astype(float), rng.integers(0, 2, (len(values), 1))
     )
-    hashing.insert_keys.plain(table, bins.table_keys(held[:, 0].copy(), owners, levels), 0)
-    cells = rng.integers(0, len(levels), N) if len(levels) > 1 else NO_INTS
-    return table, starts, held, levels, cells, scores(rng)
+    level, max_bins = int(rng.choice([0, 0, 45])), int(rng.choice([2, 50, 9000]))
+    return np.sort(words[0]), level, max_bins, np.zeros((N, 4))
 
 
-def stretch_bins(rng):
-    arguments = find_bins(rng)
-    return arguments[2], bins.find_bins.plain(*arguments), arguments[-1], rng.integers(0, 2, N)
+def bin_ordered_scores(rng):
+    (starts, ordered), order = ordered_bins(rng, 3), rng.permutation(N)
+    shuffled = ordered[np.argsort(order), bins.LOW]
+    return shuffled, rng.normal(size=N), order, starts, rng.choice([0, 45, 60], 3)
+
+
+def search_runs(rng):
+    starts, ordered = ordered_bins(rng, rng.choice([1, 4, 300]))
+    return ordered[:, bins.LOW].copy(), starts, rng.integers(0, len(starts) - 1, N), scores(rng)
+
+
+def sums_above(rng):
+    sizes = rng.integers(0, rng.choice([5, 2000]), 9) * rng.integers(0, 2, 9)
+    return rng.random(sizes.sum()), starts_of_sizes(sizes)
 
 
 def find_keys(rng, insert=hashing.insert_keys.plain):
@@ -113,23 +128,6 @@ def count_outcomes(rng):
     return np.zeros((2, n_classes, 4), int), *rng.integers(0, n_classes, (2, N)), slots
 
 
-def copy_ranges(rng):
-    _, held = bins.merge_bins.plain(*(arguments := merge_arguments(rng, 1)))
-    places = np.tile(np.float32([np.inf, 0, 0, 0]), (front.N_PLACES, 1))
-    return (
-        places,
-        np.full(front.N_PLACES, -1, np.int32),
-        held,
-        int(arguments[2][0]),
-        rng.integers(0, len(held), N),
-    )
-
-
-def count_inside(rng):
-    front.copy_ranges.plain(*(arguments := copy_ranges(rng)))
-    return arguments[0], arguments[3], scores(rng), rng.integers(0, 2, N)
-
-
 def floats_to_copy(rng, dtype):
     values = rng.choice([0, 1, 1, 0.5, 2, 3, np.nan], 2).astype(dtype)
     return values, np.zeros(5), 2, 0.0, 1.0, 2.0
@@ -141,9 +139,7 @@ def ints_to_copy(rng, dtype):
 
 
 ARGUMENTS = {
-    "copy_ranges": copy_ranges,
     "doubled_pairs_in_order": lambda rng: (np.sort(scores(rng)), np.sort(scores(rng)[:999])),
-    "count_inside": count_inside,
     "all_within": lambda rng: (np.append(rng.random(N), rng.choice([0, np.nan, -3])), -2.0, 2.0),
     "all_below": lambda rng: (np.append(rng.integers(0, 5, N), rng.choice([0, -1, 5])), 5),
     "total_odds_against": logits_and_best,
@@ -178,8 +174,13 @@ ARGUMENTS = {
     ),
     "find_keys": find_keys,
     "merge_bins": merge_bins,
-    "find_bins": find_bins,
-    "stretch_bins": stretch_bins,
+    "bin_sorted_words": bin_sorted_words,
+    "bin_ordered_scores": bin_ordered_scores,
+    "search_runs": search_runs,
+    "pack_words": pack_words,
+    "row_sums": lambda rng: (rng.random((5, rng.choice([1, 10, 5000]))),),
+    "sums_above": sums_above,
+    "find_positive_bins": lambda rng: ordered_bins(rng, rng.choice([1, 4, 300])),
 }
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.metrics import average_precision_score
 from support.compare import assert_same, quietly
 
 import skigen_stream as ss
@@ -151,7 +152,12 @@ def test_it_opens_merges_and_goes_on(version, name):
     folder, (build, rows) = FIXTURES / f"v{version}", STREAMS[name]
     loaded = ss.load(folder / f"{name.replace(' ', '_')}.npz")
     saved = json.loads((folder / "values.json").read_text())[name]
-    assert_same(comparable(quietly(loaded.compute_flat), version), comparable(saved, version))
+    values = quietly(loaded.compute_flat)
+    if name == "binary":  # From bins, the estimate of average precision may improve.
+        exact = average_precision_score(TRUTH, SCORE)
+        old, new = saved.pop("average_precision"), values.pop("average_precision")
+        assert abs(new - exact) <= abs(old - exact)
+    assert_same(comparable(values, version), comparable(saved, version))
     resumed = build().load_state_dict(loaded.state_dict()).update(**rows)
     twice = build().update(**rows).update(**rows)
     assert_same(*(comparable(quietly(own.compute_flat), version) for own in (resumed, twice)))

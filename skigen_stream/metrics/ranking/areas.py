@@ -14,8 +14,12 @@ from ...saving import settings as checks
 from ...saving.settings import setting, with_settings
 from ...statistics.base import Statistic
 from ...statistics.histogram import Bins, ScoreHistogram
+from ...statistics.positive_bins import PositiveBins
 from ..class_base import UNSTATED
-from .base import AreaMetric, Estimate, before_each, descending_shares
+from .base import AreaMetric, Estimate
+from .mixed_bins import mean_precisions
+
+_TINY = 5e-324  # It spares a division of 0 by 0 in a bin whose fold has been left out.
 
 
 @with_settings
@@ -56,10 +60,10 @@ class RocAuc(AreaMetric):
                 category=UndefinedMetricWarning,
             )
             return math.nan, math.nan
-        area = self._area(bins)
-        value = float(area.value)
+        area = self._area_of_one(bins)
+        value = area.value.item()
         error = _delong_standard_error(bins, value)
-        if area.high - value > 0.1 * error:
+        if area.high.item() - value > 0.1 * error:
             warn(
                 "The bins are too coarse for DeLong's interval. Raise max_bins.",
                 category=ApproximationWarning,
@@ -108,29 +112,16 @@ class RocAuc(AreaMetric):
         if schema.layout is Layout.CLASSES and schema.width > 2 and self.multi_class == "raise":
             raise InputError(f'There are {schema.width} classes. Pass multi_class="ovr" or "ovo".')
 
-    def _area(self, bins: Bins) -> Estimate:
-        # From the top score down, each bin is a strip as wide as its share of the negatives.
-        max_fpr = self.max_fpr or 1.0
-        positives = bins.positive[..., ::-1]
-        width = bins.negative[..., ::-1] / bins.negative.sum(axis=-1, keepdims=True)
-        ahead = positives / 2  # How many of a bin's positives outrank its negatives, on average.
-        if max_fpr < 1.0:
-            full_width, fpr_before = descending_shares(bins.negative)
-            width = np.clip(max_fpr - fpr_before, 0.0, full_width)
-            ahead *= np.where(full_width > 0, width / full_width, 0.0)
-        height = positives.cumsum(axis=-1) - positives + ahead
-        areas = (width * height).sum(axis=-1)[None].repeat(3, axis=0)  # The value, low and high.
-
-        # Within a bin of several scores, the positives may all come last, or all first.
-        is_mixed = bins.low < bins.high
-        if np.count_nonzero(is_mixed):
-            mixed_width = width * is_mixed[..., ::-1]
-            areas[1] -= (mixed_width * ahead).sum(axis=-1)
-            areas[2] += (mixed_width * (positives - ahead)).sum(axis=-1)
-        areas /= bins.positive.sum(axis=-1)
-        if max_fpr < 1.0:  # McClish's standardisation, which puts chance at 0.5.
-            chance = max_fpr**2 / 2
-            areas = (1 + (areas - chance) / (max_fpr - chance)) / 2
+    def _area(self, bins: PositiveBins) -> Estimate:
+        if self.max_fpr is not None and self.max_fpr < 1:
+            areas = _partial_roc_areas(bins, self.max_fpr)
+        else:
+            areas = (1 - bins.mean_over_positives(bins.false_positive_rates()))[None].repeat(3, 0)
+            # Within a bin of several scores, the positives may all come last, or all first.
+            if np.count_nonzero(bins.is_mixed):
+                tied = bins.mean_over_positives(bins.negative * bins.is_mixed) / bins.total_negative
+                areas[1] -= tied / 2
+                areas[2] += tied / 2
         return Estimate(*np.minimum(np.maximum(areas, 0.0), 1.0))
 
     def _by_class(self, schema: Schema, values: Floats, support: Floats) -> tuple[Floats, Floats]:
@@ -147,14 +138,35 @@ class RocAuc(AreaMetric):
         )
 
 
+def _partial_roc_areas(bins: PositiveBins, max_fpr: float) -> Floats:
+    """Return the value, low and high of the area up to this false positive rate."""
+    # Each positive adds the range of those rates at which it has already been found.
+    total_negative = bins.for_each_bin(bins.total_negative)
+    width = bins.negative / total_negative
+    if_first = np.maximum(max_fpr - bins.negative_above / total_negative, 0.0)  # Within its bin.
+    width_in_range = np.minimum(width, if_first)
+    if_last = if_first - width_in_range
+    if_tied = if_last + width_in_range * np.where(width > 0, width_in_range / width, 0.0) / 2
+    low, high = (np.where(bins.is_mixed, bound, if_tied) for bound in (if_last, if_first))
+    areas = np.array([bins.mean_over_positives(found) for found in (if_tied, low, high)])
+    chance = max_fpr**2 / 2  # McClish's standardisation puts chance at 0.5.
+    return (1 + (areas - chance) / (max_fpr - chance)) / 2
+
+
 def _delong_standard_error(bins: Bins, area: float) -> float:
     """Return the AUC's standard error, from how each row places among those of the other class."""
-    positives, positives_above = descending_shares(bins.positive)
-    negatives, negatives_above = descending_shares(bins.negative)
+    positives, positives_above = _descending_shares(bins.positive)
+    negatives, negatives_above = _descending_shares(bins.negative)
     positive_variance = (positives * (1 - negatives_above - negatives / 2 - area) ** 2).sum()
     negative_variance = (negatives * (positives_above + positives / 2 - area) ** 2).sum()
     n_positives, n_negatives = bins.positive.sum(), bins.negative.sum()
     return math.sqrt(positive_variance / (n_positives - 1) + negative_variance / (n_negatives - 1))
+
+
+def _descending_shares(weights: Floats) -> tuple[Floats, Floats]:
+    """Return each bin's share of the weight, and the share above it, from the top score down."""
+    shares = weights[::-1] / weights.sum()
+    return shares, shares.cumsum() - shares
 
 
 class AveragePrecision(AreaMetric):
@@ -167,31 +179,20 @@ class AveragePrecision(AreaMetric):
     _undefined_when = "a class with no positives"
     _when_undefined = 0.0
 
-    def _area(self, bins: Bins) -> Estimate:
-        positives, negatives = bins.positive[..., ::-1], bins.negative[..., ::-1]
-        tp, fp = np.cumsum(positives, axis=-1), np.cumsum(negatives, axis=-1)
-        # Each bin's sum of the precision at its positives: the value, low and high.
-        sums = np.array([positives * (tp / (tp + fp))] * 3)
-        mixed = (bins.low < bins.high)[..., ::-1] & (positives > 0)
-        sums[:, mixed] = _unordered_precision_sums(
-            positives[mixed], negatives[mixed], before_each(tp)[mixed], before_each(fp)[mixed]
-        )
-        return Estimate(*np.minimum(sums.sum(axis=-1) / tp[..., -1:].sum(axis=-1), 1.0))
-
-
-def _unordered_precision_sums(p: Floats, n: Floats, tp: Floats, fp: Floats) -> Floats:
-    """Return the estimate, low and high of the summed precision in bins of unknown order.
-
-    Each bin has `p` positives and `n` negatives, and ranks below `tp` and `fp` of them.
-    """
-    high = p * ((tp + p) / (tp + fp + p))  # The positives come first, as one tie.
-    low = p - np.where(fp + n > 0, (fp + n) * np.log1p(p / (tp + fp + n)), 0.0)  # They come last.
-    # The estimate mixes them evenly. Treating the bin as one tie would be biased.
-    share = p / (p + n)
-    above = tp + fp
-    head_start = np.where(above > 0, (tp - share * above) * np.log1p((p + n) / above), 0.0)
-    estimate = share * (p + head_start)
-    return np.array([np.clip(estimate, low, high), low, high])
+    def _area(self, bins: PositiveBins) -> Estimate:
+        tp = bins.positive_above + bins.positive
+        predicted = tp + bins.negative_above + bins.negative
+        precisions = tp / np.maximum(predicted, _TINY, out=predicted)
+        mixed = np.flatnonzero(bins.is_mixed)
+        if not len(mixed):
+            value = np.minimum(bins.mean_over_positives(precisions), 1.0)
+            return Estimate(value, value, value)
+        mixed = mixed[bins.positive[mixed] > 0]
+        areas = []
+        for in_mixed_bins in mean_precisions(bins, mixed):  # The estimate, the low and the high.
+            precisions[mixed] = in_mixed_bins
+            areas.append(np.minimum(bins.mean_over_positives(precisions), 1.0))
+        return Estimate(*areas)
 
 
 class KsStatistic(AreaMetric):
@@ -204,11 +205,15 @@ class KsStatistic(AreaMetric):
     _undefined_when = RocAuc._undefined_when
     _when_undefined = math.nan
 
-    def _area(self, bins: Bins) -> Estimate:
-        positives, tpr = descending_shares(bins.positive)
-        negatives, fpr = descending_shares(bins.negative)
-        widest = np.abs(tpr - fpr).max(axis=-1)
+    def _area(self, bins: PositiveBins) -> Estimate:
+        total_positive = bins.for_each_bin(bins.total_positive)
+        total_negative = bins.for_each_bin(bins.total_negative)
+        rise, fall = bins.positive / total_positive, bins.negative / total_negative
+        # The gap only falls between these bins, so its extremes are just before or after one.
+        before = bins.positive_above / total_positive - bins.negative_above / total_negative
+        gaps = np.maximum(np.abs(before), np.abs(before + rise - fall))
         # Inside a bin of several scores, all of one class may come before all of the other.
-        gaps_inside = np.maximum(tpr + positives - fpr, fpr + negatives - tpr)
-        widest_inside = (gaps_inside * (bins.low < bins.high)[..., ::-1]).max(axis=-1)
-        return Estimate(widest, widest, np.maximum(widest, widest_inside))
+        gaps_inside = np.maximum(before + rise, fall - before) * bins.is_mixed
+        is_defined = (bins.total_positive > 0) & (bins.total_negative > 0)
+        widest = np.where(is_defined, np.minimum(bins.highest(gaps), 1.0), np.nan)
+        return Estimate(widest, widest, np.clip(bins.highest(gaps_inside), widest, 1.0))

@@ -16,7 +16,8 @@ from ...results.values import Values
 from ...saving import settings as checks
 from ...saving.settings import setting, with_settings
 from ...statistics.base import Block, Statistic
-from ...statistics.histogram import Bins, MaxBins, ScoreHistogram, map_samples
+from ...statistics.histogram import Bins, MaxBins, ScoreHistogram, histograms_of_samples
+from ...statistics.positive_bins import PositiveBins
 from ...statistics.sums import SampleMeans
 from ..base import LOOSE_BOUND, Bounded, loose_note
 from ..class_base import (
@@ -98,9 +99,14 @@ class AreaMetric(RankingMetric, Bounded):
     _when_undefined: ClassVar[float]
     _has_heavy_tails = True
 
-    def _area(self, bins: Bins) -> Estimate:
-        """Return the area of each histogram. The bins run along the last axis."""
+    def _area(self, bins: PositiveBins) -> Estimate:
+        """Return the area of each histogram."""
         raise NotImplementedError
+
+    def _area_of_one(self, bins: Bins) -> Estimate:
+        """Return the area of a single histogram, in arrays of one element."""
+        starts = np.array([0, len(bins.low)])
+        return self._area(PositiveBins.of(starts, np.column_stack(bins[:4]), bins.are_counts))
 
     @property
     def needs(self) -> tuple[Statistic, ...]:
@@ -137,15 +143,17 @@ class AreaMetric(RankingMetric, Bounded):
                 means, self.zero_division, self._when_undefined, self._undefined_when
             )
             return with_bounds(values, values.data, values.data, values.data)
-        histogram = summary.statistic(ScoreHistogram)
-        areas = histogram.map(self._area, 3)  # The value, low and high of each (slot, column).
-        support = np.ones(areas.shape[1:])
-        if histogram.width == 1:
+        by_column = summary.statistic(ScoreHistogram).map_positive_bins(
+            lambda bins: (*self._area(bins), bins.total_positive)
+        )
+        return self._from_areas(summary.schema, by_column[:3], by_column[3])
+
+    def _from_areas(self, schema: Schema, areas: Floats, support: Floats) -> Values:
+        """Return its values, from each (slot, column)'s value, low and high, and its positives."""
+        if areas.shape[-1] == 1:
             return self._averaged(areas, support, None)
-        if self.average == "weighted":
-            support = np.nan_to_num(histogram.map(lambda bins: bins.positive.sum(axis=-1), 1)[0])
-        areas, support = self._by_class(summary.schema, areas, support)
-        names = list(self._pooled_classes(summary.schema)) if self.average is None else None
+        areas, support = self._by_class(schema, areas, support)
+        names = list(self._pooled_classes(schema)) if self.average is None else None
         return self._averaged(areas, support, names)
 
     def _by_class(self, schema: Schema, values: Floats, support: Floats) -> tuple[Floats, Floats]:
@@ -169,9 +177,7 @@ class AreaMetric(RankingMetric, Bounded):
             return 1.0
         schema = summary.schema
         histogram = summary.statistic(ScoreHistogram)
-        positives, negatives = histogram.map(
-            lambda bins: (bins.positive.sum(axis=-1), bins.negative.sum(axis=-1)), 2
-        )
+        positives, negatives = histogram.totals()
         # An area is only as certain as the rarer of its two sides allows.
         shares = np.nan_to_num(np.minimum(positives, negatives) / (positives + negatives))
         if histogram.width == 1:  # Binary, or all classes pooled.
@@ -186,19 +192,5 @@ class AreaMetric(RankingMetric, Bounded):
         wanted = set(self._pooled_classes(rows.schema))
         kept = np.ones(rows.truth.shape, bool) if rows.keep is None else rows.keep
         kept = kept & [name in wanted for name in rows.schema.classes]
-        return np.asarray(map_samples(rows, kept, self._area, 3)[0])
-
-
-def descending_shares(weights: Floats) -> tuple[Floats, Floats]:
-    """Return each bin's share of the weight, and the share above it, from the top score down."""
-    descending = weights[..., ::-1]
-    cumulative = np.cumsum(descending, axis=-1)
-    total = cumulative[..., -1:]
-    return descending / total, before_each(cumulative) / total
-
-
-def before_each(cumulative: Floats) -> Floats:
-    """Return the running totals before each bin, from those that include it."""
-    before = np.zeros(cumulative.shape)
-    before[..., 1:] = cumulative[..., :-1]
-    return before
+        starts, bins, _ = histograms_of_samples(rows, kept)
+        return self._area(PositiveBins.of(starts, bins, are_counts=True)).value

@@ -12,7 +12,7 @@ from ...kernels.arrays import Floats
 from ...results.summary import Summary
 from ...results.values import Values
 from ...statistics.base import Block, Statistic
-from ...statistics.histogram import Bins, map_samples
+from ...statistics.histogram import Bins, histograms_of_samples, map_histograms
 from ...statistics.sums import SampleMeans
 from ..score_base import ScoreMetric
 
@@ -45,7 +45,7 @@ class _LabelRanking(ScoreMetric):
 
         rows = block.rows
         kept = np.ones(rows.truth.shape, bool) if rows.keep is None else rows.keep
-        return np.asarray(map_samples(rows, kept, of_bins, 1)[0])
+        return np.asarray(map_histograms(histograms_of_samples(rows, kept), of_bins, 1)[0])
 
     def _check_schema(self, schema: Schema) -> None:
         if schema.layout is not Layout.MULTILABEL:
