@@ -17,8 +17,8 @@ N_ROWS, BATCH = 2_000_000, 65_536
 _SETUP = """
 import torch, skigen_stream as ss
 from benchmarks import peers, workloads
-from skigen_stream.kernels.backend import backend
-for kernel in backend.kernels: kernel.compiled()
+ss.RocAuc().update(**workloads.scores(9)).update(**workloads.scores(10**6)).copy().compute()
+ss.merge([ss.RocAuc().update(**workloads.scores(9)) for _ in range(3)]).compute()
 batches = lambda: (workloads.scores(2**16, seed).values() for seed in range(256))
 def ours():
     metric = ss.RocAuc()

@@ -10,6 +10,7 @@ from .measuring import best_times, streaming, table
 from .workloads import AUC, ERRORS, F1, WORKLOADS
 
 N_ROWS = 2**22
+PLAIN = "plain arrays"
 
 
 def forms(work: str) -> dict[str, dict[str, Any]]:
@@ -20,7 +21,7 @@ def forms(work: str) -> dict[str, dict[str, Any]]:
         return {name: change(column) for name, column in rows.items()}
 
     found = {
-        "as in the table above": rows,
+        PLAIN: rows,
         "32-bit numbers": each(lambda a: a.astype(np.float32 if a.dtype.kind == "f" else np.int32)),
         "weights": rows | {"sample_weight": rng.random(N_ROWS)},
         "a mask that drops a fifth": rows | {"mask": rng.random(N_ROWS) < 0.8},
@@ -41,12 +42,15 @@ def forms(work: str) -> dict[str, dict[str, Any]]:
 def measure() -> str:
     cells: dict[str, dict[str, str]] = {}
     for work, (metric, _) in WORKLOADS.items():
-        for form, rows in forms(work).items():
-            times = best_times({size: streaming(metric, rows, size) for size in (65_536, 256)}, 2)
-            cells.setdefault(form, {})[work] = " / ".join(
-                f"{t / N_ROWS * 1e9:.1f}" for t in times.values()
-            )
+        by_form = forms(work)
+        plain = by_form.pop(PLAIN)
+        for form, rows in by_form.items():
+            ratios = []
+            for size in (65_536, 256):
+                runs = {PLAIN: streaming(metric, plain, size), form: streaming(metric, rows, size)}
+                times = best_times(runs, 2)
+                ratios.append(f"{times[form] / times[PLAIN]:.1f}")
+            cells.setdefault(form, {})[work] = " / ".join(ratios)
     works = ERRORS, F1, AUC
-    return table(
-        ["input", *works], ([form, *(own.get(w, "") for w in works)] for form, own in cells.items())
-    )
+    rows = ([form, *(by_work.get(work, "") for work in works)] for form, by_work in cells.items())
+    return table(["input", *works], rows)

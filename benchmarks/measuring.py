@@ -9,20 +9,40 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from skigen_stream.inputs.containers import take_rows
+from skigen_stream.kernels.backend import backend
 
 K = TypeVar("K")
 
+_BRIEF_SECONDS = 0.05
+
 
 def best_times(contenders: Mapping[K, Callable[[], Any]], rounds: int = 5) -> dict[K, float]:
-    """Each one's best time in seconds. They take turns, so that noise falls on all alike."""
+    """Each one's best time in seconds. They take turns, so that noise falls on all alike.
+
+    A brief run is made up to three times in a turn, so that it is not timed only in the caches that
+    the one before has left.
+    """
     best = dict.fromkeys(contenders, float("inf"))
     for attempt in range(rounds + 1):
         for name, run in contenders.items():
-            start = time.perf_counter()
-            run()
-            if attempt:  # The first round compiles and warms up.
-                best[name] = min(best[name], time.perf_counter() - start)
+            for _ in range(3):
+                start = time.perf_counter()
+                run()
+                seconds = time.perf_counter() - start
+                if attempt:  # The first round compiles and warms up.
+                    best[name] = min(best[name], seconds)
+                if seconds > _BRIEF_SECONDS:
+                    break
     return best
+
+
+def on_backend(name: str, run: Callable[[], Any]) -> Callable[[], Any]:
+    def switch_and_run() -> Any:
+        if backend.name != name:
+            backend.select(name)
+        return run()
+
+    return switch_and_run
 
 
 def cut(columns: Mapping[str, Any], size: int) -> list[dict[str, Any]]:

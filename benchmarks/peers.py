@@ -30,19 +30,27 @@ SCIKIT_LEARN = {
 }
 
 
-def peer_runs(
-    work: str, columns: dict[str, Any], size: int
-) -> dict[str, Callable[[], list[float]]]:
-    """scikit-learn cannot stream, so it is given all the rows at once, for free."""
-    truth, pred = columns["y_true"], columns["y_pred"]
-    batches = list(zip(*(torch.from_numpy(a).split(size) for a in (pred, truth)), strict=True))
+def streaming_peer(
+    build: Callable[[], list[Any]], tensors: dict[str, Any], size: int
+) -> Callable[[], list[float]]:
+    """A run that updates new metrics of a peer batch by batch, then computes."""
+    batches = list(zip(tensors["y_pred"].split(size), tensors["y_true"].split(size), strict=True))
 
-    def run(library: str) -> list[float]:
-        metrics = STREAMING[library][work]()
+    def run() -> list[float]:
+        metrics = build()
         for batch in batches:
             for metric in metrics:
                 metric.update(*batch)
         return [float(metric.compute()) for metric in metrics]
 
-    runs: dict[str, Callable[[], list[float]]] = {name: partial(run, name) for name in STREAMING}
+    return run
+
+
+def peer_runs(
+    work: str, columns: dict[str, Any], size: int
+) -> dict[str, Callable[[], list[float]]]:
+    """scikit-learn cannot stream, so it is given all the rows at once, for free."""
+    truth, pred = columns["y_true"], columns["y_pred"]
+    tensors = {name: torch.from_numpy(column) for name, column in columns.items()}
+    runs = {name: streaming_peer(STREAMING[name][work], tensors, size) for name in STREAMING}
     return runs | {"scikit-learn": lambda: [f(truth, pred) for f in SCIKIT_LEARN[work]]}

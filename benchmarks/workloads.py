@@ -34,6 +34,21 @@ def scores(n: int, seed: int = 0) -> dict[str, Any]:
     }
 
 
+def class_scores(n: int, n_classes: int) -> dict[str, Any]:
+    rng = np.random.default_rng(0)
+    truth, logits = rng.integers(0, n_classes, n), rng.standard_normal((n, n_classes), np.float32)
+    logits[np.arange(n), truth] += 2
+    odds = np.exp(logits)
+    return {"y_true": truth, "y_pred": odds / odds.sum(axis=1, keepdims=True)}
+
+
+def label_scores(n: int, n_labels: int, share: float = 0.04) -> dict[str, Any]:
+    rng = np.random.default_rng(0)
+    truth = (rng.random((n, n_labels)) < share).astype(np.int64)
+    logits = rng.normal(size=truth.shape) + 2.5 * truth - 2
+    return {"y_true": truth, "y_pred": (1 / (1 + np.exp(-logits))).astype(np.float32)}
+
+
 ERRORS, F1, AUC = "MSE + MAE + R2", "10-class macro F1", "ROC AUC"
 WORKLOADS = {
     ERRORS: Workload(

@@ -9,6 +9,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from ..composition.comparison import Comparison
+from ..plots import forest, slices
 from ..plots.panels import panels_of
 from ..plots.style import STYLE, Panel
 from ..results.table import Table
@@ -69,7 +70,7 @@ def _comparison_section(findings: Findings, comparison: Comparison) -> list[str]
     return [
         "<h2>Which is better?</h2>",
         *(_paragraph(sentence, css_class="verdict") for sentence in sentences),
-        *map(_picture, panels_of(comparison)),
+        _picture(forest.panel(comparison, findings.overall_values)),
         _paragraph(_MEANING_OF_CLEAR.format(comparison.level)),
     ]
 
@@ -93,7 +94,7 @@ def _breakdown_section(findings: Findings, breakdown: Table) -> list[str]:
     if n_groups > _MAX_GROUPS:
         note = f"These are the first {_MAX_GROUPS:,} of {n_groups:,}; --format csv gives all."
         section.append(_paragraph(note))
-    section += map(_picture, panels_of(findings.accumulator))
+    section += map(_picture, slices.panels(breakdown, findings.comparison is not None))
     return section
 
 

@@ -67,7 +67,7 @@ def leaves_of(argument: Any) -> Iterator[Any]:
 
 def count_values(argument: Converted) -> int:
     """Return how many values the host holds of a converted argument, or will hold."""
-    if isinstance(argument, np.ndarray | TypedColumn):
+    if isinstance(argument, (np.ndarray, TypedColumn)):
         return argument.size
     if isinstance(argument, dict):
         return sum(map(count_values, argument.values()))

@@ -64,7 +64,8 @@ class Batch:
         """Return an argument as a rectangular column. `called` is its name in errors."""
         column = self._columns.get(argument)
         if column is None:
-            column = self.typed(argument, called).dense(called or argument)
+            name = called or argument
+            column = typed_column(self.arguments.get(argument), name).dense(name)
             self._columns[argument] = column
         return column
 
@@ -73,7 +74,7 @@ class Batch:
         column = self.arguments.get(argument)
         if isinstance(column, TypedColumn) and column.is_on_device:
             return column
-        return self.column(argument, called)
+        return self._columns.get(argument) or self.column(argument, called)
 
     def class_scores(self, argument: str, axis: int) -> ClassScores:
         """Return an argument as scores for each class along this axis."""

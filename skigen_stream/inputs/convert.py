@@ -78,6 +78,7 @@ class Converter:
             dict.fromkeys(_KEY_ARGUMENTS, partial(_whole_or_by_block, _read_keys))
         )
         self._part_names = part_names
+        self.has_seen_only_arrays = True  # Of numbers, which need no converting.
         # Set for an argument that was last a tensor whose memory NumPy can share. Asking each small
         # tensor what it is would take half as long again as converting it.
         self._plain_tensor_class: dict[str, object] = dict.fromkeys(ARGUMENTS)
@@ -97,6 +98,7 @@ class Converter:
 
     def convert_one(self, name: str, data: ArrayLike, may_stay_on_device: bool = True) -> Converted:
         """Convert one argument, or one entry of an argument that is a dict."""
+        self.has_seen_only_arrays = False
         try:
             if library_of(data) == "torch":
                 if may_stay_on_device and _stays_on_device(data):

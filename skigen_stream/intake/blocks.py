@@ -39,7 +39,9 @@ class Blocks(NamedTuple):
 def cut_into_blocks(state: State, batch: Batch, n_samples: int) -> Blocks | None:
     """Return how to cut the batch, or None if it is small, or if the readers need it whole."""
     arguments = batch.arguments
-    n_scores = max(count_values(arguments.get("y_pred")), count_values(arguments.get("y_score")))
+    n_scores = count_values(arguments.get("y_pred"))
+    if "y_score" in arguments:
+        n_scores = max(n_scores, count_values(arguments["y_score"]))
     if n_samples <= WHOLE_BLOCKS * BLOCK_SAMPLES and n_scores <= WHOLE_BLOCKS * BLOCK_SCORES:
         return None
     lengths = set()

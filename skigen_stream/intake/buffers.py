@@ -142,14 +142,15 @@ class NumberBuffer(_ArrayBuffer):
         values = column if type(column) is _ARRAY else self._values_of(column)
         if values is None or (values.dtype is not self._dtype and values.dtype != self._dtype):
             return False
-        if values.ndim == 1 and not self._row_shape:
-            if len(values) != n_rows:
+        first = start
+        if self._row_shape or values.ndim != 1:
+            if values.shape != (n_rows, *self._row_shape):
                 return False
-        elif values.shape != (n_rows, *self._row_shape):
+            first *= self._row_size
+        elif len(values) != n_rows:
             return False
         if self._kernel is not None:
             lowest, highest, exempt = self._limits
-            first = start * self._row_size
             return self._kernel.run(values.ravel(), self._flat, first, lowest, highest, exempt)
         self._rows[start : start + n_rows] = values
         return self._all_pass(start, n_rows)

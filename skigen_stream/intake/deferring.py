@@ -41,7 +41,7 @@ class DeferringIntake(Intake):
 
     def defer(self, arguments: dict[str, ArrayLike]) -> None:
         """Send a batch off, and take in those that have arrived meanwhile."""
-        self._transaction(self._defer, self._convert(arguments))
+        self._transaction(self._defer, self._converter.convert(arguments))
 
     def take_refusal(self) -> InputError | None:
         """Wait for every batch. If any was left out, return why, once."""

@@ -36,7 +36,7 @@ class Intake:
 
     def __init__(self, state: State) -> None:
         self.state = state
-        self._convert = state.plan.converter.convert
+        self._converter = state.plan.converter
         self._undo = Undo()
         self._lock = threading.RLock()
         self._is_busy = False  # Whether a call is under way, which a signal handler may cut into.
@@ -55,22 +55,26 @@ class Intake:
 
     def update(self, arguments: dict[str, ArrayLike]) -> None:
         """Add a batch, given as the arguments of `update` by name."""
-        columns = self._convert(arguments)
+        # An array of numbers is its own column. So while only those have come, the queue gets the
+        # arguments as they are, and turns away any others. That saves a tenth of a small batch.
+        is_converted = not self._converter.has_seen_only_arrays
+        columns = self._converter.convert(arguments) if is_converted else arguments
         with self._lock:
             queue = self._queue
             if queue is not None and not (self._is_busy or self._undo.steps):
                 try:  # Taking a batch changes one thing, last, so it needs no transaction.
                     self._is_busy = True
-                    was_taken = queue.try_append(columns)
+                    if queue.try_append(columns):
+                        return
                 finally:
                     self._is_busy = False
-                if was_taken:
-                    return
-            self._transaction(self._update, columns)
+        if not is_converted:
+            columns = self._converter.convert(arguments)
+        self._transaction(self._update, columns)
 
     def update_apart(self, arguments: dict[str, ArrayLike]) -> State:
         """Add a batch, and return a state with that batch alone."""
-        return self._transaction(self._update_apart, self._convert(arguments))
+        return self._transaction(self._update_apart, self._converter.convert(arguments))
 
     def read(self, function: Callable[[State], T]) -> T:
         """Apply a function to the state, which is up to date and stays as it is meanwhile."""
@@ -149,7 +153,7 @@ class Intake:
         """Add what a GPU has sent: statistics of the batch if it could make those, else rows."""
         reduced = transfer.as_state(self.state)
         if reduced is None:
-            self._queue_or_add(transfer.host_columns(self.state.plan.converter))
+            self._queue_or_add(transfer.host_columns(self._converter))
         else:
             self._flush()
             self.state.merge(reduced, self._undo)

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..inputs.arguments import Columns, Converted, leaves_of
 from ..inputs.batch import Batch, JoinedUpdates
+from ..inputs.column import TypedColumn
 from ..inputs.constraints import Check
 from ..inputs.convert import MAX_SHORT_ROWS
 from .buffers import Buffer, ColumnForm, DictBuffer, StepBuffer, buffer_for, form_of_column
@@ -18,7 +19,7 @@ from .buffers import Buffer, ColumnForm, DictBuffer, StepBuffer, buffer_for, for
 MAX_VALUES = 2**17
 # A batch that would fill more than an eighth of a queue is not small.
 MAX_BATCH_ROWS, MAX_BATCH_VALUES = MAX_SHORT_ROWS, MAX_VALUES // 8
-MAX_ROWS = 8 * MAX_BATCH_ROWS
+MAX_ROWS = 2**16
 
 # The dtype and row shape of a column; `int` where `step=` is one number; or a dict of these.
 BatchForm: TypeAlias = ColumnForm | type[int] | dict[str, "BatchForm"]
@@ -31,7 +32,8 @@ class Queue:
 
     def __init__(self, batch: Batch, form: BatchForm) -> None:
         """Make a queue for batches like this one, which has this form and has just been read."""
-        self.capacity = min(MAX_ROWS, MAX_VALUES // max(_values_a_row(form), 1))
+        n_values = _values_a_row(form)
+        self.capacity = MAX_ROWS if n_values <= 2 else min(MAX_ROWS // 2, MAX_VALUES // n_values)
         self.limit = self.capacity  # `Intake` lowers it when the state is near one of its limits.
         # 0, and the row at which each batch ends. Appending is the one step that takes a batch in.
         self.ends = [0]
@@ -58,7 +60,7 @@ class Queue:
     def try_append(self, columns: Columns) -> bool:
         """Take a batch that has our form, passes our checks and fits. Return whether it did."""
         truth = columns["y_true"]
-        n_rows = len(truth) if type(truth) is _ARRAY else _count_rows(truth)
+        n_rows = len(truth) if type(truth) is _ARRAY and truth.ndim else _count_rows(truth)
         start = self.ends[-1]
         if not 0 < n_rows <= MAX_BATCH_ROWS or start + n_rows > self.limit:
             return False
@@ -111,8 +113,8 @@ def _count_rows(column: Converted) -> int:
     """Return the rows of a column, or of the first in a dict; 0 if there is none."""
     while isinstance(column, dict):
         column = next(iter(column.values()), None)
-    shape = getattr(column, "shape", ())
-    return int(shape[0]) if shape else 0
+    shape = column.shape if isinstance(column, np.ndarray | TypedColumn) else ()
+    return shape[0] if shape else 0
 
 
 def _values_a_row(form: BatchForm) -> int:

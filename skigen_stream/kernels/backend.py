@@ -13,6 +13,7 @@ from typing import Any, Generic, ParamSpec, TypeVar
 
 P = ParamSpec("P")
 R = TypeVar("R")
+T = TypeVar("T")
 
 VARIABLE = "SKIGEN_STREAM_BACKEND"
 
@@ -35,10 +36,8 @@ class Kernel(Generic[P, R]):
     def compiled(self) -> Callable[P, R]:
         """Return the Numba twin, which is compiled or loaded from the cache on first use."""
         module = _import_uninterrupted(f"{self.plain.__module__}_numba")
-        from .jit import passing_on_interrupts  # The twin's module has imported it, and Numba.
-
         twin: Callable[P, R] = getattr(module, self.name)
-        return passing_on_interrupts(twin)
+        return twin
 
     def choose_and_run(self, *args: P.args, **kwargs: P.kwargs) -> R:
         """Bind `run` to the chosen form. While the choice is open, time the NumPy form."""
@@ -92,25 +91,32 @@ def _numba_imports() -> bool:
 
 
 def _import_uninterrupted(name: str) -> ModuleType:
-    """Import on a thread, which Ctrl-C does not reach: a half-imported Numba stays broken."""
-    outcome: list[ModuleType | ImportError] = []
+    # A new thread that imported a module which the caller is itself importing would wait for ever.
+    # These import only the kernels, which are whole by now.
+    try:
+        return uninterrupted(importlib.import_module, name)
+    except Exception as error:
+        raise ImportError(f"{name} cannot be imported: {error!r}") from None
+
+
+def uninterrupted(function: Callable[[T], R], argument: T) -> R:
+    """Call it on a thread, which Ctrl-C does not reach: a half-imported Numba stays broken."""
+    results: list[R] = []
+    errors: list[Exception] = []
 
     def work() -> None:
         with _importing:
             try:
-                outcome.append(importlib.import_module(name))
+                results.append(function(argument))
             except Exception as error:
-                outcome.append(ImportError(f"{name} cannot be imported: {error!r}"))
+                errors.append(error)
 
-    # A new thread that imported a module which the caller is itself importing would wait for ever.
-    # These import only the kernels, which are whole by now.
     thread = threading.Thread(target=work)
     thread.start()
     thread.join()
-    module = outcome[0]
-    if isinstance(module, ImportError):
-        raise module
-    return module
+    if errors:
+        raise errors[0]
+    return results[0]
 
 
 if hasattr(os, "register_at_fork"):  # A child would inherit half an import, and its locks.

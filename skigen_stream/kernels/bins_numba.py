@@ -53,9 +53,7 @@ def _count_apart(partings: Array, level: int) -> int:
 
 @helper()
 def _fitting_level(partings: Array, level: int, max_bins: int) -> int:
-    if len(partings) < max_bins or _count_apart(partings, level) < max_bins:
-        return level
-    too_low, fitting = level, MAX_LEVEL + 1
+    too_low, fitting = level - 1, level if len(partings) < max_bins else MAX_LEVEL + 1
     while fitting - too_low > 1:
         middle = (too_low + fitting) // 2
         if _count_apart(partings, middle) < max_bins:

@@ -1,13 +1,14 @@
 """What the Numba kernels share: how they are compiled, and their array types."""
 
 from collections.abc import Callable
-from itertools import product
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 from numba import types
 from numba.extending import register_jitable
+from numba.np.numpy_support import as_dtype
 
+from .backend import uninterrupted
 from .sums import two_sum
 
 register_jitable(two_sum)
@@ -45,13 +46,35 @@ def helper(fastmath: set[str] | bool = False) -> Callable[[F], F]:
 
 
 def compiled(*arguments: NumbaType) -> Callable[[F], F]:
-    """Compile a kernel, which releases the GIL, for these argument types. A list is a choice."""
-    choices = [argument if type(argument) is list else [argument] for argument in arguments]
+    """Compile a kernel, which releases the GIL, for these argument types.
 
-    def compile_now(function: F) -> F:
-        return cast(F, _compile(function, list(product(*choices)), nogil=True))
+    A list is a choice of array types, and several lists choose alike. Each choice is compiled, or
+    loaded from the cache, only when it is first needed, since a process uses few of them.
+    """
+    choice = next((at for at, argument in enumerate(arguments) if type(argument) is list), None)
 
-    return compile_now
+    def compile_on_use(function: F) -> F:
+        by_dtype: dict[object, Callable[..., object]] = {}
+
+        def compile_for(dtype: object) -> Callable[..., object]:
+            options = [] if choice is None else arguments[choice]
+            dtypes: list[object] = [as_dtype(option.dtype) for option in options]
+            signature = tuple(
+                argument[dtypes.index(dtype)] if type(argument) is list else argument
+                for argument in arguments
+            )
+            kernel: Callable[..., object] = _compile(function, signature, nogil=True)
+            return _passing_on_interrupts(kernel)
+
+        def run(*values: Any) -> object:
+            dtype = None if choice is None else values[choice].dtype
+            if dtype not in by_dtype:
+                by_dtype[dtype] = uninterrupted(compile_for, dtype)
+            return by_dtype[dtype](*values)
+
+        return cast(F, run)
+
+    return compile_on_use
 
 
 def compiled_brief(*arguments: NumbaType) -> Callable[[F], F]:
@@ -62,21 +85,21 @@ def compiled_brief(*arguments: NumbaType) -> Callable[[F], F]:
     """
 
     def compile_now(function: F) -> F:
-        return cast(F, _compile(function, [arguments], _nrt=False).get_overload(arguments))
+        return cast(F, _compile(function, arguments, _nrt=False).get_overload(arguments))
 
     return compile_now
 
 
 def _compile(
-    function: Callable[..., object], signatures: list[tuple[NumbaType, ...]], **options: bool
+    function: Callable[..., object], signature: tuple[NumbaType, ...], **options: bool
 ) -> NumbaType:
     try:
-        return numba.njit(signatures, cache=True, error_model="numpy", **options)(function)
+        return numba.njit([signature], cache=True, error_model="numpy", **options)(function)
     except (RuntimeError, OSError):  # Nowhere to write the cache, as in a read-only image.
-        return numba.njit(signatures, error_model="numpy", **options)(function)
+        return numba.njit([signature], error_model="numpy", **options)(function)
 
 
-def passing_on_interrupts(kernel: F) -> F:
+def _passing_on_interrupts(kernel: F) -> F:
     """Return a compiled kernel that raises what a signal handler raises, such as Ctrl-C's.
 
     To hand back an array, Numba runs some Python, and that is where the handler of a signal that

@@ -15,6 +15,12 @@ from .sums import two_sum
 
 WEIGHT, MEAN_X, MEAN_Y, PRODUCT, LOWEST, HIGHEST = 0, 2, 4, 6, 8, 9
 EMPTY_CELL = np.array([0.0] * 8 + [np.inf, -np.inf])
+N_FOR_A_GUESS = 32  # The rows whose mean is tried as the centre of a long run.
+
+
+def is_near_mean(weight: float, distance: float, squared_deviations: float) -> bool:
+    """Return whether a centre is within a standard deviation of the mean, and so loses no digit."""
+    return weight * distance * distance <= squared_deviations
 
 
 def combine(cell: Floats, part: tuple[Any, ...]) -> None:
@@ -55,20 +61,26 @@ def add_moments(
         sums = run_dots(values, weight, starts) if len(weight) else run_sums(values, starts)
         return sums / total
 
-    def centre(values: Floats) -> tuple[Floats, Floats, Floats]:
-        """Return each run's mean, that mean's rounding error, and each value's deviation."""
-        mean = mean_of(values)
-        deviation = values - spread(mean, starts)
-        return mean, mean_of(deviation), deviation
+    def around(mean_x: Floats, mean_y: Floats) -> tuple[Floats, ...]:
+        """Return each centre and how far the mean is from it, and the sum of products."""
+        dx = x - spread(mean_x, starts)
+        dy = dx if y is x else y - spread(mean_y, starts)
+        error_x = mean_of(dx)
+        error_y = error_x if y is x else mean_of(dy)
+        weighted_dx = dx * weight if len(weight) else dx
+        product = run_dots(weighted_dx, dy, starts) - total * error_x * error_y
+        return mean_x, error_x, mean_y, error_y, product
 
-    centred_x = centre(x)
-    mean_x, error_x, dx = centred_x
-    mean_y, error_y, dy = centred_x if y is x else centre(y)
-    weighted_dx = dx * weight if len(weight) else dx
-    product = run_dots(weighted_dx, dy, starts) - total * error_x * error_y
+    moments = None
+    if y is x and len(cells) == 1 and len(x) > 100 * N_FOR_A_GUESS:  # A guess saves a pass.
+        guess = x[:N_FOR_A_GUESS].sum(keepdims=True) / N_FOR_A_GUESS
+        moments = around(guess, guess)
+    if moments is None or not is_near_mean(total[0], moments[1][0], moments[4][0]):
+        mean_x = mean_of(x)
+        moments = around(mean_x, mean_x if y is x else mean_of(y))
     lowest = np.minimum.reduceat(x, starts[:-1])
     highest = np.maximum.reduceat(x, starts[:-1])
-    _combine_at(state, cells, (total, mean_x, error_x, mean_y, error_y, product, lowest, highest))
+    _combine_at(state, cells, (total, *moments, lowest, highest))
 
 
 def add_cells(state: Floats, parts: Floats, starts: Ints, cells: Ints) -> None:

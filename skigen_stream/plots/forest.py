@@ -15,10 +15,10 @@ from .style import Panel, finish, name_rows, short
 _MAX_ROWS = 60
 
 
-def panel(comparison: Comparison) -> Panel:
+def panel(comparison: Comparison, flat_values: dict[str, float]) -> Panel:
     """Return the picture of each metric's difference from the baseline model."""
     baseline, *candidates = comparison.models
-    columns = {key: [value] for key, value in comparison.compute_flat().items()}
+    columns = {key: [value] for key, value in flat_values.items()}
     series = Table(steps=None, groups={}, rows=[0], values=columns).series()
     names = list(series)[:_MAX_ROWS]
     values = np.hstack([series[name] for name in names])

@@ -18,6 +18,7 @@ from ..metrics.curves import RocCurve
 from ..metrics.labels.matrices import ConfusionMatrix
 from ..metrics.ranking.areas import RocAuc
 from ..metrics.ranking.base import RankingMetric
+from ..results.table import to_table
 from . import curves, forest, slices
 from .matrix import draw_confusion_matrix
 from .style import STYLE, Panel, short
@@ -63,11 +64,15 @@ def panels_of(accumulator: Accumulator, kind: str | None = None) -> list[Panel]:
     by_step = all(plan.axes.window is not None for plan in accumulator._plans)
     by_group = all(plan.axes.max_groups is not None for plan in accumulator._plans)
     if kind is None and (by_step or by_group):
-        panels = slices.panels(accumulator, by_step)
+        panels = slices.panels(
+            to_table(accumulator, by_step), accumulator._plans[0].axes.is_compared
+        )
         if panels:
             return panels
     if isinstance(accumulator, Comparison):
-        return [forest.panel(accumulator)] if kind is None else _overlaid(accumulator, kind)
+        if kind is None:
+            return [forest.panel(accumulator, accumulator.compute_flat())]
+        return _overlaid(accumulator, kind)
     pictures = [_picture_of(metric, kind) for _, metric in plain_metrics(accumulator)]
     distinct = {picture.key: picture.panel for picture in pictures if picture is not None}
     return list(distinct.values())

@@ -7,10 +7,9 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from ..accumulator import Accumulator
 from ..kernels.arrays import Floats
 from ..results.summary import Key
-from ..results.table import to_table
+from ..results.table import Table
 from .forest import draw_dots
 from .style import MAX_NAMED, Panel, finish, legend, short
 
@@ -18,9 +17,8 @@ _MAX_GROUPS = 40
 _MAX_PANELS = 12
 
 
-def panels(accumulator: Accumulator, by_step: bool) -> list[Panel]:
+def panels(table: Table, is_difference: bool) -> list[Panel]:
     """Return a panel for each of the first few values: lines over steps, or dots for groups."""
-    table = to_table(accumulator, by_step)
     if table.groups:
         groups = list(zip(*table.groups.values(), strict=True))
     else:
@@ -29,7 +27,6 @@ def panels(accumulator: Accumulator, by_step: bool) -> list[Panel]:
         draw = partial(_draw_steps, table.steps, groups)
         width, height = 5.5, 3.2
     else:
-        is_difference = accumulator._plans[0].axes.is_compared
         draw = partial(_draw_groups, is_difference, groups, table.rows)
         width, height = 4.6, max(2.4, 0.22 * min(len(groups), _MAX_GROUPS) + 1.1)
     series = list(table.series().items())[:_MAX_PANELS]

@@ -1,5 +1,7 @@
 """The score histogram: its error, its bounds, and what is read from it."""
 
+import warnings
+
 import numpy as np
 import pytest
 from hypothesis import given, settings, strategies
@@ -185,3 +187,36 @@ def test_a_condition_of_zero_is_always_met():
 def test_logits_that_no_probability_parts_are_explained():
     with pytest.warns(ss.ApproximationWarning, match="leave out from_logits"):
         ss.BestThreshold(from_logits=True).update([0, 1], [40, 41]).compute()
+
+
+def test_binned_average_precision_puts_each_positive_at_its_expected_rank(backend):
+    rng = np.random.default_rng(0)
+    truth = rng.random(3000) < 0.2
+    scores = np.append(truth[1:] + rng.normal(size=2999), 9.0)
+    metric = ss.AveragePrecision(max_bins=300).update(truth, scores)
+    (bins,) = metric._summary().statistics[0]
+    precisions, tp, above = [], 0, 0
+    for low, high, n, p in list(zip(*bins[:4], strict=True))[::-1]:
+        for j in range(1, int(p) + 1):
+            rank = j * (p + n + 1) / (p + 1)
+            precisions.append(
+                (tp + j) / (above + rank) if low < high else (tp + p) / (above + p + n)
+            )
+        tp, above = tp + p, above + p + n
+    with warnings.catch_warnings(action="ignore"):
+        assert metric.compute() == pytest.approx(np.mean(precisions), abs=1e-9)
+
+
+def test_binned_average_precision_of_rare_labels_is_not_biased_unless_weighted():
+    rng = np.random.default_rng(0)
+    truth = rng.random((20_000, 100)) < 0.01
+    scores = 1 / (1 + np.exp(2 - 2.5 * truth - rng.normal(size=truth.shape)))
+    exact = ss.AveragePrecision(max_bins=None).update(truth, scores).compute()
+    with warnings.catch_warnings(action="ignore"):
+        counted, weighted = (
+            ss.AveragePrecision(max_bins=2097)
+            .update(truth, scores, sample_weight=weights)
+            .compute()
+            for weights in (None, np.ones(20_000))
+        )
+    assert abs(counted - exact) < 5e-5 < exact - weighted < 1e-3

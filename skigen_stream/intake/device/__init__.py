@@ -16,8 +16,7 @@ def holds(batch: Batch) -> bool:
     for argument in batch.arguments.values():
         if isinstance(argument, DeviceColumn):
             return True
-        parts = leaves_of(argument) if isinstance(argument, dict) else ()
-        if DeviceColumn in map(type, parts):
+        if isinstance(argument, dict) and DeviceColumn in map(type, leaves_of(argument)):
             return True
     return False
 
