@@ -52,7 +52,7 @@ def test_they_equal_those_of_merging_the_other_folds(metric, weights, shape, bac
             replicates = jackknife.jackknife(metric, folds, n_folds)
             wanted = jackknife._values_without_each_fold(metric, folds, n_folds)
         has_rows = replicates.occupied
-        np.testing.assert_allclose(replicates.data[has_rows], wanted[has_rows], atol=1e-11)
+        np.testing.assert_allclose(replicates.data[has_rows], wanted[has_rows], 0, 1e-11)
 
 
 @pytest.mark.parametrize("area", [ss.RocAuc, ss.AveragePrecision])
