@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
@@ -164,7 +165,8 @@ def intervals() -> list[str]:
 
 def average_precision_error() -> str:
     truth, predicted = label_scores(20_000, 1000, share=0.01).values()
-    ours = ss.AveragePrecision().update(truth, predicted).compute()
+    with warnings.catch_warnings(action="ignore"):  # Its bounds are far wider than its error.
+        ours = ss.AveragePrecision().update(truth, predicted).compute()
     error = abs(ours - average_precision_score(truth, predicted))
     return f"- On 20,000 rows of 1,000 labels, 1% of them true, binned mAP is off by {error:.0e}."
 

@@ -214,8 +214,7 @@ def _numbers_pass(values: Array, constraint: Constraint, ignored: int | float | 
         return False
     if constraint.test is None:
         return True
-    with np.errstate(all="ignore"):
-        passes = constraint.test(values)
+    passes = constraint.test(values)
     return bool(np.count_nonzero(passes) == passes.size)  # That is quicker than `all`.
 
 
