@@ -71,10 +71,12 @@ class Batch:
 
     def peek(self, argument: str, called: str | None = None) -> TypedColumn:
         """Return the same to look at its shape, type, mask or headers. It may be on a device."""
+        if argument in self._columns:
+            return self._columns[argument]
         column = self.arguments.get(argument)
         if isinstance(column, TypedColumn) and column.is_on_device:
             return column
-        return self._columns.get(argument) or self.column(argument, called)
+        return self.column(argument, called)
 
     def class_scores(self, argument: str, axis: int) -> ClassScores:
         """Return an argument as scores for each class along this axis."""

@@ -35,10 +35,6 @@ class ClassReader(Reader):
     one_hot: bool = False
 
     @property
-    def reads_on_device(self) -> bool:
-        return not self.one_hot
-
-    @property
     def has_fixed_labels(self) -> bool:
         return self.labels is not None
 
@@ -80,15 +76,19 @@ class ClassReader(Reader):
         n_axes = len(getattr(batch.arguments.get(self.argument(batch)), "shape", ()))
         return self.class_axis not in (0, -n_axes)
 
+    @property
+    def one_hot_axis(self) -> int:
+        """Return the axis of a one-hot truth that runs over the classes."""
+        return -1 if self.class_axis is None else self.class_axis
+
     def select(self, batch: Batch) -> Selection:
-        if not self.one_hot or not batch.column("y_true").shape[0]:
+        if not self.one_hot or not batch.peek("y_true").shape[0]:
             return super().select(batch)
-        axis = -1 if self.class_axis is None else self.class_axis
-        labels = one_hot.decode(batch, self.argument(batch), axis, self.labels)
-        selection = super().select(batch.with_columns({"y_true": labels}))
+        truth = one_hot.decode(batch, self.argument(batch), self.one_hot_axis, self.labels)
+        selection = super().select(batch.with_columns({"y_true": truth.labels}))
         selection.ignored_truth = None  # It is a label, and so no value of the argument itself.
         if selection.n_samples:
-            one_hot.require_one_hot(selection, batch.column("y_true"), axis)
+            one_hot.require_one_hot(selection, truth, self.one_hot_axis)
         selection.truth_is_derived = True
         return selection
 

@@ -180,7 +180,7 @@ class ReducedScoresColumn(TypedColumn):
     """
 
     def __init__(self, shape: Shape, n_classes: int, fields: dict[str, Array]) -> None:
-        self._shape, self._n_classes, self._fields = shape, n_classes, fields
+        self._shape, self._n_classes, self.fields = shape, n_classes, fields
 
     @property
     def shape(self) -> Shape:
@@ -195,9 +195,9 @@ class ReducedScoresColumn(TypedColumn):
         return True
 
     def slice_rows(self, start: int, stop: int) -> "ReducedScoresColumn":
-        fields = {name: values[start:stop] for name, values in self._fields.items()}
+        fields = {name: values[start:stop] for name, values in self.fields.items()}
         return ReducedScoresColumn((stop - start, *self._shape[1:]), self._n_classes, fields)
 
     def scores(self) -> ClassScores:
-        fields = {name: values.reshape(-1) for name, values in self._fields.items()}
+        fields = {name: values.reshape(-1) for name, values in self.fields.items()}
         return _ReducedScores(self._n_classes, fields)

@@ -41,10 +41,6 @@ class ListReader(Reader):
     def column_types(self) -> Mapping[str, ColumnType]:
         return dict.fromkeys(_BY_ITEM, ColumnType.LISTS)
 
-    @property
-    def reads_on_device(self) -> bool:
-        return False
-
     def form(self, batch: Batch) -> Form:
         argument = self.argument(batch)
         truth, scores = batch.peek("y_true").shape, batch.peek(argument).shape

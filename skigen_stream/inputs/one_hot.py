@@ -2,28 +2,40 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import InputError
 from ..kernels.arrays import Array, Bools
 from .batch import Batch
+from .class_scores import ReducedScoresColumn
 from .column import Column, from_codes
 from .constraints import Constraint
 from .selection import Selection
 from .vocabulary import Label
 
+FIELDS = "top", "highest", "n_nonzero"  # What a GPU sends of such a truth.
+
 _REMEDY = "Each needs a single 1 among zeros; the value shown is its highest. Mask any padding."
 
 
-def decode(batch: Batch, argument: str, axis: int, labels: Sequence[Label] | None) -> Column:
-    """Return the label of each sample's highest element. It does not check that this is the only 1.
+class Decoded(NamedTuple):
+    """A truth that should be one-hot, as a few numbers a sample."""
+
+    labels: Column  # That of each sample's highest element.
+    highest: Array
+    n_nonzero: Array
+
+
+def decode(batch: Batch, argument: str, axis: int, labels: Sequence[Label] | None) -> Decoded:
+    """Find each sample's highest element. It does not check that this is the only 1.
 
     `argument` holds the predictions, whose classes the truth must have, unless `labels` names them.
     """
-    truth, pred_shape = batch.column("y_true"), batch.peek(argument).shape
-    shape = truth.shape
-    if truth.names is not None or not has_axis(shape, axis) or shape[axis] < 2:
+    truth, pred_shape = batch.peek("y_true"), batch.peek(argument).shape
+    shape, is_text = truth.shape, isinstance(truth, Column) and truth.names is not None
+    if is_text or not has_axis(shape, axis) or shape[axis] < 2:
         raise InputError(
             f"With one_hot, y_true needs numbers and an axis of two or more classes, but it has "
             f"shape {batch.shown(shape)}. For labels, leave out one_hot."
@@ -35,12 +47,17 @@ def decode(batch: Batch, argument: str, axis: int, labels: Sequence[Label] | Non
     else:  # The classes are not fixed, so a later batch may still bring one that is refused.
         batch.log.forbid_queueing()
 
-    codes = truth.filled().argmax(axis)
-    decoded = Column(codes) if labels is None else from_codes(codes, labels)
-    missing = truth.missing()
-    decoded.null = None if missing is None else np.asarray(missing.any(axis))
-    decoded.masked = None if truth.masked is None else np.asarray(truth.masked.any(axis))
-    return decoded
+    if isinstance(truth, ReducedScoresColumn):
+        codes, highest, n_nonzero = (truth.fields[name] for name in FIELDS)
+    else:
+        values = batch.column("y_true").filled()
+        codes, highest = values.argmax(axis), values.max(axis)
+        n_nonzero = np.count_nonzero(values, axis)
+    column = Column(codes) if labels is None else from_codes(codes, labels)
+    is_missing = np.isnan(highest)
+    column.null = is_missing if is_missing.any() else None
+    column.masked = None if truth.masked is None else np.asarray(truth.masked.any(axis))
+    return Decoded(column, highest, n_nonzero)
 
 
 def _require_as_many_classes(n_true: int, other: str, n_other: int) -> None:
@@ -51,20 +68,23 @@ def _require_as_many_classes(n_true: int, other: str, n_other: int) -> None:
         )
 
 
-def require_one_hot(selection: Selection, truth: Column, axis: int) -> None:
-    """Refuse the kept samples of the undecoded truth that are not one-hot."""
+def require_one_hot(selection: Selection, truth: Decoded, axis: int) -> None:
+    """Refuse the kept samples that are not one-hot."""
     test = partial(is_one_hot, axis=axis)
     constraint = Constraint("samples that are not one-hot", (_REMEDY,), test=test)
-    values = truth.filled()
-    highest = selection.take(values.max(axis))
+    highest = selection.take(truth.highest)
     # A missing sample is refused as that, when its label is read.
-    passes = selection.take(test(values)) | np.isnan(highest)
+    passes = _has_single_one(highest, selection.take(truth.n_nonzero)) | np.isnan(highest)
     selection.require_all_to_pass("y_true", constraint, passes, highest)
 
 
 def is_one_hot(values: Array, axis: int) -> Bools:
     """Mark the samples that have a single 1 among zeros."""
-    return np.asarray((np.count_nonzero(values, axis) == 1) & (values.max(axis) == 1))
+    return _has_single_one(values.max(axis), np.count_nonzero(values, axis))
+
+
+def _has_single_one(highest: Array, n_nonzero: Array) -> Bools:
+    return np.asarray((n_nonzero == 1) & (highest == 1))
 
 
 def has_axis(shape: tuple[int, ...], axis: int) -> bool:

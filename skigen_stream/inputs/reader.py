@@ -84,11 +84,6 @@ class Reader:
         return {}
 
     @property
-    def reads_on_device(self) -> bool:
-        """Return whether `form` describes a batch as it is given, so that a GPU can reduce it."""
-        return True
-
-    @property
     def has_fixed_labels(self) -> bool:
         """Return whether the user has listed the classes, so that no others can come."""
         return False

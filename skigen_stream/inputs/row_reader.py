@@ -41,10 +41,6 @@ class RowReader(Reader):
     def column_types(self) -> Mapping[str, ColumnType]:
         return {argument: COLUMN_TYPES[row_type] for argument, row_type in self._types.items()}
 
-    @property
-    def reads_on_device(self) -> bool:
-        return False
-
     def form(self, batch: Batch) -> Form:
         for argument, row_type in self._types.items():
             _require_row_type(batch, argument, row_type)

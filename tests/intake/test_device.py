@@ -5,11 +5,13 @@ import pytest
 from support.compare import assert_same, value
 
 import skigen_stream as ss
+from skigen_stream.inputs.arguments import leaves_of
 from skigen_stream.inputs.batch import Batch
 
 torch = pytest.importorskip("torch")
 transfer = pytest.importorskip("skigen_stream.intake.device.transfer")
 Deferred = pytest.importorskip("skigen_stream.integrations.torch").Deferred
+TorchDispatchMode = pytest.importorskip("torch.utils._python_dispatch").TorchDispatchMode
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 rng = np.random.default_rng(0)
@@ -110,6 +112,24 @@ JOBS = {
         },
         "fields",
     ),
+    "logits for one member only": (
+        ss.MetricSet([ss.Accuracy(), ss.Perplexity(from_logits=True), ss.TopKAccuracy()]),
+        {"y_true": rng.integers(0, 50, (3, 30)), "y_pred": logits(3, 30, 50)},
+        "fields",
+    ),
+    "one-hot": (
+        of_scores(from_logits=True, one_hot=True, labels=["c", "a", "b"]),
+        {"y_true": np.eye(3, dtype=bool)[rng.integers(0, 3, 500)], "y_pred": logits(500, 3)},
+        "fields",
+    ),
+    "one-hot masks": (
+        of_labels(one_hot=True, class_axis=1),
+        {
+            "y_true": np.eye(5)[rng.integers(0, 5, (3, 20, 20))].transpose(0, 3, 1, 2),
+            "y_pred": logits(3, 5, 20, 20),
+        },
+        "fields",
+    ),
     "ranking": (
         ss.multiclass_metrics(from_logits=True),
         {"y_true": rng.integers(0, 4, 2000), "y_pred": logits(2000, 4)},
@@ -127,7 +147,9 @@ def reducing_everywhere(monkeypatch):
 
 
 def tensors(rows, device=DEVICE):
-    return {name: torch.tensor(column, device=device) for name, column in rows.items()}
+    if isinstance(rows, dict):
+        return {name: tensors(column, device) for name, column in rows.items()}
+    return torch.tensor(rows, device=device)
 
 
 @every_job
@@ -170,6 +192,92 @@ def test_a_bad_value_is_refused_as_on_the_host(metric, rows, sent):
         messages.append(str(caught.value))
     assert messages[0] == messages[1]
     assert metric.n_samples == 0
+
+
+class Allocations(TorchDispatchMode):
+    """Notes the number of elements in each new float64 tensor."""
+
+    def __init__(self):
+        super().__init__()
+        self.sizes = []
+
+    def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+        result = function(*args, **kwargs or {})
+        if isinstance(result, torch.Tensor) and result.dtype == torch.float64:
+            self.sizes.append(result.numel())
+        return result
+
+
+def reduced_columns(metric, columns):
+    """Each column on the device, and whether the host gets only a few numbers a sample of it."""
+    batch = Batch(metric._empty.plan.converter.convert(columns))
+    fields, _ = transfer.reduce_on_device(metric._empty, batch)
+    return {name: [leaf in fields for leaf in leaves_of(columns[name])] for name in columns}
+
+
+@pytest.mark.parametrize("shape", [(1, 8192), (8192, 1), (2, 2, 2048)])
+def test_long_sequences_are_widened_a_block_at_a_time(shape, monkeypatch):
+    monkeypatch.setattr("skigen_stream.intake.device.scores._BLOCK", 2**24)
+    truth = torch.empty(shape, dtype=torch.int64, device="meta")
+    scores = torch.empty((*shape, 128_256), dtype=torch.bfloat16, device="meta")
+    with Allocations() as allocations:
+        reduced = reduced_columns(of_scores(from_logits=True), {"y_true": truth, "y_pred": scores})
+    assert reduced["y_pred"] == [True]
+    assert max(allocations.sizes) <= 2**24
+
+
+LABELS, PERPLEXITY = rng.integers(0, 7, (4, 30)), ss.Perplexity(from_logits=True)
+BY_NAME = {"a": logits(4, 30, 7), "b": logits(4, 30, 7)}
+NESTED_JOBS = {
+    "heads": (
+        ss.MultiTask({"a": PERPLEXITY, "b": ss.Accuracy()}),
+        {"y_true": {"a": LABELS, "b": LABELS[::-1].copy()}, "y_pred": BY_NAME},
+    ),
+    "models": (
+        ss.Comparison(ss.MetricSet([PERPLEXITY, ss.Accuracy()]), ["a", "b"]),
+        {"y_true": LABELS, "y_pred": BY_NAME, "units": np.arange(4)},
+    ),
+}
+
+
+@pytest.mark.parametrize(("metric", "rows"), NESTED_JOBS.values(), ids=NESTED_JOBS)
+def test_the_scores_of_each_head_and_model_are_reduced(metric, rows):
+    assert reduced_columns(metric, tensors(rows, "meta"))["y_pred"] == [True, True]
+    got = Deferred(metric).update(**tensors(rows))
+    assert_same(value(got), value(metric.copy().update(**rows)))
+
+
+def test_scores_that_two_heads_read_against_different_truths_go_whole():
+    heads = ss.MultiTask({"a": PERPLEXITY, "b": PERPLEXITY})
+    rows = {"y_true": {"a": LABELS, "b": LABELS[::-1].copy()}, "y_pred": BY_NAME["a"]}
+    assert_same(value(heads.copy().update(**tensors(rows))), value(heads.copy().update(**rows)))
+
+
+def test_a_one_hot_truth_is_reduced_too_and_is_refused_as_on_the_host():
+    metric, rows, _ = JOBS["one-hot masks"]
+    assert reduced_columns(metric, tensors(rows, "meta")) == {"y_true": [True], "y_pred": [True]}
+    for bad in (np.nan, 0.5, -1):
+        truth, messages = rows["y_true"].copy(), set()
+        truth[1, 2, 3, 4] = bad
+        for given in (rows | {"y_true": truth}, tensors(rows | {"y_true": truth})):
+            with pytest.raises(ss.InputError, match="row 1") as caught:
+                metric.update(**given)
+            messages.add(str(caught.value))
+        assert len(messages) == 1
+
+
+@pytest.mark.parametrize("job", ["tokens", "named columns", "one-hot", "text"])
+def test_labels_on_the_host_beside_scores_on_the_device(job):
+    text = of_scores(labels=["c", "a", "b"]), JOBS["named columns"][1] | {"y_true": ["a", "c"] * 15}
+    metric, rows, *_ = JOBS.get(job, text)
+
+    def mixed(device):
+        return tensors(rows | {"y_true": 0}, device) | {"y_true": rows["y_true"]}
+
+    batch = Batch(metric._empty.plan.converter.convert(mixed("meta")))
+    assert len(transfer.reduce_on_device(metric._empty, batch).fields) == 1
+    got = Deferred(metric).update(**mixed(DEVICE))
+    assert_same(value(got), value(metric.copy().update(**rows)))
 
 
 def test_the_device_reads_the_argument_that_the_host_reads():

@@ -63,15 +63,20 @@ class _Elements(NamedTuple):
         return {"is_valid": all_valid, "n_rows": self.keep.sum()}
 
 
-def reduce(channel: Channel, batch: Batch, fields: dict[str, ScoreFields]) -> PartialResult | None:
+def reduce(
+    channel: Channel, batch: Batch, fields: dict[DeviceColumn, ScoreFields]
+) -> PartialResult | None:
     """Reduce the batch for a channel, or return None unless it is big and the statistics suit."""
     plan, reader, truth = channel.plan, channel.reader, tensor_of(batch, "y_true")
     is_plain = channel.index is None and not plan.constraints and plan.formula is None
-    if not is_plain or truth is None or truth.numel() < BIG_BATCH:
+    if not is_plain or channel.axes.sources or truth is None or truth.numel() < BIG_BATCH:
+        return None
+    reads_labels = isinstance(reader, LabelReader) and not reader.one_hot
+    if not reads_labels and not isinstance(reader, NumberReader):
         return None
     form = reader.form(batch)
-    pred = tensor_of(batch, form.argument)
-    if form.has_columns or pred is None or pred.device != truth.device:
+    pred = batch.arguments.get(form.argument)
+    if form.has_columns or not isinstance(pred, DeviceColumn) or pred.tensor.device != truth.device:
         return None
     only_counts = all(isinstance(need, Tally) for need in plan.needs)
     only_sums = all(isinstance(need, Errors | Moments) for need in plan.needs)
@@ -81,10 +86,10 @@ def reduce(channel: Channel, batch: Batch, fields: dict[str, ScoreFields]) -> Pa
     if elements is None:
         return None
     if isinstance(reader, LabelReader) and only_counts:
-        scores = fields.get(form.argument, pred)
+        scores = fields.get(pred, pred.tensor)
         return _count_pairs(reader, len(plan.needs), batch, form, elements, scores)
     if isinstance(reader, NumberReader) and only_sums:
-        return _sum_errors_and_moments(reader, plan.needs, form, elements, pred)
+        return _sum_errors_and_moments(reader, plan.needs, form, elements, pred.tensor)
     return None
 
 

@@ -4,15 +4,17 @@ Each field is the twin of the member of `ClassScores` with its name. Nothing her
 device.
 """
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from ...inputs import one_hot
 from ...inputs.batch import Batch
 from ...inputs.class_reader import ClassReader
+from ...inputs.column import Column
 from ...inputs.pending_columns import DeviceColumn
 from ...inputs.vocabulary import Label
 from ...state.plan import ChannelPlan
@@ -31,84 +33,174 @@ class ScoreFields(NamedTuple):
     tensors: dict[str, Tensor]
 
 
+class Reading(NamedTuple):
+    """A channel, and its head's or model's part of the batch."""
+
+    plan: ChannelPlan
+    part: Batch
+
+
+class _Request(NamedTuple):
+    """What one channel wants of class scores."""
+
+    reader: ClassReader
+    part: Batch
+    class_axis: int
+    fields: frozenset[str]
+
+
 def tensor_of(batch: Batch, argument: str) -> Tensor | None:
     """Return an argument's tensor, or None unless it is one that is on a device."""
     column = batch.arguments.get(argument)
     return column.tensor if isinstance(column, DeviceColumn) else None
 
 
-def reduce_class_scores(
-    batch: Batch, argument: str, plans: Sequence[ChannelPlan]
-) -> ScoreFields | None:
-    """Reduce an argument for all the channels that read it.
+def reduce_all_scores(readings: Sequence[Reading]) -> dict[DeviceColumn, ScoreFields]:
+    """Reduce each column of class scores, and each one-hot truth, that no channel needs whole."""
+    of_truth: dict[DeviceColumn, list[Reading]] = {}
+    of_scores: dict[DeviceColumn, list[Reading]] = {}
+    for reading in readings:
+        plan, part = reading
+        for readers, argument in ((of_truth, "y_true"), (of_scores, plan.reader.argument(part))):
+            column = part.arguments.get(argument)
+            if isinstance(column, DeviceColumn) and column.tensor.numel():
+                readers.setdefault(column, []).append(reading)
+    reduced = {}
+    for column, its_readings in of_truth.items():
+        if (fields := _reduce_one_hot(column.tensor, its_readings)) is not None:
+            reduced[column] = fields
+    for column, its_readings in of_scores.items():
+        if (fields := _reduce_class_scores(column.tensor, its_readings)) is not None:
+            reduced[column] = fields
+    return reduced
 
-    Return None if it is not class scores on a device, or if any of them needs every score.
-    """
-    scores, truth = tensor_of(batch, argument), tensor_of(batch, "y_true")
-    reader = _common_reader(plans)
-    if scores is None or reader is None or not scores.numel():
+
+def _reduce_one_hot(truth: Tensor, readings: Sequence[Reading]) -> ScoreFields | None:
+    axes = {_one_hot_axis(plan, tuple(truth.shape)) for plan, _ in readings}
+    axis = axes.pop()
+    if axes or not axis:
         return None
+    tensors = _reduce_in_blocks(truth.movedim(axis, -1), None, frozenset(one_hot.FIELDS), False)
+    return ScoreFields(tuple(truth.shape), truth.shape[axis], tensors)
+
+
+def _one_hot_axis(plan: ChannelPlan, shape: tuple[int, ...]) -> int | None:
+    """Return the class axis of a truth of this shape, if the channel takes it as one-hot."""
+    reader = plan.reader
+    if not isinstance(reader, ClassReader) or not reader.one_hot:
+        return None
+    return (
+        reader.one_hot_axis % len(shape) if one_hot.has_axis(shape, reader.one_hot_axis) else None
+    )
+
+
+def _reduce_class_scores(scores: Tensor, readings: Sequence[Reading]) -> ScoreFields | None:
+    """Return None if they are not class scores, or if one set of fields cannot serve all."""
     if not scores.is_floating_point() and not scores.is_signed():
         return None
-    form = reader.form(batch)
-    wanted = _wanted_fields(plans, form.n_classes)
-    if not form.class_axis or not form.n_classes or wanted is None:
+    requests = [request for reading in readings if (request := _request_of(reading))]
+    if len(requests) < len(readings) or len({request.class_axis for request in requests}) > 1:
+        return None
+    with_truth = [request for request in requests if request.fields & _FIELDS_OF_THE_TRUE_CLASS]
+    truths = {(id(r.part.arguments["y_true"]), r.reader.labels) for r in with_truth}
+    scales = {r.reader.from_logits for r in requests if "squared_distance" in r.fields}
+    if len(truths) > 1 or len(scales) > 1:
         return None
 
-    shape, scores = tuple(scores.shape), scores.movedim(form.class_axis, -1)
+    shape, scores = tuple(scores.shape), scores.movedim(requests[0].class_axis, -1)
     true_columns = None
-    if wanted & _FIELDS_OF_THE_TRUE_CLASS:
-        if truth is None or (reader.labels is not None and isinstance(reader.labels[0], str)):
-            return None
-        true_columns = _true_columns(truth.to(scores.device), reader.labels, form.n_classes)
+    if with_truth:
+        true_columns = _true_columns(with_truth[0], scores.device).clamp(0, scores.shape[-1] - 1)
         true_columns = true_columns.reshape(*scores.shape[:-1], 1)
-
-    rows_a_block, parts = max(_BLOCK // math.prod(scores.shape[1:]), 1), []
-    for start in range(0, len(scores), rows_a_block):
-        rows = slice(start, start + rows_a_block)
-        columns = None if true_columns is None else true_columns[rows]
-        parts.append(_reduce_block(scores[rows], columns, wanted, reader.from_logits))
-    tensors = {name: torch.cat([part[name] for part in parts]) for name in wanted}
-    return ScoreFields(shape, form.n_classes, tensors)
+    wanted = frozenset().union(*(request.fields for request in requests))
+    tensors = _reduce_in_blocks(scores, true_columns, wanted, from_logits=any(scales))
+    return ScoreFields(shape, scores.shape[-1], tensors)
 
 
-def _common_reader(plans: Sequence[ChannelPlan]) -> ClassReader | None:
-    """Return any of the readers, if all of them take class scores in the same way."""
-    readers = [plan.reader for plan in plans if isinstance(plan.reader, ClassReader)]
-    ways = {(reader.class_axis, reader.labels, reader.from_logits) for reader in readers}
-    return readers[0] if len(ways) == 1 and len(readers) == len(plans) else None
-
-
-def _wanted_fields(plans: Sequence[ChannelPlan], n_classes: int) -> set[str] | None:
-    wanted: set[str] = set()
-    for plan in plans:
-        assert isinstance(plan.reader, ClassReader)
-        for_reader = plan.reader.class_score_fields(n_classes)
-        for_formula = frozenset() if plan.formula is None else plan.formula.class_score_fields
-        if for_reader is None or for_formula is None:
+def _request_of(reading: Reading) -> _Request | None:
+    """Return None unless the channel reads class scores, and needs only some fields of them."""
+    plan, part = reading
+    reader = plan.reader
+    if not isinstance(reader, ClassReader):
+        return None
+    as_labels = part
+    if reader.one_hot:
+        shape = part.peek("y_true").shape
+        if (axis := _one_hot_axis(plan, shape)) is None:
             return None
-        wanted |= for_reader | for_formula
-    return wanted
+        no_labels = np.broadcast_to(0, shape[:axis] + shape[axis + 1 :])  # Only its shape is read.
+        as_labels = part.with_columns({"y_true": Column(no_labels)})
+    form = reader.form(as_labels)
+    for_reader = reader.class_score_fields(form.n_classes)
+    for_formula = frozenset() if plan.formula is None else plan.formula.class_score_fields
+    if not form.class_axis or not form.n_classes or for_reader is None or for_formula is None:
+        return None
+    return _Request(reader, part, form.class_axis, for_reader | for_formula)
 
 
-def _true_columns(truth: Tensor, labels: Sequence[Label] | None, n_classes: int) -> Tensor:
+def _true_columns(request: _Request, device: torch.device) -> Tensor:
     """Return each label's column. Any will do for a bad label: the host drops or refuses it."""
-    columns = truth.long()
-    if labels is not None:
-        sorted_labels, column_of_sorted = torch.tensor(labels).sort()
-        sorted_labels = sorted_labels.to(truth.device, non_blocking=True)
-        column_of_sorted = column_of_sorted.to(truth.device, non_blocking=True)
-        positions = torch.searchsorted(sorted_labels, columns.contiguous())
-        columns = column_of_sorted[positions.clamp(max=len(labels) - 1)]
-    return columns.clamp(0, n_classes - 1)
+    reader, truth = request.reader, tensor_of(request.part, "y_true")
+    if truth is None:
+        return _on(device, _true_columns_on_host(request))
+    if reader.one_hot:
+        axis_last = truth.movedim(reader.one_hot_axis, -1)
+        return _on(device, _reduce_in_blocks(axis_last, None, frozenset({"top"}), False)["top"])
+    labels = _on(device, truth).long()
+    if reader.labels is None or isinstance(reader.labels[0], str):
+        return labels
+    sorted_labels, column_of_sorted = torch.tensor(reader.labels).sort()
+    positions = torch.searchsorted(_on(device, sorted_labels), labels.contiguous())
+    return _on(device, column_of_sorted)[positions.clamp(max=len(reader.labels) - 1)]
+
+
+def _true_columns_on_host(request: _Request) -> Tensor:
+    reader, truth = request.reader, request.part.column("y_true")
+    if reader.one_hot:
+        return torch.tensor(truth.values.argmax(reader.one_hot_axis))
+    with np.errstate(invalid="ignore"):
+        if truth.names is None and reader.labels is None:
+            return torch.tensor(truth.values.astype(np.int64))
+    column_of: dict[Label, int] = {label: at for at, label in enumerate(reader.labels or ())}
+    return torch.tensor([column_of.get(label, 0) for label in truth.objects().ravel().tolist()])
+
+
+def _on(device: torch.device, tensor: Tensor) -> Tensor:
+    """Start a copy to the device. Only from pinned memory does that not wait for its stream."""
+    if tensor.is_cpu and device.type == "cuda":
+        tensor = tensor.pin_memory()
+    return tensor.to(device, non_blocking=True)
+
+
+def _reduce_in_blocks(
+    scores: Tensor, true_columns: Tensor | None, wanted: frozenset[str], from_logits: bool
+) -> dict[str, Tensor]:
+    """Reduce scores whose last axis runs over the classes, a bounded number of them at a time."""
+    sample_axes = scores.shape[:-1]
+    axis = next((axis for axis, length in enumerate(sample_axes) if length > 1), None)
+    if axis is None or scores.numel() <= _BLOCK:
+        return _reduce_block(scores, true_columns, wanted, from_logits)
+    # Cut the first axis that is long. A slice that is still too large is cut along the next.
+    length = max(_BLOCK * sample_axes[axis] // scores.numel(), 1)
+    blocks = scores.split(length, axis)
+    columns = [None] * len(blocks) if true_columns is None else true_columns.split(length, axis)
+    parts = [
+        _reduce_in_blocks(block, its_columns, wanted, from_logits)
+        for block, its_columns in zip(blocks, columns, strict=True)
+    ]
+    return {name: torch.cat([part[name] for part in parts], axis) for name in wanted}
 
 
 def _reduce_block(
-    scores: Tensor, true_columns: Tensor | None, wanted: set[str], from_logits: bool
+    scores: Tensor, true_columns: Tensor | None, wanted: frozenset[str], from_logits: bool
 ) -> dict[str, Tensor]:
     """Reduce scores whose last axis runs over the classes."""
+    if not scores.is_floating_point() and not scores.is_signed():  # As a one-hot truth may be.
+        scores = scores.double()
     highest, top = scores.max(dim=-1, keepdim=True)
     fields = {"highest": highest.double(), "top": top}
+    if "n_nonzero" in wanted:
+        fields["n_nonzero"] = scores.count_nonzero(dim=-1).unsqueeze(-1)
     if "total" in wanted:
         fields["lowest"] = scores.amin(dim=-1, keepdim=True).double()
         fields["total"] = scores.sum(dim=-1, keepdim=True, dtype=torch.float64)

@@ -11,36 +11,32 @@ from ...errors import InputError
 from ...inputs.arguments import Columns, Converted
 from ...inputs.batch import Batch
 from ...inputs.class_scores import ReducedScoresColumn
+from ...inputs.column import TypedColumn
 from ...inputs.convert import Converter
+from ...inputs.parts import part_of
 from ...inputs.pending_columns import DeviceColumn, LargeColumn
 from ...state.state import State
 from ...statistics.undo import NO_UNDO
 from . import partials
 from .partials import PartialResult
-from .scores import ScoreFields, reduce_class_scores
+from .scores import Reading, ScoreFields, reduce_all_scores
 
 
 class Reduced(NamedTuple):
     """What a device can work out of a batch."""
 
-    fields: dict[str, ScoreFields]  # For each argument that holds class scores.
+    fields: dict[DeviceColumn, ScoreFields]  # For each column that has a class axis.
     partial_results: list[PartialResult]  # For every channel, or for none.
 
 
 def reduce_on_device(state: State, batch: Batch) -> Reduced:
     """Queue the work that makes the batch smaller on its device."""
-    fields: dict[str, ScoreFields] = {}
-    if any(
-        channel.axes.sources or not channel.reader.reads_on_device for channel in state.channels
-    ):
-        return Reduced(fields, [])
+    fields: dict[DeviceColumn, ScoreFields] = {}
     with suppress(InputError):  # The host will find the same fault, and report it in its turn.
-        for argument in ("y_pred", "y_score"):
-            plans = [
-                plan for plan in state.plan.channels if plan.reader.argument(batch) == argument
-            ]
-            if (reduced := reduce_class_scores(batch, argument, plans)) is not None:
-                fields[argument] = reduced
+        parts = ((channel.plan, part_of(batch, channel.axes.sources)) for channel in state.channels)
+        fields = reduce_all_scores(
+            [Reading(plan, part) for plan, part in parts if part is not None]
+        )
         results = []
         for channel in state.channels:
             result = partials.reduce(channel, batch, fields)
@@ -49,6 +45,13 @@ def reduce_on_device(state: State, batch: Batch) -> Reduced:
             results.append(result)
         return Reduced(fields, results)
     return Reduced(fields, [])
+
+
+class _HeldFields(TypedColumn):
+    """Stands for a column of class scores while its fields are on their way."""
+
+    def __init__(self, fields: ScoreFields) -> None:
+        self.fields = fields
 
 
 class DeviceTransfer:
@@ -64,15 +67,9 @@ class DeviceTransfer:
                 result._replace(tensors=self._send_all(result.tensors)) for result in results
             ]
             # Beside partial results, the rest stays on the device, in case one of those is invalid.
-            sends_rows = not results
-            self._fields = fields
-            if sends_rows:
-                for name, reduced in fields.items():
-                    fields[name] = reduced._replace(tensors=self._send_all(reduced.tensors))
             self._columns = {
-                name: self._hold(column, sends_rows)
+                name: self._hold(column, fields, send=not results)
                 for name, column in batch.arguments.items()
-                if name not in fields
             }
         self._arrivals = [
             torch.cuda.current_stream(device).record_event() for device in self._devices
@@ -103,18 +100,20 @@ class DeviceTransfer:
 
     def host_columns(self, converter: Converter) -> Columns:
         """Return the batch for the host to read. Call `as_state` first."""
-        columns = {
-            name: _on_host(name, column, converter) for name, column in self._columns.items()
-        }
-        for name, (shape, n_classes, tensors) in self._fields.items():
-            arrays = {field: tensor.cpu().numpy() for field, tensor in tensors.items()}
-            columns[name] = ReducedScoresColumn(shape, n_classes, arrays)
-        return columns
+        return {name: _on_host(name, column, converter) for name, column in self._columns.items()}
 
-    def _hold(self, column: Converted, send: bool) -> Converted:
+    def _hold(
+        self, column: Converted, fields: dict[DeviceColumn, ScoreFields], send: bool
+    ) -> Converted:
         """Return the column as we keep it: on its way to the host if `send`, or else in place."""
         if isinstance(column, dict):
-            return type(column)({key: self._hold(part, send) for key, part in column.items()})
+            return type(column)(
+                {key: self._hold(part, fields, send) for key, part in column.items()}
+            )
+        if isinstance(column, DeviceColumn) and column in fields:
+            reduced = fields[column]
+            tensors = self._send_all(reduced.tensors) if send else reduced.tensors
+            return _HeldFields(reduced._replace(tensors=tensors))
         if isinstance(column, DeviceColumn):
             tensor = column.tensor
             return DeviceColumn(self._send(tensor) if send else self._safe_from_caller(tensor))
@@ -140,6 +139,10 @@ def _on_host(argument: str, column: Converted, converter: Converter) -> Converte
     if isinstance(column, dict):
         parts = {key: _on_host(argument, part, converter) for key, part in column.items()}
         return type(column)(parts)
+    if isinstance(column, _HeldFields):
+        shape, n_classes, tensors = column.fields
+        arrays = {field: tensor.cpu().numpy() for field, tensor in tensors.items()}
+        return ReducedScoresColumn(shape, n_classes, arrays)
     if isinstance(column, DeviceColumn):
         return converter.convert_one(argument, column.tensor.cpu(), may_stay_on_device=False)
     return column
