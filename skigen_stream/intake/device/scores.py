@@ -182,8 +182,10 @@ def _reduce_in_blocks(
         return _reduce_block(scores, true_columns, wanted, from_logits)
     # Cut the first axis that is long. A slice that is still too large is cut along the next.
     length = max(_BLOCK * sample_axes[axis] // scores.numel(), 1)
-    blocks = scores.split(length, axis)
-    columns = [None] * len(blocks) if true_columns is None else true_columns.split(length, axis)
+    blocks = torch.split(scores, length, axis)
+    columns: Sequence[Tensor | None] = [None] * len(blocks)
+    if true_columns is not None:
+        columns = torch.split(true_columns, length, axis)
     parts = [
         _reduce_in_blocks(block, its_columns, wanted, from_logits)
         for block, its_columns in zip(blocks, columns, strict=True)
