@@ -45,11 +45,13 @@ class Numbers:
             elif any(key.startswith(f"{name}/") for key in flat):
                 raise InputError(f"{name} is not one number. Leave it out, or give it an average.")
 
-    def of_batch(self, y_true: ArrayLike, y_pred: ArrayLike, weight: ArrayLike) -> list[Number]:
+    def of_batch(
+        self, y_true: ArrayLike, y_pred: ArrayLike, weight: ArrayLike, per: ArrayLike = None
+    ) -> list[Number]:
         """Return the values on one batch of a model's probabilities or predicted values."""
         # An optional metric would be skipped unless the predictions also came as `y_score`.
         has_optional = any(getattr(metric, "optional", False) for metric in self.metrics.values())
         y_score = y_pred if has_optional else None
         accumulator = blank_copy(self.template)
-        accumulator.update(y_true, y_pred, y_score=y_score, sample_weight=weight)
+        accumulator.update(y_true, y_pred, y_score=y_score, sample_weight=weight, per=per)
         return list(self.of(accumulator))
