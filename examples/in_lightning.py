@@ -9,24 +9,21 @@ from torch.utils.data import DataLoader, TensorDataset
 
 import skigen_stream as ss
 from skigen_stream.integrations.lightning import MetricsCallback
-from skigen_stream.integrations.torch import sync
+from skigen_stream.integrations.torchmetrics import as_metric
 
 
 class Classifier(lightning.LightningModule):
     def __init__(self):
         super().__init__()
         self.linear = torch.nn.Linear(4, 1)
-        self.accuracy = ss.Accuracy(threshold=0.5, from_logits=True)
+        self.accuracy = as_metric(ss.Accuracy(threshold=0.5, from_logits=True))
 
     def training_step(self, batch):
         features, labels = batch
         logits = self.linear(features)
-        self.log("train/batch_accuracy", self.accuracy.update_and_compute(labels, logits))
+        self.accuracy(logits, labels)  # In torchmetrics' order: the predictions come first.
+        self.log("train/accuracy", self.accuracy, on_step=True, on_epoch=True)
         return torch.nn.functional.binary_cross_entropy_with_logits(logits, labels)
-
-    def on_train_epoch_end(self):
-        self.log_dict(sync(self.accuracy).compute_flat("train"), sync_dist=True)
-        self.accuracy.reset()
 
     def validation_step(self, batch):
         features, labels = batch
