@@ -13,6 +13,7 @@ PINNED = Path(__file__).with_name("public_api.txt")
 ENGINES = (
     "torch",
     "lightning",
+    "torchmetrics",
     "transformers",
     "dask",
     "spark",
