@@ -93,12 +93,14 @@ def _open_table(file: SourceFile, wanted: Sequence[Name], options: TextOptions) 
     # Imported here so that Parquet and Arrow files do not wait for DuckDB to load.
     from .formats.delimited import CsvFile
     from .formats.delta import DeltaTable
-    from .formats.json_lines import JsonFile
-    from .formats.npy import NpyFile
+    from .formats.json_records import JsonFile
+    from .formats.npy import NpyFile, NpzFile
     from .formats.workbook import Workbook
 
     if file_format == "npy":
         return NpyFile(file)
+    if file_format == "npz":
+        return NpzFile(file)
     if file_format == "delta":
         return DeltaTable(file)
     if file_format == "workbook":

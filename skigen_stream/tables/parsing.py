@@ -49,13 +49,18 @@ class _TextColumn(NamedTuple):
 class Parser:
     """Parses the text columns of a source, chunk by chunk.
 
-    A value's type depends on the value and the settings alone, never on a sample of the file.
+    A column's argument says whether it holds numbers, labels or keys. The first rows that show it
+    settle a file's decimal mark, a column's currency, and whether labels are text or numbers. A
+    later value that disagrees is refused, and is never converted to fit.
     """
 
     def __init__(self, metric: Accumulator, names: ColumnNames, options: TextOptions) -> None:
         self._names = names
         self._options = options
         self._numeric_arguments = _numeric_arguments(metric, names)
+        self._takes_ragged_lists = all(
+            isinstance(plan.reader, ListReader) for plan in metric._plans
+        )
         self._spelling = LabelSpelling(metric)
         self._stated_labels = self._spelling.stated_labels
         self._ignored_labels = {
@@ -111,7 +116,7 @@ class Parser:
         if argument in _KEY_ARGUMENTS:
             return self._parse_keys(column, origin)
         if _holds_lists(column.text):
-            return _parse_lists(column)
+            return _parse_ragged_lists(column) if self._takes_ragged_lists else _parse_lists(column)
         if argument in self._numeric_arguments:
             return self._parse_numbers(column, name, self._number_parsers[origin])
         return self._parse_labels(column, self._number_parsers[origin])
@@ -238,7 +243,9 @@ def _unquote(word: str) -> str:
 def _holds_lists(text: pa.Array) -> bool:
     """Return whether the column's first value is written as a list, such as [0.2, 0.8]."""
     first_value = text.drop_null()[:1]
-    return bool(matches(first_value, r"^\s*\[[-+\d\s.,eE]*(\]|true|false|null|NaN|\")").any())
+    return bool(
+        matches(first_value, r"^\s*\[[-+\d\s.,eE]*(\]|true|false|null|NaN|[Ii]nf|\")").any()
+    )
 
 
 def _split_lists(text: pa.Array) -> pa.ListArray:
@@ -267,6 +274,30 @@ def _parse_lists(column: _TextColumn) -> Floats:
         remedy = f"Give every row a list of {usual_length} numbers."
         raise column.error("a list unlike the others", column.text[row].as_py(), row, remedy)
     return numbers.reshape(n_rows, -1)
+
+
+def _parse_ragged_lists(column: _TextColumn) -> Floats | pa.Array:
+    """Parse lists of numbers of any lengths. If those are all equal, the result is a 2-D array."""
+    lists = _split_lists(column.text)
+    lengths = lists.value_lengths().fill_null(0).to_numpy()
+    is_empty = matches(column.text, r"^\s*\[\s*\]\s*$")  # Splitting gave it one empty item.
+    if lengths.min() == lengths.max() and not is_empty.any():
+        return _parse_lists(column)
+    numbers, is_unreadable = NumberParser(".", None).parse(lists.flatten())
+    row_of_item = np.repeat(np.arange(len(lists)), lengths)
+    # NumPy prints a long array with "..." in it, which is refused here as an unreadable item.
+    is_faulty = ~matches(column.text, r"(?s)^\s*\[.*\]\s*$")
+    is_faulty[row_of_item[is_unreadable]] = True
+    is_missing = matches(column.text.fill_null(""), r"^\s*$")
+    is_faulty &= ~is_missing
+    if is_faulty.any():
+        row = int(is_faulty.argmax())
+        remedy = "Give every row a list of numbers, such as [0.2, 0.8]."
+        raise column.error("not a list of numbers", column.text[row].as_py(), row, remedy)
+    has_items = ~is_empty & ~is_missing
+    offsets = np.concatenate([[0], np.cumsum(lengths * has_items)])
+    items = numbers[has_items[row_of_item]]
+    return pa.LargeListArray.from_arrays(offsets, items, mask=pa.array(is_missing))
 
 
 def _numeric_arguments(metric: Accumulator, names: ColumnNames) -> set[str]:

@@ -1,7 +1,6 @@
 """One file of a source, local or remote, and its format."""
 
 import shutil
-import tempfile
 import weakref
 from contextlib import ExitStack
 from pathlib import Path, PurePath
@@ -11,6 +10,7 @@ from urllib.parse import unquote
 import attrs
 
 from ..errors import InputError
+from .temporary import make_folder, remove_folder, temporary_folder
 
 if TYPE_CHECKING:
     from fsspec import AbstractFileSystem
@@ -25,12 +25,13 @@ _FORMAT_BY_SUFFIX = {
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], "json"),
     **dict.fromkeys([".xlsx", ".xlsm"], "workbook"),
     ".npy": "npy",
+    ".npz": "npz",
 }
 _FORMAT_BY_SIGNATURE = {
     b"PAR1": "parquet",
     b"ARROW1": "ipc",
     b"\xff\xff\xff\xff": "ipc",
-    b'{"': "json",
+    **dict.fromkeys([b'{"', b'[{"', b"[\n", b"[\r\n"], "json"),
     b"\x93NUMPY": "npy",
 }
 
@@ -39,8 +40,8 @@ _EXPORT = "Export it as Parquet or CSV."
 # By a file's first bytes: what to call it, and what the user can do about it.
 _UNREADABLE_FORMATS = {
     b"PK\x03\x04": (
-        "a zip archive, as .npz, .ods and .pt files are",
-        "Unpack it, or save it as .xlsx, .npy or CSV.",
+        "a zip archive, as .xlsx, .npz, .ods and .pt files are",
+        "End its name in .xlsx or .npz if it is one. Otherwise unpack it, or save it as CSV.",
     ),
     b"\xd0\xcf\x11\xe0": (
         "an old Excel workbook (.xls), or one with a password",
@@ -70,8 +71,8 @@ class TemporaryFolder:
     """
 
     def __init__(self) -> None:
-        self.path = Path(tempfile.mkdtemp())
-        weakref.finalize(self, shutil.rmtree, self.path)
+        self.path = make_folder()
+        weakref.finalize(self, remove_folder, self.path)
 
 
 @attrs.frozen
@@ -116,8 +117,11 @@ class SourceFile:
         """Return its path if it is local, or else that of a copy that lasts with `resources`."""
         if self.filesystem is None:
             return Path(self.path)
-        folder = resources.enter_context(tempfile.TemporaryDirectory())
-        copy = Path(folder, self.path.name)
+        return self.copy_into(resources.enter_context(temporary_folder()))
+
+    def copy_into(self, folder: Path) -> Path:
+        """Copy it to a local folder, and return the copy's path."""
+        copy = folder / self.path.name
         with self.open() as source, open(copy, "wb") as target:
             shutil.copyfileobj(source, target, COPY_BUFFER_BYTES)
         return copy

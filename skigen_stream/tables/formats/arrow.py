@@ -1,18 +1,27 @@
 """Reads Parquet and Arrow IPC files."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...errors import InputError
-from ...inputs.arrow_columns import is_spark_vector
 from ...kernels.backend import backend
 from ..source_file import SourceFile
 from .base import Batch, TableFile, rows_per_batch
+from .nested import FieldPath, arrow_column, arrow_fields, dotted, extension_name, without_shadowed
 
 _MAX_BATCH_VALUES = 2**20
 _LONG_JOB_ROWS = 2**23
+
+
+class _Column(NamedTuple):
+    """A column of the header: one of the file's, or a field of one that holds structs."""
+
+    path: FieldPath
+    field: pa.Field
+    stored_at: int  # The position of the file's column.
 
 
 class ParquetFile(TableFile):
@@ -22,12 +31,12 @@ class ParquetFile(TableFile):
         super().__init__(file)
         self._stream = self.resources.enter_context(_open_stream(file))
         self._metadata = pq.read_metadata(self._stream)
-        self._schema = self._metadata.schema.to_arrow_schema()
-        self.header = self._schema.names
+        self._columns = _columns_of(self._metadata.schema.to_arrow_schema())
+        self.header = [dotted(column.path) for column in self._columns]
 
     def batches(self, positions: list[int]) -> Iterator[Batch]:
-        _refuse_unsupported_types(self._schema, positions)
-        names = [self.header[position] for position in positions]
+        fields = {column.path: column.field for column in _select(self._columns, positions)}
+        names = [dotted(path) for path in fields]
         for name in names:
             if self.header.count(name) > 1:
                 raise InputError(f"Several columns are named {name!r}. Rename all but one.")
@@ -36,7 +45,7 @@ class ParquetFile(TableFile):
             backend.expect_long_job()
 
         text_types = pa.string(), pa.large_string()
-        text_names = [name for name in names if self._schema.field(name).type in text_types]
+        text_names = [dotted(path) for path, field in fields.items() if field.type in text_types]
         # With a buffer and no read-ahead, even one enormous row group is streamed.
         reader = pq.ParquetFile(
             self._stream,
@@ -51,7 +60,8 @@ class ParquetFile(TableFile):
         for row_group in range(reader.num_row_groups):
             for batch in reader.iter_batches(batch_size, [row_group], names, use_threads):
                 n_read += batch.num_rows
-                yield Batch([batch[name] for name in names], n_read / n_rows)
+                arrays = [arrow_column(batch[path[0]], path) for path in fields]
+                yield Batch(arrays, n_read / n_rows)
 
     def _values_per_row(self, names: list[str]) -> int:
         """Estimate from the first row group how many values these columns hold in a row."""
@@ -76,18 +86,27 @@ class IpcFile(TableFile):
         super().__init__(file)
         self._stream = self.resources.enter_context(_open_stream(file))
         self._has_footer = self._stream.read(6) == b"ARROW1"
-        self.header = self._open_reader().schema.names
+        self._columns = _columns_of(self._open_reader().schema)
+        self.header = [dotted(column.path) for column in self._columns]
 
     def batches(self, positions: list[int]) -> Iterator[Batch]:
-        _refuse_unsupported_types(self._open_reader().schema, positions)
-        reader = self._open_reader(positions)
+        columns = _select(self._columns, positions)
+        stored = sorted({column.stored_at for column in columns})
+        index_of = {position: index for index, position in enumerate(stored)}
+
+        def arrays_of(batch: pa.RecordBatch) -> list[pa.Array]:
+            return [
+                arrow_column(batch[index_of[column.stored_at]], column.path) for column in columns
+            ]
+
+        reader = self._open_reader(stored)
         if self._has_footer:
             n_batches = reader.num_record_batches
             for index in range(n_batches):
-                yield Batch(reader.get_batch(index).columns, (index + 1) / n_batches)
+                yield Batch(arrays_of(reader.get_batch(index)), (index + 1) / n_batches)
         else:
             for batch in reader:
-                yield Batch(batch.columns, self._stream.tell() / self._stream.size())
+                yield Batch(arrays_of(batch), self._stream.tell() / self._stream.size())
 
     def _open_reader(
         self, positions: list[int] | None = None
@@ -106,14 +125,23 @@ def _open_stream(file: SourceFile) -> pa.NativeFile:
     return pa.PythonFile(file.open(), "r")
 
 
-def _refuse_unsupported_types(schema: pa.Schema, positions: list[int]) -> None:
-    for field in map(schema.field, positions):
-        # An extension type that this process has not registered shows only in the metadata.
-        saved_extension = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
-        extension = getattr(field.type, "extension_name", saved_extension)
-        if extension.startswith("pandas."):  # A period would pass for an integer.
+def _columns_of(schema: pa.Schema) -> list[_Column]:
+    columns = [
+        _Column(path, field, position)
+        for position, stored in enumerate(schema)
+        for path, field in arrow_fields([stored])
+    ]
+    visible = set(without_shadowed([column.path for column in columns]))
+    return [column for column in columns if column.path in visible]
+
+
+def _select(columns: list[_Column], positions: list[int]) -> list[_Column]:
+    """Return the columns at these positions, unless one has a type that would be misread."""
+    selected = [columns[position] for position in positions]
+    for column in selected:
+        if extension_name(column.field).startswith("pandas."):  # A period passes for an integer.
             raise InputError(
-                f"Column {field.name!r} holds pandas' periods or intervals. Save it as text."
+                f"Column {dotted(column.path)!r} holds pandas' periods or intervals. "
+                "Save it as text."
             )
-        if pa.types.is_struct(field.type) and not is_spark_vector(field.type):
-            raise InputError(f"Column {field.name!r} holds structs. Save their fields as columns.")
+    return selected

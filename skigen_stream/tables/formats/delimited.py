@@ -12,11 +12,13 @@ import pyarrow.compute as pc
 from ...errors import InputError, Remedy, warn
 from ..columns import Name, are_numbers, known_names, normalized
 from .base import BadRowError, Batch
-from .text import MAX_LINE_BYTES, TextFile
+from .text import LONG_ROW, MAX_LINE_BYTES, TextFile
 
 MAX_LINES_ABOVE_HEADER = 100
+_MAX_COLUMNS = 50_000
 _MAX_LINES_IN_HEADER = 100  # A quoted name may hold line breaks.
 _LINES_TO_JUDGE_HEADER = 10_000
+_WORDS_FOR_TOTAL = "total", "totals", "grand total", "sum"
 _HEADER_REMEDIES = Remedy.HEADER, Remedy.NO_HEADER
 _BYTE_ORDER_MARK = "\ufeff"  # It comes with each header in files that were joined.
 
@@ -188,11 +190,20 @@ class CsvFile(TextFile):
     def data_lines(self, text: TextIO) -> Iterator[int]:
         lines = (line.lstrip(_BYTE_ORDER_MARK) for line in islice(text, self._header_line, None))
         for cells, line_number in self._records(lines, self._delimiter):
-            is_repeated_header = self._skips_repeats and cells == self.header
-            if any(map(str.strip, cells)) and not is_repeated_header:
+            if self._is_data(cells):
                 yield self._header_line + line_number
 
+    def _is_data(self, cells: list[str]) -> bool:
+        """Return whether a record below the header is neither blank nor the header again."""
+        is_repeated_header = self._skips_repeats and cells == self.header
+        return any(map(str.strip, cells)) and not is_repeated_header
+
     def batches(self, positions: list[int]) -> Iterator[Batch]:
+        if len(self.header) > _MAX_COLUMNS:
+            raise InputError(
+                f"It has {len(self.header):,} columns, and a text file may have {_MAX_COLUMNS:,}. "
+                "Save it as .npy, or as Parquet with a column of lists."
+            )
         if self.options.is_paired_by_position:
             self._refuse_empty_rows()
         # One spare column shows rows that are too long.
@@ -211,6 +222,7 @@ class CsvFile(TextFile):
             skips_repeats=self._skips_repeats,
         )
         n_rows = 0
+        last_row_start = None
         for batch, share_read in batches:
             n_repeats = batch["is_repeated_header"].true_count
             if n_repeats:
@@ -218,11 +230,25 @@ class CsvFile(TextFile):
                 self.origin.n_skipped += n_repeats
             first_ragged = pc.index(batch["is_ragged"], True).as_py()
             if first_ragged >= 0:
+                self.refuse_if_cut_short()
                 raise self._ragged_row_error(n_rows + first_ragged)
             n_rows += batch.num_rows
+            if batch.num_rows:
+                last_row_start = batch["short_first_cell"][-1].as_py()
             yield Batch(batch.columns[: len(positions)], share_read)
         if self.has_multiline_cells:
             self._check_multiline_cells(n_rows)
+        if last_row_start and last_row_start.strip(" :").casefold() in _WORDS_FOR_TOTAL:
+            warn(
+                f"{self.origin.name}: its last row starts with {last_row_start!r}, and is read as "
+                "a sample. If it sums up the others, remove it."
+            )
+
+    def refuse_if_ended_early(self, blocks: Iterator[bytes]) -> None:
+        """Refuse a last line that is longer than DuckDB's buffer, and so fills a whole block."""
+        for block in blocks:
+            if len(block) == MAX_LINE_BYTES and b"\n" not in block and b"\r" not in block:
+                raise InputError(LONG_ROW)
 
     def _refuse_empty_rows(self) -> None:
         """Refuse an empty row above a filled one: it may be a missing value, or just spacing."""
@@ -273,7 +299,7 @@ class CsvFile(TextFile):
 
 
 def _select_rows(columns: list[str], positions: list[int]) -> str:
-    """Return SQL for the columns at `positions`, `is_ragged` and `is_repeated_header`.
+    """Return SQL for the columns at `positions`, and for three that describe each row.
 
     The last of `columns` is a spare one, beyond the header's. Blank rows are left out.
     """
@@ -285,6 +311,7 @@ def _select_rows(columns: list[str], positions: list[int]) -> str:
     # With chr(1) as the text for null, a cell is NULL only if its row is too short to have it.
     return f"""
         SELECT {", ".join(selected)},
+            CASE WHEN strlen(c0) <= 12 THEN c0 END AS short_first_cell,
             {named[-1]} IS NULL OR coalesce(trim({spare}), '') <> '' AS is_ragged,
             CASE WHEN {is_ordinary} OR NOT $skips_repeats THEN false
                 ELSE [{whole_row}] IS NOT DISTINCT FROM $header END AS is_repeated_header
