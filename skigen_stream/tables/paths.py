@@ -136,7 +136,7 @@ class _FileFinder:
             if not any(map(_is_hidden, path.relative_to(folder).parts))
         ]
         # A workbook or an array beside other data files is unlikely to be one of their shards.
-        files = [file for file in visible if file.format not in (None, "workbook", "npy")]
+        files = [file for file in visible if file.format not in (None, "workbook", "npy", "npz")]
         if not files:
             files = [file for file in visible if file.format is not None]
         if not files and not _is_hidden(folder.name):
