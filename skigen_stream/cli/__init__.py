@@ -3,6 +3,7 @@
 import sys
 
 from ..errors import needing_extra
+from ..tables.temporary import cleaning_up_on_sigterm
 
 
 def main() -> None:
@@ -13,4 +14,5 @@ def main() -> None:
     except ModuleNotFoundError as error:
         print(f"skigen-stream: {error}", file=sys.stderr)
         sys.exit(2)
-    app(prog_name="skigen-stream")
+    with cleaning_up_on_sigterm():
+        app(prog_name="skigen-stream")

@@ -5,11 +5,13 @@ from typing import Any, Literal, TypeVar
 from ..accumulator import Accumulator
 from ..errors import Remedy
 from .columns import ColumnNames, Columns, Name, Names
+from .temporary import cleaning_up_on_sigterm
 from .text_options import TextOptions
 
 A = TypeVar("A", bound=Accumulator)
 
 
+@cleaning_up_on_sigterm()
 def evaluate(
     metric: A,
     source: Any,

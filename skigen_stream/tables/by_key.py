@@ -5,7 +5,6 @@ columns are named k0, k1... and the others c0, c1..., so that no name of a user'
 """
 
 import bisect
-import tempfile
 from collections.abc import Collection, Generator, Iterable, Sequence
 from pathlib import Path
 
@@ -21,6 +20,7 @@ from ..kernels.arrays import ArrayLike, Ints
 from .chunk import CHUNK_ROWS, Chunk, Origin, Span
 from .columns import Name
 from .formats.text import DUCKDB_CONFIG, escape_glob
+from .temporary import temporary_folder
 
 _MEMORY_LIMIT = "400MB"
 _N_EXAMPLES = 3
@@ -34,7 +34,7 @@ def pair_by_key(
     wanted: Sequence[Name],
 ) -> Generator[Chunk, None, None]:
     """Yield chunks with the wanted columns of both sources, whose keys must match one to one."""
-    with tempfile.TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         true_side = _JoinSide("truth", truth, truth_keys, wanted, folder)
         predicted_side = _JoinSide("predictions", predictions, prediction_keys, wanted, folder)
         if not true_side.n_rows and not predicted_side.n_rows:
@@ -60,7 +60,7 @@ class _JoinSide:
         chunks: Iterable[Chunk],
         keys: Sequence[Name],
         wanted: Sequence[Name],
-        folder: str,
+        folder: Path,
     ) -> None:
         self.name = name  # In messages, and as a view in SQL.
         self.n_rows = 0
