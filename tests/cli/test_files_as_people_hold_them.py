@@ -168,12 +168,12 @@ def test_standard_input():
 
 
 @pytest.mark.parametrize(
-    ("name", "file_format"), [("a.npz", "zip"), ("a.pkl", "pickle"), ("a.csv.xz", "xz")]
+    ("name", "file_format"), [("a.zip", "zip"), ("a.pkl", "pickle"), ("a.csv.xz", "xz")]
 )
 def test_other_formats_are_named(name, file_format):
     table = pd.DataFrame({"y": [1]})
     writers = {
-        "zip": lambda name: np.savez(name, [1]),
+        "zip": table.to_csv,
         "pickle": table.to_pickle,
         "xz": table.to_csv,
     }

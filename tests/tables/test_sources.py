@@ -157,7 +157,7 @@ def test_sources_that_would_be_misread_are_refused(tmp_path):
         ss.evaluate(ss.Mean(), [{"a": 1}, {"a": 2}], y_true="a")
     odd = pd.DataFrame({"a": [1], "month": [pd.Period("2024-01")], "vector": [{"size": 2}]})
     odd.to_parquet(tmp_path / "rows.parquet")
-    for column, message in (("month", "periods"), ("vector", "structs")):
+    for column, message in (("month", "periods"), ("vector", "no column.*'vector.size'")):
         with pytest.raises(ss.InputError, match=message):
             ss.evaluate(ss.Grouped(ss.Mean()), tmp_path, y_true="a", groups=column)
     (tmp_path / "_delta_log").mkdir()
