@@ -180,7 +180,7 @@ def test_missing_labels_stay_missing_among_text_labels(read):
 
 @pytest.mark.parametrize(("suffix", "codec"), [("gz", "gzip"), ("zst", "zstd")])
 @pytest.mark.parametrize("file_format", ["csv", "jsonl"])
-@pytest.mark.parametrize("share", [0.3, 0.6, 0.999])
+@pytest.mark.parametrize("share", [0.3, 0.6, 0.8, 0.999])
 def test_a_compressed_file_that_was_cut_short(read, file_format, suffix, codec, share):
     head, row = (
         ("true y,p\n", "1,%d\n") if file_format == "csv" else ("", '{"true y": 1, "p": %d}\n')

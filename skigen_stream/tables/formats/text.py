@@ -19,7 +19,7 @@ from ..columns import Name
 from ..source_file import COMPRESSIONS, SourceFile, TemporaryFolder
 from ..temporary import temporary_folder
 from ..text_options import TextOptions
-from .base import TableFile, rows_per_batch
+from .base import BadRowError, TableFile, rows_per_batch
 
 MAX_LINE_BYTES = 2**21
 LONG_ROW = "It has a row of more than 2 MB. Shorten that, or save the file as Parquet."
@@ -111,8 +111,10 @@ class TextFile(TableFile):
         try:
             with self.open_text() as text:
                 return next(islice(self.data_lines(text), row, None), None)
-        except (InputError, OSError):
+        except InputError:
             return None
+        except OSError as error:  # If the file is cut short, that is why its last row is faulty.
+            raise BadRowError(self.origin.name, f"cannot be read: {error!s:.300}") from None
 
     @contextmanager
     def open_text(self) -> Iterator[TextIO]:
