@@ -80,23 +80,25 @@ class SourceFile:
     """A file to read. As text, it gives the name by which messages call it.
 
     Attributes:
-        path: its path within its file system.
+        path: its path within its file system. Of a remote one, only the names in it count.
         filesystem: that file system, or None for the local one.
         is_delta: whether it is no file, but the folder of a whole Delta table.
         stdin_folder: if it is a copy of standard input, the folder that must last while it does.
+        remote_path: the exact text by which that file system knows it, with any // or query.
     """
 
     path: PurePath
     filesystem: "AbstractFileSystem | None" = None
     is_delta: bool = False
     stdin_folder: TemporaryFolder | None = attrs.field(default=None, eq=False)
+    remote_path: str = ""
 
     def __str__(self) -> str:
         if self.stdin_folder is not None:
             return "standard input"
         if self.filesystem is None:
             return str(self.path)
-        return str(self.filesystem.unstrip_protocol(str(self.path)))
+        return str(self.filesystem.unstrip_protocol(self.remote_path))
 
     @property
     def size(self) -> int:
@@ -105,12 +107,12 @@ class SourceFile:
             return 1
         if self.filesystem is None:
             return Path(self.path).stat().st_size
-        return int(self.filesystem.size(str(self.path)))
+        return int(self.filesystem.size(self.remote_path))
 
     def open(self) -> BinaryIO:
         if self.filesystem is None:
             return open(self.path, "rb")
-        stream: BinaryIO = self.filesystem.open(str(self.path))
+        stream: BinaryIO = self.filesystem.open(self.remote_path)
         return stream
 
     def local_path(self, resources: ExitStack) -> Path:
