@@ -5,7 +5,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import BinaryIO, cast
+from typing import BinaryIO
 
 from .locations import FilePath, resolve
 
@@ -26,10 +26,11 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
     if file_system is not None:
         import tempfile
 
-        with tempfile.NamedTemporaryFile() as local_copy:  # A store would keep half an upload.
-            yield cast(BinaryIO, local_copy)
-            local_copy.flush()
-            file_system.put_file(local_copy.name, path)
+        with tempfile.TemporaryDirectory() as folder:  # A store would keep half an upload.
+            local_copy = os.path.join(folder, "upload")
+            with open(local_copy, "wb") as file:
+                yield file
+            file_system.put_file(local_copy, path)
         return
     existing = os.stat(path) if os.path.exists(path) else None
     if existing is not None and not stat.S_ISREG(existing.st_mode):

@@ -16,15 +16,22 @@ def resolve(path: FilePath) -> tuple[Any, str]:
     if not has_scheme or os.path.exists(text):
         return None, text
     if text.startswith("file://"):
-        from urllib.parse import urlparse
-        from urllib.request import url2pathname
-
-        if re.search("[?#]", text):  # A parser of URLs would cut the file's name short there.
-            return None, text.removeprefix("file://")
-        return None, url2pathname(urlparse(text).path)
+        return None, _local_path(text.removeprefix("file://"))
     with needing_extra("files"):
         import fsspec
     try:
         return tuple(fsspec.url_to_fs(text))
     except (ValueError, ImportError) as error:
         raise OSError(f"{text} cannot be opened: {error}") from None
+
+
+def _local_path(text: str) -> str:
+    """Return the path that follows `file://`. As in fsspec, `file://data/a` is relative."""
+    from urllib.parse import unquote_to_bytes
+
+    path = re.sub(r"(?i)^(localhost|127\.0\.0\.1)/", "/", text)
+    if not re.search("[?#]", path):  # With one of these, it is a name that nobody has encoded.
+        path = os.fsdecode(unquote_to_bytes(os.fsencode(path)))
+    if path.startswith("/") and os.path.splitdrive(path[1:])[0]:  # As in /C:/data, on Windows.
+        return path[1:]
+    return os.path.expanduser(path)

@@ -4,15 +4,17 @@ import functools
 import glob
 import importlib.util
 import os
+import posixpath
 import re
 import shutil
 import sys
 from collections import Counter
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path, PurePath, PurePosixPath
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 from ..errors import InputError, warn
 from ..saving.locations import resolve
@@ -21,9 +23,10 @@ from .source_file import COPY_BUFFER_BYTES, SourceFile, TemporaryFolder
 if TYPE_CHECKING:
     from fsspec import AbstractFileSystem
 
-# The files of these table formats include rows that were removed, so they must not be read one by
-# one. Each pattern matches something that only the folder of such a table has.
-_TABLE_MARKERS = {"Delta": "_delta_log", "Hudi": ".hoodie", "Iceberg": "metadata/*.metadata.json*"}
+# The files of these table formats, and of Iceberg, include rows that were removed, so they must not
+# be read one by one. Only the folder of such a table has its marker.
+_TABLE_MARKERS = {"Delta": "_delta_log", "Hudi": ".hoodie"}
+_ICEBERG_METADATA = "*.metadata.json*"
 
 
 def is_paths(source: object) -> bool:
@@ -86,11 +89,15 @@ def _copy_standard_input() -> SourceFile:
 
 
 class _FileFinder:
-    """Finds data files on one of fsspec's file systems, or on the local one if that is None."""
+    """Finds data files on one of fsspec's file systems, or on the local one if that is None.
+
+    Paths stay text, since pathlib would merge the slashes of a key such as a//b.
+    """
 
     def __init__(self, filesystem: "AbstractFileSystem | None") -> None:
         self._filesystem = filesystem
         self._os_path = filesystem or os.path  # Both have exists, isfile and isdir.
+        self._dirname = posixpath.dirname if filesystem else os.path.dirname
         self._table_format_of = functools.cache(self._detect_table_format)
 
     def find(self, pattern: str) -> list[SourceFile] | None:
@@ -100,40 +107,57 @@ class _FileFinder:
         matches = [pattern] if self._os_path.exists(pattern) else self._glob(pattern)
         if not matches:
             return None
-        files = [file for match in matches for file in self._files_at(self._to_path(match))]
+        files = [file for match in matches for file in self._files_at(match)]
         return list(dict.fromkeys(files))  # A pattern such as ** matches a folder and its files.
 
     def _to_path(self, text: str) -> PurePath:
-        return _RemotePath(text) if self._filesystem else Path(text)
+        """Return the names of the folders and of the file, without a web address's query."""
+        if not self._filesystem:
+            return Path(text)
+        return PurePosixPath(urlsplit(text).path if _is_on_web(text) else text)
+
+    def _folders_above(self, path: str) -> Iterator[str]:
+        """Yield the folders that hold a path, from the innermost on."""
+        while (folder := self._dirname(path)) not in (path, ""):
+            yield folder
+            path = folder
 
     def _glob(self, pattern: str) -> list[str]:
+        """Return the sorted matches. A folder that exists, such as run[1], is no pattern."""
+        if not _is_on_web(pattern):
+            for folder in self._folders_above(pattern):
+                if "[" in folder and self._os_path.isdir(folder):
+                    pattern = glob.escape(folder) + pattern.removeprefix(folder)
+                    break
         if self._filesystem:
             return sorted(self._filesystem.glob(pattern))
         return sorted(glob.glob(pattern, recursive=True))
 
-    def _walk(self, folder: PurePath) -> list[PurePath]:
+    def _walk(self, folder: str) -> list[str]:
         """Return the sorted paths of all files below a folder, at any depth."""
         if self._filesystem:
-            return sorted(map(self._to_path, self._filesystem.find(str(folder))))
+            return sorted(self._filesystem.find(folder), key=self._to_path)
         tree = os.walk(folder, followlinks=True)
-        return sorted(Path(parent, name) for parent, _, names in tree for name in names)
+        paths = [os.path.join(parent, name) for parent, _, names in tree for name in names]
+        return sorted(paths, key=self._to_path)
 
-    def _files_at(self, path: PurePath) -> list[SourceFile]:
+    def _files_at(self, path: str) -> list[SourceFile]:
         """Return the file at a path, or the data files in the folder there."""
-        if self._os_path.isfile(str(path)):
-            return [self._source_file(path)]
-        if not self._os_path.isdir(str(path)):
+        if self._os_path.isfile(path):
+            return [self._data_file(path)]
+        if not self._os_path.isdir(path):
             raise InputError(f"{path} is not a regular file. Pass - to read standard input.")
         if self._table_format_of(path) == "Delta" and importlib.util.find_spec("deltalake"):
-            return [SourceFile(path, self._filesystem, is_delta=True)]
+            return [self._source_file(path, is_delta=True)]
         self._refuse_table_folder(path)
         return self._data_files_in(path)
 
-    def _data_files_in(self, folder: PurePath) -> list[SourceFile]:
+    def _data_files_in(self, folder_name: str) -> list[SourceFile]:
+        folder = self._to_path(folder_name)
         visible = [
-            self._source_file(path)
-            for path in self._walk(folder)
-            if not any(map(_is_hidden, path.relative_to(folder).parts))
+            self._data_file(path)
+            for path in self._walk(folder_name)
+            if not any(map(_is_hidden, self._to_path(path).relative_to(folder).parts))
         ]
         # A workbook or an array beside other data files is unlikely to be one of their shards.
         files = [file for file in visible if file.format not in (None, "workbook", "npy", "npz")]
@@ -146,27 +170,32 @@ class _FileFinder:
             warn(f"Files of unknown format were not read: {', '.join(unread[:5])}.")
         return files
 
-    def _source_file(self, path: PurePath) -> SourceFile:
-        """Return the file, unless it lies inside a Delta, Hudi or Iceberg table."""
-        is_on_web = isinstance(path, _RemotePath) and "://" in str(path)
-        if not is_on_web:  # The web has no folders to look into.
-            absolute = path if self._filesystem else Path(path).resolve()
-            for folder in absolute.parents:
-                self._refuse_table_folder(folder)
-        return SourceFile(path, self._filesystem)
+    def _source_file(self, path: str, is_delta: bool = False) -> SourceFile:
+        remote_path = path if self._filesystem else ""
+        return SourceFile(self._to_path(path), self._filesystem, is_delta, remote_path=remote_path)
 
-    def _detect_table_format(self, folder: PurePath) -> str | None:
+    def _data_file(self, path: str) -> SourceFile:
+        """Return the file, unless it lies inside a Delta, Hudi or Iceberg table."""
+        if not _is_on_web(path):  # The web has no folders to look into.
+            absolute = path if self._filesystem else os.path.realpath(path)
+            for folder in self._folders_above(absolute):
+                self._refuse_table_folder(folder)
+        return self._source_file(path)
+
+    def _detect_table_format(self, folder: str) -> str | None:
         """Return "Delta", "Hudi" or "Iceberg" if the folder is such a table."""
-        if self._filesystem and str(folder) in (".", "/"):
+        if self._filesystem and folder in (".", "/"):
             return None
-        escaped = str(folder) if self._filesystem else glob.escape(str(folder))
         with suppress(PermissionError):
             for table_format, marker in _TABLE_MARKERS.items():
-                if self._glob(f"{escaped}/{marker}"):
+                if self._os_path.exists(posixpath.join(folder, marker)):
                     return table_format
+            metadata = posixpath.join(folder, "metadata")
+            if self._os_path.isdir(metadata) and self._glob(f"{metadata}/{_ICEBERG_METADATA}"):
+                return "Iceberg"
         return None
 
-    def _refuse_table_folder(self, folder: PurePath) -> None:
+    def _refuse_table_folder(self, folder: str) -> None:
         table_format = self._table_format_of(folder)
         if table_format is None:
             return
@@ -180,11 +209,9 @@ class _FileFinder:
         )
 
 
-class _RemotePath(PurePosixPath):
-    """A path that keeps both slashes of a scheme such as https://, where pathlib drops one."""
-
-    def __str__(self) -> str:
-        return re.sub(r"^(\w+):/", r"\1://", super().__str__())
+def _is_on_web(path: str) -> bool:
+    """Return whether a path is a web address, the one kind of which fsspec keeps the scheme."""
+    return bool(re.match(r"\w+://", path))
 
 
 def _is_hidden(name: str) -> bool:
