@@ -1,29 +1,57 @@
 """Reads Delta Lake tables."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pyarrow as pa
 
 from ...errors import InputError
 from ..source_file import SourceFile
 from .base import Batch, TableFile
 
+# With several partitions, the engine would interleave the rows of even a single file.
+_ENGINE_SETTINGS = {"datafusion.execution.target_partitions": "1"}
+
 
 class DeltaTable(TableFile):
-    """The latest version of a Delta table, as the package deltalake reads it."""
+    """The latest version of a Delta table, read by the query engine of the package deltalake.
+
+    Unlike that package's Arrow data sets, it knows deletion vectors and renamed columns.
+    """
 
     def __init__(self, file: SourceFile) -> None:
         import deltalake
 
         super().__init__(file)
-        try:
-            self._dataset = deltalake.DeltaTable(str(file)).to_pyarrow_dataset()
-        except deltalake.exceptions.DeltaError as error:
-            raise InputError(
-                f"It is a Delta table that deltalake cannot read: {error!s:.300}"
-            ) from None
-        self.header = self._dataset.schema.names
+        location = str(file) if file.filesystem else str(Path(file.path).resolve())
+        with _explaining_errors():
+            self._table = deltalake.DeltaTable(location)
+            self.header = [field.name for field in self._table.schema().fields]
 
     def batches(self, positions: list[int]) -> Iterator[Batch]:
-        names = [self.header[position] for position in positions]
-        batches = self._dataset.to_batches(columns=names, batch_readahead=1, fragment_readahead=1)
-        for batch in batches:
-            yield Batch(batch.columns, share_read=0.0)
+        import deltalake
+
+        names = ", ".join(_quoted(self.header[position]) for position in positions)
+        with _explaining_errors():
+            engine = deltalake.QueryBuilder(_ENGINE_SETTINGS).register("source", self._table)
+            rows = engine.execute(f"SELECT {names} FROM source")
+            for batch in pa.RecordBatchReader.from_stream(rows):
+                yield Batch(batch.columns, share_read=0.0)
+
+
+def _quoted(name: str) -> str:
+    """Return a column's name as an identifier of SQL."""
+    return '"' + name.replace('"', '""') + '"'
+
+
+@contextmanager
+def _explaining_errors() -> Iterator[None]:
+    from deltalake.exceptions import DeltaError
+
+    try:
+        yield
+    except DeltaError as error:
+        raise InputError(
+            f"It is a Delta table that deltalake cannot read: {error!s:.300}"
+        ) from None
