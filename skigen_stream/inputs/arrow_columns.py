@@ -5,6 +5,7 @@ import pyarrow as pa
 
 from ..kernels.arrays import ArrayLike
 from .column import Column, from_codes, from_objects, side_by_side
+from .containers import from_large_decimals, may_be_rounded
 
 _SPARK_VECTOR = ["type", "size", "indices", "values"]
 
@@ -17,6 +18,8 @@ def from_arrow(data: ArrayLike) -> Column:
         return from_arrow(pa.repeat(data, 1))
     if isinstance(data, pa.ChunkedArray):
         data = data.chunk(0) if data.num_chunks == 1 else data.combine_chunks()
+    if is_uuid(data.type):
+        return from_arrow(uuids_as_text(data))
     data = getattr(data, "storage", data)
     data_type = data.type
     if pa.types.is_null(data_type):
@@ -50,9 +53,21 @@ def is_spark_vector(data_type: pa.DataType) -> bool:
     return sorted(field.name for field in data_type) == sorted(_SPARK_VECTOR)
 
 
+def is_uuid(data_type: pa.DataType) -> bool:
+    return getattr(data_type, "extension_name", None) == "arrow.uuid"
+
+
+def uuids_as_text(data: ArrayLike) -> pa.Array:
+    """Return UUIDs in their usual text, as a CSV file would have them."""
+    coded = data.storage.dictionary_encode()
+    distinct = pa.ExtensionArray.from_storage(data.type, coded.dictionary).to_pylist()
+    return pa.array(map(str, distinct), pa.string()).take(coded.indices)
+
+
 def _from_decimals(data: ArrayLike) -> Column:
     if data.type.scale > 0:  # Through text, since Arrow's own cast is not the nearest float.
-        return from_arrow(data.cast(pa.string()).cast(pa.float64()))
+        floats = from_arrow(data.cast(pa.string()).cast(pa.float64()))
+        return from_large_decimals(data.to_pylist()) if may_be_rounded(floats.values) else floats
     try:
         return from_arrow(data.cast(pa.int64()))
     except pa.ArrowInvalid:  # They may be keys, so they stay exact.

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Mapping
+from decimal import Decimal
 from typing import cast
 
 import numpy as np
@@ -112,9 +113,22 @@ def _from_sequence(data: ArrayLike) -> Column:
             return _from_numpy(np.ma.stack(data))
     array = _as_array(data)
     # NumPy would round [2**63 + 1, 5].
-    if array.dtype == np.float64 and (np.abs(array) >= 2.0**53).any():
+    if array.dtype == np.float64 and may_be_rounded(array):
         array = np.asarray(data, object)
     return _from_numpy(array)
+
+
+def may_be_rounded(floats: Array) -> bool:
+    """Return whether any is so large that several integers, which may be keys, round to it."""
+    return bool((np.abs(floats) >= 2.0**53).any())
+
+
+def from_large_decimals(values: list[Decimal | None]) -> Column:
+    """Read whole decimals exactly, as they may be keys, and the others as the nearest floats."""
+    numbers = [
+        value if value is None or value == value.to_integral() else float(value) for value in values
+    ]
+    return from_objects(numbers, (len(numbers),))
 
 
 def _as_array(data: ArrayLike) -> Array:
@@ -212,7 +226,8 @@ def _from_polars(data: ArrayLike) -> Column:
         raise TypeError("it is not a Series or a DataFrame")
     dtype = data.dtype
     if isinstance(dtype, pl.Decimal) and dtype.scale:  # Through text, for the nearest float.
-        return _from_polars(data.cast(pl.String).cast(pl.Float64))
+        floats = _from_polars(data.cast(pl.String).cast(pl.Float64))
+        return from_large_decimals(data.to_list()) if may_be_rounded(floats.values) else floats
     if dtype.is_decimal() or "128" in str(dtype.base_type()):
         narrow = data.cast(pl.Int64, strict=False)
         fits = narrow.null_count() == data.null_count()

@@ -46,9 +46,11 @@ def normalised(key: object) -> Key:
         return dt.date(key.year, key.month, key.day)
     if type(key).__name__ in ("Interval", "Period"):  # The categories of pandas' cut and to_period.
         return str(key)
+    if any(base.__name__ == "UUID" for base in type(key).__mro__):  # Importing uuid is slow.
+        return str(key)
     raise InputError(
         f"{key!r:.80} ({type(key).__name__}) cannot be a key. Use numbers, strings, bools, "
-        "dates, or tuples of them; for anything else, pass its text."
+        "dates, UUIDs, or tuples of them; for anything else, pass its text."
     )
 
 
