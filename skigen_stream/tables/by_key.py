@@ -15,14 +15,19 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ..errors import InputError
+from ..inputs.arrow_columns import is_uuid, uuids_as_text
 from ..inputs.containers import library_of
 from ..kernels.arrays import ArrayLike, Ints
-from .chunk import CHUNK_ROWS, Chunk, Origin, Span
+from .chunk import Chunk, Origin, Span
 from .columns import Name
+from .formats.base import rows_per_batch
 from .formats.text import DUCKDB_CONFIG, escape_glob
+from .key_text import key_as_text
+from .packing import Packing
 from .temporary import temporary_folder
 
 _MEMORY_LIMIT = "400MB"
+_MAX_BATCH_VALUES = 2**20
 _N_EXAMPLES = 3
 
 
@@ -64,11 +69,14 @@ class _JoinSide:
     ) -> None:
         self.name = name  # In messages, and as a view in SQL.
         self.n_rows = 0
+        self.values_per_row = 1  # The most in any chunk, with 8 bytes counted as a value.
         self._path = Path(folder, name)
         self._column_names: list[Name] = []
         self._text_columns: Collection[Name] = ()
         self._origins: list[Origin] = []
         self._first_rows: list[int] = []  # Where each origin starts in the temporary file.
+        self._types: list[pa.DataType] = []  # Those of the first chunk's keys and columns.
+        self._packing = Packing([])
         self._writer: pq.ParquetWriter = None
         try:
             for chunk in chunks:
@@ -82,21 +90,49 @@ class _JoinSide:
         if not self._origins or self._origins[-1] is not chunk.origin:
             self._origins.append(chunk.origin)
             self._first_rows.append(self.n_rows)
-        self._text_columns = chunk.span.text_columns
-        self._column_names = [name for name in chunk.columns if name in wanted]
-        columns = {f"k{index}": _key_column(chunk, name) for index, name in enumerate(keys)}
-        for index, name in enumerate(self._column_names):
-            columns[f"c{index}"] = _to_arrow(chunk.columns[name])
+        if not self._types:
+            self._text_columns = chunk.span.text_columns
+            self._column_names = [name for name in chunk.columns if name in wanted]
+        batch_size = rows_per_batch(len(chunk.columns), _MAX_BATCH_VALUES)
+        for start in range(0, chunk.n_rows, batch_size):
+            self._write(chunk.sliced(start, min(start + batch_size, chunk.n_rows)), keys)
+        self.n_rows += chunk.n_rows
+
+    def _write(self, chunk: Chunk, keys: Sequence[Name]) -> None:
+        """Add some rows to the file, in the types of its first rows."""
         try:
-            table = pa.table(columns)
-            if self._writer is None:
-                self._writer = pq.ParquetWriter(self._path, table.schema, use_dictionary=False)
-            self._writer.write_table(table.cast(self._writer.schema))
+            arrays = [_key_column(chunk, name) for name in keys]
+            arrays += [_to_arrow(chunk.columns[name]) for name in self._column_names]
+            if not self._types:
+                self._types = [array.type for array in arrays]
+                self._packing = Packing(self._types[len(keys) :])
+            stored = [
+                array if array.type == data_type else array.cast(data_type)
+                for array, data_type in zip(arrays, self._types, strict=True)
+            ]
         except pa.ArrowException as error:
             raise InputError(
                 f"{chunk.origin.name} has other types than the rows before: {error!s:.200}"
             ) from None
-        self.n_rows += chunk.n_rows
+        for name, key, stored_key in zip(keys, arrays, stored, strict=False):
+            if key is not stored_key and not stored_key.cast(key.type).equals(key):
+                raise InputError(
+                    f"{chunk.origin.name}, column {name!r} has keys such as 007, where the rows "
+                    "before have integers. Make it text in all the files."
+                )
+
+        values = [
+            array.cast(pa.string()) if _is_wide_decimal(array.type) else array
+            for array in stored[len(keys) :]
+        ]
+        columns = {f"k{index}": key for index, key in enumerate(stored[: len(keys)])}
+        for index, column in enumerate(self._packing.pack(values)):
+            columns[f"c{index}"] = column
+        table = pa.table(columns)
+        if self._writer is None:
+            self._writer = pq.ParquetWriter(self._path, table.schema, use_dictionary=False)
+        self._writer.write_table(table)
+        self.values_per_row = max(self.values_per_row, table.nbytes // (8 * chunk.n_rows))
 
     def is_text_key(self, key_name: str) -> bool:
         return bool(self._writer.schema.field(key_name).type == pa.string())
@@ -110,7 +146,7 @@ class _JoinSide:
 
     def selected_columns(self) -> list[str]:
         """Return the SQL names of the row number, and then of the wanted columns."""
-        values = [f"{self.name}.c{index}" for index in range(len(self._column_names))]
+        values = [f"{self.name}.c{index}" for index in range(len(self._packing.groups))]
         return [f"{self.name}.file_row_number", *values]
 
     def mark_paired(self, row_numbers: pa.Array) -> bool:
@@ -131,8 +167,18 @@ class _JoinSide:
             return self._origins[index].locate(row_number - self._first_rows[index])
 
         span = Span(self._origins[0], locate, self._text_columns)
-        columns = dict(zip(self._column_names, arrays, strict=True))
+        values = self._packing.unpack(arrays)
+        types = self._types[len(self._types) - len(values) :]
+        columns = {
+            name: array.cast(data_type) if _is_wide_decimal(data_type) else array
+            for name, array, data_type in zip(self._column_names, values, types, strict=True)
+        }
         return Chunk(span, columns, len(row_numbers), n_joined / self.n_rows)
+
+
+def _is_wide_decimal(data_type: pa.DataType) -> bool:
+    """Return whether DuckDB would round it to a float, so that it must go through as text."""
+    return bool(pa.types.is_decimal256(data_type))
 
 
 def _to_arrow(column: ArrayLike) -> pa.Array:
@@ -146,6 +192,10 @@ def _to_arrow(column: ArrayLike) -> pa.Array:
         array = column.to_arrow()
     else:
         array = pa.array(column)
+    if isinstance(array, pa.ChunkedArray):
+        array = array.combine_chunks()
+    if is_uuid(array.type):
+        return uuids_as_text(array)
     if pa.types.is_dictionary(array.type):
         array = array.cast(array.type.value_type)
     if pa.types.is_string_view(array.type):
@@ -158,7 +208,7 @@ def _key_column(chunk: Chunk, name: Name) -> pa.Array:
     try:
         key = _to_arrow(chunk.columns[name])
         if not pa.types.is_integer(key.type):
-            key = _key_as_text(key)
+            key = key_as_text(key)
     except (pa.ArrowException, OverflowError) as error:
         raise InputError(
             f"{chunk.origin.name}, column {name!r} cannot be a key ({error!s:.200}). "
@@ -168,22 +218,6 @@ def _key_column(chunk: Chunk, name: Name) -> pa.Array:
         location = chunk.span.locate(pc.index(key.is_null(), True).as_py())
         raise InputError(f"{location}, column {name!r}: the key is missing. Give every row one.")
     return key
-
-
-def _key_as_text(key: pa.Array) -> pa.Array:
-    """Write keys so that equal values give equal text, whatever the precision of their type."""
-    if getattr(key.type, "extension_name", None) == "arrow.uuid":
-        uuids = [None if uuid is None else str(uuid) for uuid in key.to_pylist()]
-        return pa.array(uuids, pa.string())
-    text = pc.utf8_trim_whitespace(key.cast(pa.string()))
-    if pa.types.is_timestamp(key.type):
-        trailing_zeros = r"(?:\.0+|(\.\d*[1-9])0+)($|[Z+-])"
-        text = pc.replace_substring_regex(text, trailing_zeros, r"\1\2")
-    elif pa.types.is_floating(key.type):
-        integers = key.cast(pa.int64(), safe=False)
-        is_integer = pc.equal(integers.cast(key.type, safe=False), key)
-        text = pc.if_else(is_integer, integers.cast(pa.string()), text)
-    return pc.if_else(pc.equal(text, ""), pa.scalar(None, pa.string()), text)
 
 
 def _join(
@@ -206,7 +240,10 @@ def _join(
     sql = f"SELECT {selected} FROM {truth.name} FULL JOIN {predictions.name} USING ({keys})"
     n_truth_columns = len(truth.selected_columns())
     n_joined = 0
-    for batch in database.sql(sql).to_arrow_reader(CHUNK_ROWS):
+    batch_size = rows_per_batch(
+        truth.values_per_row + predictions.values_per_row, _MAX_BATCH_VALUES
+    )
+    for batch in database.sql(sql).to_arrow_reader(batch_size):
         true_rows, *true_arrays = batch.columns[:n_truth_columns]
         predicted_rows, *predicted_arrays = batch.columns[n_truth_columns:]
         if not (truth.mark_paired(true_rows) and predictions.mark_paired(predicted_rows)):
