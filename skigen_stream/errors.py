@@ -23,6 +23,10 @@ class Remedy(enum.Enum):
     )
     TRUTH = "truth", "If the truth is in another file or table, pass that as truth=."
     ON = "on", "To pair them by a key column, pass on=."
+    FILE_ORDER = (
+        "file_order",
+        'Pass file_order="natural" to go by their numbers, or "text" to keep this order.',
+    )
     NAME_TRUTH = "y_true", "Name the truth's column with y_true."
     NAME_PREDICTIONS = "y_pred", "Name the predictions' column with y_pred or y_score."
     HEADER = "header", "If that is so, pass header=True."

@@ -22,6 +22,9 @@ IN_FLAGS = {
     Remedy.CONFIDENCE: "If it is the predicted label's probability, name it with --confidence.",
     Remedy.TRUTH: "If the truth is in a file of its own, name that with --truth-file.",
     Remedy.ON: "To pair them by a key column, pass --on.",
+    Remedy.FILE_ORDER: (
+        "Pass --file-order natural to go by their numbers, or text to keep this order."
+    ),
     Remedy.NAME_TRUTH: "Name the truth's column with --true.",
     Remedy.NAME_PREDICTIONS: "Name the predictions: --pred for values or labels, or --score.",
     Remedy.HEADER: "If that is so, pass --header.",
