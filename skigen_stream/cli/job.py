@@ -1,6 +1,7 @@
 """Turns the options of `evaluate` and `compare` into an accumulator and the columns it reads."""
 
 import inspect
+import re
 from typing import TypeAlias
 
 import attrs
@@ -66,14 +67,20 @@ class Job(Inputs):
         """Find the files, and fill in the columns that need no name because they stand alone."""
         if inputs.task is None:
             raise InputError(f"--task is missing. It is one of {', '.join(Task)}.")
-        sources = Sources(files, inputs.truth_file or None, inputs.on or None, inputs.text_options)
+        truth, keys = inputs.truth_file or None, inputs.on or None
+        sources = Sources(files, truth, keys, inputs.text_options, inputs.file_order)
         options = attrs.asdict(inputs, recurse=False)
+        # Nothing but its position names a label's column, in a file without a header.
+        are_matrices = inputs.task is Task.multilabel and inputs.header is False
         if not inputs.true:
-            options["true"] = sources.only_columns(sources.truth, Remedy.NAME_TRUTH)
+            options["true"] = sources.only_columns(sources.truth, Remedy.NAME_TRUTH, are_matrices)
         predicted = inputs.pred or inputs.score or []
         if inputs.truth_file and not predicted:
-            columns = sources.only_columns(sources.predictions, Remedy.NAME_PREDICTIONS)
+            source = sources.predictions
+            columns = sources.only_columns(source, Remedy.NAME_PREDICTIONS, are_matrices)
             are_scores = len(columns) > 1 or inputs.raw_scores or inputs.from_logits
+            if are_matrices and _holds_indicators(sources, columns, inputs):
+                are_scores = False
             option = "score" if are_scores and inputs.task is not Task.regression else "pred"
             options[option] = columns
         if not is_comparison:
@@ -385,6 +392,20 @@ class Job(Inputs):
             return column.names is not None
         words = [str(word).strip() for word in column.objects() if word]
         return sum(map(_is_text_label, words)) > len(words) / 2
+
+
+def _holds_indicators(sources: Sources, columns: list[Name], inputs: Inputs) -> bool:
+    """Return whether the predictions are text whose first rows have only 0 and 1, and no scores."""
+    if inputs.raw_scores or inputs.from_logits or inputs.threshold is not None:
+        return False
+    chunk = first_chunk(sources.predictions, Wanted(columns), sources.options)
+    if chunk is None or not all(map(chunk.is_text, columns)):
+        return False
+    words = {word for column in chunk.columns.values() for word in column.unique().to_pylist()}
+    # NumPy's savetxt writes 1 as 1.000000000000000000e+00.
+    return all(
+        re.fullmatch(r"(?i)\s*([01]([.,]0*)?(e\+0+)?|true|false)\s*", str(word)) for word in words
+    )
 
 
 def _one_or_list(names: list[str]) -> Names | None:

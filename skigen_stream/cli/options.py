@@ -38,6 +38,13 @@ class Quoting(enum.StrEnum):
     none = "none"
 
 
+class FileOrder(enum.StrEnum):
+    """The choices of --file-order."""
+
+    natural = "natural"
+    text = "text"
+
+
 def _column_option(help_text: str) -> object:
     return Option(metavar="COL", help=help_text, show_default=False)
 
@@ -74,6 +81,10 @@ class Inputs:
         Option(metavar="FILE", help="Has the truth. Its rows are paired by position, or --on."),
     ] = None
     on: Annotated[Repeated, _column_option("The key that pairs the rows. May be repeated.")] = None
+    file_order: Annotated[
+        FileOrder | None,
+        Option(help="natural reads part2 before part10; text keeps the usual order, unwarned."),
+    ] = None
     weight: Annotated[str | None, _column_option("Sample weights.")] = None
     by: Annotated[
         Repeated, _column_option("Also give results for each group. May be repeated.")

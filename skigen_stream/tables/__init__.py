@@ -27,6 +27,7 @@ def evaluate(
     scale: Names | None = None,
     truth: Any = None,
     on: Names | None = None,
+    file_order: Literal["natural", "text"] | None = None,
     progress: bool = False,
     encoding: str = "utf-8",
     delimiter: str | None = None,
@@ -57,6 +58,8 @@ def evaluate(
         scale: each series' scale, for scaled errors.
         truth: a second source, with the columns of `y_true`. Then a lone column needs no name.
         on: the key columns that pair its rows with those of `source`. Without, position does.
+        file_order: "natural" sorts each source's files so that part2 comes before part10. "text"
+            keeps the usual order, with no warning: a list as given, and found names sorted as text.
         progress: show a bar.
         encoding: that of a text file.
         delimiter: the character between cells; None finds it.
@@ -75,7 +78,7 @@ def evaluate(
     from .sources import Sources
 
     options = TextOptions(encoding, delimiter, decimal, text_labels, quoting, header, sheet)
-    sources = Sources(source, truth, on, options)
+    sources = Sources(source, truth, on, options, file_order)
     if y_true is None:
         y_true = sources.only_columns(sources.truth, Remedy.NAME_TRUTH)
     if y_pred is None and y_score is None and truth is not None:

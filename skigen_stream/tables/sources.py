@@ -12,13 +12,15 @@ import numpy as np
 from ..errors import InputError, Remedy, needing_extra, warn
 from .by_position import pair_by_position, warn_if_order_differs
 from .chunk import Chunk
-from .columns import ColumnNames, Name, Wanted, normalized
+from .columns import ColumnNames, Name, Wanted, are_numbers, normalized
+from .file_order import natural_key, warn_if_order_is_in_doubt
 from .frames import frame_chunks, header_of
 from .paths import collect_paths, expand, is_paths
 from .qualified_names import InEither, InTruth, qualify, unqualified
 from .text_options import TextOptions
 
 _ARGUMENTS_IN_EITHER = "sample_weight", "groups", "step", "units", "per", "scale"
+_TYPED_FORMATS = "parquet", "ipc", "delta"
 
 
 def chunks_of(
@@ -40,6 +42,25 @@ def first_chunk(source: Any, wanted: Wanted, options: TextOptions) -> Chunk | No
         return next(chunks, None)
 
 
+def _chunks_with_ids(
+    source: Any, wanted: Wanted, ids: list[Name], options: TextOptions, keep_batches: bool = False
+) -> Generator[Chunk, None, None]:
+    """Yield a source's chunks, with one type for each column of `ids` in all its files."""
+    typed_files = []
+    if ids and is_paths(source) and len(source) > 1:
+        typed_files = [file for file in source if file.format in _TYPED_FORMATS]
+    has_rows = any(file.size for file in typed_files)
+    model = first_chunk(typed_files, wanted, options) if has_rows else None
+    with closing(chunks_of(source, wanted, options, keep_batches)) as chunks:
+        if model is None:
+            yield from chunks
+            return
+        from .id_types import with_id_types_of  # It needs pyarrow, which tables in memory do not.
+
+        for chunk in chunks:
+            yield with_id_types_of(model, chunk, ids)
+
+
 def _expand_if_paths(source: Any) -> Any:
     source = collect_paths(source)
     return expand(source) if is_paths(source) else source
@@ -57,10 +78,16 @@ class Sources:
     truth: Any = attrs.field(default=None, converter=_expand_if_paths)
     on: Name | Sequence[Name] | None = None
     options: TextOptions = attrs.Factory(TextOptions)
+    file_order: str | None = None
 
     def __attrs_post_init__(self) -> None:
         if self.on is not None and self.truth is None:
             raise InputError("A key joins two sources, but there is one.", Remedy.TRUTH)
+        if self.file_order not in (None, "natural", "text"):
+            raise InputError(f'file_order is {self.file_order!r}. It must be "natural" or "text".')
+        for source in (self.predictions, self.truth):
+            if self.file_order == "natural" and is_paths(source):
+                source.sort(key=natural_key)
 
     @property
     def keys(self) -> list[Name]:
@@ -71,10 +98,11 @@ class Sources:
             return [self.on]
         return list(self.on)
 
-    def only_columns(self, source: Any, remedy: Remedy) -> list[Name]:
+    def only_columns(self, source: Any, remedy: Remedy, is_matrix: bool = False) -> list[Name]:
         """Return the columns to read where none are named: a lone one, or those of a lone array.
 
         Keys do not count. If there is a choice to make, the error ends with `remedy`.
+        With `is_matrix`, any source is taken as an array.
         """
         if self.truth is None:
             raise InputError(remedy)
@@ -90,8 +118,10 @@ class Sources:
         names: list[Name] = [
             name for name in header if str(name).strip() and normalized(name) not in keys
         ]
-        if not names or (len(names) > 1 and not is_array):
-            raise InputError(f"There are the columns {names!r:.200}.", remedy)
+        if not names or (len(names) > 1 and not (is_array or is_matrix)):
+            may_be_data = is_paths(source) and self.options.header is None and are_numbers(header)
+            remedies = [remedy, Remedy.NO_HEADER] if may_be_data else [remedy]
+            raise InputError(f"There are the columns {names!r:.200}.", *remedies)
         return names
 
     def qualify(self, names: ColumnNames) -> ColumnNames:
@@ -106,13 +136,22 @@ class Sources:
 
     def chunks(self, names: ColumnNames, keep_batches: bool) -> Generator[Chunk, None, None]:
         """Yield chunks with all these columns, whose names must come from `qualify`."""
+        ids = [
+            unqualified(name)
+            for entry in names.entries()
+            if entry.argument in ("groups", "units", "per")
+            for name in entry.names
+        ]
         if self.truth is None:
             wanted = Wanted(names.distinct())
-            yield from chunks_of(self.predictions, wanted, self.options, keep_batches)
+            yield from _chunks_with_ids(self.predictions, wanted, ids, self.options, keep_batches)
         else:
-            yield from self._paired_chunks(names.distinct())
+            yield from self._paired_chunks(names.distinct(), ids)
 
-    def _paired_chunks(self, names: list[Name]) -> Generator[Chunk, None, None]:
+    def _paired_chunks(self, names: list[Name], ids: list[Name]) -> Generator[Chunk, None, None]:
+        for source in (self.predictions, self.truth):
+            if not self.keys and self.file_order is None and is_paths(source):
+                warn_if_order_is_in_doubt(source)
         options = attrs.evolve(self.options, is_paired_by_position=not self.keys)
         truth_keys = [InTruth(key) for key in self.keys]
         # Each of these maps a column's name in the chunks to its name in its source.
@@ -128,7 +167,8 @@ class Sources:
                 source: Any, required: Mapping[Name, Name], optional: Sequence[Name] = ()
             ) -> Iterator[Chunk]:
                 wanted = Wanted(list(dict.fromkeys(required.values())), optional)
-                return streams.enter_context(closing(chunks_of(source, wanted, options)))
+                chunks = _chunks_with_ids(source, wanted, ids, options)
+                return streams.enter_context(closing(chunks))
 
             # The truth's first chunk shows which of the optional columns it has.
             truth_stream = open_stream(self.truth, in_truth, list(in_either.values()))
