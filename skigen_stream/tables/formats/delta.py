@@ -1,5 +1,6 @@
 """Reads Delta Lake tables."""
 
+import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +11,7 @@ from ...errors import InputError
 from ..source_file import SourceFile
 from .base import Batch, TableFile
 
-# With several partitions, the engine would interleave the rows of even a single file.
+# With several partitions, as in `scan`, the engine interleaves the rows of even a single file.
 _ENGINE_SETTINGS = {"datafusion.execution.target_partitions": "1"}
 
 
@@ -30,14 +31,20 @@ class DeltaTable(TableFile):
             self.header = [field.name for field in self._table.schema().fields]
 
     def batches(self, positions: list[int]) -> Iterator[Batch]:
-        import deltalake
-
-        names = ", ".join(_quoted(self.header[position]) for position in positions)
         with _explaining_errors():
-            engine = deltalake.QueryBuilder(_ENGINE_SETTINGS).register("source", self._table)
-            rows = engine.execute(f"SELECT {names} FROM source")
-            for batch in pa.RecordBatchReader.from_stream(rows):
+            for batch in self._read([self.header[position] for position in positions]):
                 yield Batch(batch.columns, share_read=0.0)
+
+    def _read(self, names: list[str]) -> pa.RecordBatchReader:
+        from deltalake import QueryBuilder
+
+        if "session_config" not in inspect.signature(QueryBuilder).parameters:
+            # An older engine cannot be kept in order. A data set refuses deletion vectors.
+            dataset = self._table.to_pyarrow_dataset()
+            return dataset.scanner(names, batch_readahead=1, fragment_readahead=1).to_reader()
+        engine = QueryBuilder(_ENGINE_SETTINGS).register("source", self._table)
+        rows = engine.execute(f"SELECT {', '.join(map(_quoted, names))} FROM source")
+        return pa.RecordBatchReader.from_stream(rows)
 
 
 def _quoted(name: str) -> str:
