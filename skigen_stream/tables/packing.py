@@ -34,7 +34,7 @@ class Packing:
                 packed.append(columns[group[0]])
                 continue
             by_column = pa.concat_arrays([columns[position] for position in group])
-            offsets = np.arange(0, len(by_column) + 1, len(group), np.int32)
+            offsets = np.arange(0, len(by_column) + 1, len(group), dtype=np.int32)
             packed.append(pa.ListArray.from_arrays(offsets, _transposed(by_column, len(group))))
         return packed
 
