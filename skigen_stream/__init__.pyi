@@ -122,6 +122,7 @@ from .metrics.labels.ratios import Specificity as Specificity
 from .metrics.losses import Mean as Mean
 from .metrics.losses import MeanLoss as MeanLoss
 from .metrics.losses import PassAtK as PassAtK
+from .metrics.losses import PassRate as PassRate
 from .metrics.losses import PerplexityOfLosses as PerplexityOfLosses
 from .metrics.losses import RatioOfSums as RatioOfSums
 from .metrics.operating_points import BestThreshold as BestThreshold

@@ -15,7 +15,9 @@ from .inputs.arguments import named_arguments
 from .intake.intake import Intake, View
 from .intake.tracing import COMPILER, LOADED_MODULES, outside_the_graph, untraced
 from .kernels.arrays import ArrayLike
+from .results.cells import Cells, aligned, column_cells, first_rows, markdown, markdown_text
 from .results.evaluation import Result, evaluate_all, warn_of
+from .results.long_table import Entry, LongTable, to_long_table
 from .results.summary import WHOLE, Scope
 from .results.table import to_table
 from .results.text import MAX_SHOWN, html_summary
@@ -33,6 +35,7 @@ A = TypeVar("A", bound="Accumulator")
 R_co = TypeVar("R_co", covariant=True)
 
 _QUICK_BYTES = 2**24  # Up to this size, a state is evaluated just to be shown.
+_MAX_ROWS_SHOWN = 80  # Of the long table, by `str` and in a notebook.
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -153,32 +156,73 @@ class Accumulator:
         flat = flatten(tree, None, sep, {})
         return {prefix + key: value for key, value in flat.items()}
 
-    def to_columns(self) -> dict[str, list[Any]]:
+    def to_columns(self, *, long: bool = False) -> dict[str, list[Any]]:
         """Return the columns of a data frame: any step and group keys, "rows", and each flat value.
 
         A curve or a confusion matrix on its own gives its points or its cells instead.
-        """
-        return self._plain()._columns(None)
 
-    def to_pandas(self) -> "pd.DataFrame":
-        """Return `to_columns()` as a data frame."""
+        Args:
+            long: gives a row for each group, step, model and metric. Differences then have Holm's
+                `adjusted_p_value`, among the rows of the same metric, and a `verdict`.
+        """
+        if not long:
+            return self._plain()._columns(None)
+        table = self._long_table()
+        if table.left_out and not table.rows:
+            raise InputError("A long table holds numbers, and this has none. Use compute().")
+        return table.to_columns()
+
+    def to_pandas(self, *, long: bool = False) -> "pd.DataFrame":
+        """Return `to_columns(long=long)` as a data frame."""
         import pandas as pd
 
-        return pd.DataFrame(self.to_columns())
+        return pd.DataFrame(self.to_columns(long=long))
+
+    def to_markdown(self) -> str:
+        """Return the long table as Markdown, with numbers rounded as their intervals warrant.
+
+        A curve or a confusion matrix on its own gives its points or its cells instead.
+        """
+        table = self._long_table()
+        if table.left_out and not table.rows:
+            return markdown(column_cells(self.to_columns()))
+        cells, notes = first_rows(table, len(table.rows))
+        return "\n\n".join([markdown(cells), *map(markdown_text, notes)])
 
     def _columns(self, limit: int | None) -> dict[str, list[Any]]:
         return to_table(self, self._is_by_step, limit).to_columns()
 
+    def _long_table(self) -> LongTable:
+        plain = self._plain()
+        return to_long_table(plain, plain._is_by_step)
+
+    def _readable(self) -> tuple[Cells, list[str]]:
+        """Return the first rows of its table as text, and sentences on what they leave out."""
+        table = self._long_table()
+        if table.rows:
+            return first_rows(table, _MAX_ROWS_SHOWN)
+        cells = column_cells(self._plain()._columns(MAX_SHOWN + 1))
+        notes = ["There are more rows: to_pandas() gives all."] if cells[MAX_SHOWN + 1 :] else []
+        return cells[: MAX_SHOWN + 1], notes
+
+    def __str__(self) -> str:
+        if self._intake is not None and self.n_samples:
+            with suppress(InputError):
+                table = self._long_table()
+                if table.rows:
+                    cells, notes = first_rows(table, _MAX_ROWS_SHOWN)
+                    return "\n".join([aligned(cells), *notes])
+        return repr(self)
+
     def _repr_html_(self) -> str | None:
         n_bytes = self._intake.read(State.nbytes)
-        columns = {}
+        cells: Cells = []
+        notes = [] if n_bytes < _QUICK_BYTES else ["It is large: call to_pandas() to see it."]
         if self.n_samples and n_bytes < _QUICK_BYTES:
             with warnings.catch_warnings(action="ignore"), suppress(InputError):
-                columns = self._plain()._columns(MAX_SHOWN + 1)
-        note = "" if n_bytes < _QUICK_BYTES else ". It is large: call to_pandas() to see it"
-        return html_summary(
-            f"{Accumulator.__repr__(self._plain()):.300}: {self.n_samples:,} rows{note}", columns
-        )
+                cells, notes = self._readable()
+        caption = f"{Accumulator.__repr__(self._plain()):.300}: {self.n_samples:,} rows"
+        return html_summary(caption, cells, notes)
 
     @property
     @untraced
@@ -278,6 +322,10 @@ class Accumulator:
             flat: gives each value as a tree of floats, to be flattened.
             named: says that a set has named it, so that it need not add its own name to that tree.
         """
+        raise NotImplementedError
+
+    def _entries(self, outer: Entry) -> Iterator[Entry]:
+        """Yield an entry for each metric that has values. `outer` is where it stands itself."""
         raise NotImplementedError
 
     def _value_of(self, results: list[Result], flat: bool) -> Any:

@@ -98,6 +98,10 @@ class _MeanOverItems(ItemMetric):
         return self.metric.higher_is_better
 
     @property
+    def _direction(self) -> bool | None:
+        return self.metric._direction
+
+    @property
     def _limits(self) -> tuple[float, float]:  # type: ignore[override]
         return (0.0, math.inf) if self.metric._is_sum else self.metric._limits
 

@@ -11,6 +11,7 @@ from ..inputs.parts import Model
 from ..intake.intake import View
 from ..metrics.base import metric_of
 from ..results.evaluation import Result
+from ..results.long_table import Entry, Pairing
 from ..results.summary import Scope
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
@@ -92,6 +93,12 @@ class Comparison(Accumulator):
                 )
                 plans.append(compared)
         return plans
+
+    def _entries(self, outer: Entry) -> Iterator[Entry]:
+        for position, model in enumerate(self.models[1:], start=1):
+            first_plan = outer.plan + position * len(self.metric._plans)
+            pairing = Pairing(model, self.models[0], self.level)
+            yield from self.metric._entries(Entry(first_plan, outer.path, pairing))
 
     def _arrange(
         self, results: Iterator[Result], scope: Scope, flat: bool, named: bool

@@ -8,6 +8,7 @@ import attrs
 from ..accumulator import Accumulator, blank_copy
 from ..errors import InputError, warn
 from ..results.evaluation import Result
+from ..results.long_table import Entry
 from ..results.summary import Scope
 from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes
@@ -51,6 +52,9 @@ class Container(Accumulator):
         self, results: Iterator[Result], scope: Scope, flat: bool, named: bool
     ) -> list[object]:
         return self.metric._arrange(results, scope, flat, named)
+
+    def _entries(self, outer: Entry) -> Iterator[Entry]:
+        return self.metric._entries(outer)
 
 
 class Wrapper(Container):

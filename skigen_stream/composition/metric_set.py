@@ -8,6 +8,7 @@ from ..accumulator import Accumulator
 from ..errors import InputError
 from ..intake.intake import View
 from ..results.evaluation import Result
+from ..results.long_table import Entry
 from ..results.summary import Scope
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
@@ -64,9 +65,8 @@ class MetricSet(Accumulator):
         """Return a live, read-only view of one member."""
         if key not in self._members:
             raise KeyError(f"{key!r} is not in this set, which has {list(self._members)}.")
-        first_plan = sum(len(self._members[name]._plans) for name in self if name < key)
         chosen = self._members[key]
-        return chosen._with_intake(View(self._intake, first_plan, chosen._empty))
+        return chosen._with_intake(View(self._intake, self._first_plan(key), chosen._empty))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._members)
@@ -87,6 +87,15 @@ class MetricSet(Accumulator):
         for key in sorted(self):  # So that sets which were built in any order can merge.
             plans += self._members[key]._plan_detached(self._axes_of(key, axes))
         return plans
+
+    def _first_plan(self, key: str) -> int:
+        """Return where a member's plans start among ours."""
+        return sum(len(self._members[name]._plans) for name in self if name < key)
+
+    def _entries(self, outer: Entry) -> Iterator[Entry]:
+        for key, metric in self._members.items():
+            first_plan = outer.plan + self._first_plan(key)
+            yield from metric._entries(outer._replace(plan=first_plan, path=(*outer.path, key)))
 
     def _axes_of(self, key: str, axes: Axes) -> Axes:
         """Return the axes of the member with this key."""

@@ -14,6 +14,10 @@ from .rows import Layout, Rows, Schema
 from .selection import Selection
 
 _ATTEMPT = zero_or_one("Pass True or 1 for an attempt that passed, and else False or 0.")
+_PASS = zero_or_one(
+    "Pass True or 1 for what passed, and else False or 0. For other scores, use "
+    "Mean(higher_is_better=True)."
+)
 
 
 class NumberReader(Reader):
@@ -85,6 +89,14 @@ class NonfiniteReader(ValueReader):
     def rows(self, selection: Selection, schema: Schema | None) -> Rows:
         zeros = np.zeros(selection.n_samples)
         return Rows.of(selection, schema or Schema(Layout.VALUES), zeros, zeros)
+
+
+class PassReader(ValueReader):
+    """Reads whether each sample passed."""
+
+    def rows(self, selection: Selection, schema: Schema | None) -> Rows:
+        passed = selection.numbers("y_true", (*NUMBERS, _PASS))
+        return Rows.of(selection, schema or Schema(Layout.VALUES), passed, passed)
 
 
 class AttemptReader(ValueReader):

@@ -17,6 +17,7 @@ from ..inputs.rows import Schema
 from ..inputs.vocabulary import Label
 from ..kernels.arrays import Array, Bools, Floats
 from ..results.evaluation import Result, evaluate_all, warn_of
+from ..results.long_table import Entry
 from ..results.summary import WHOLE, Readout, Scope, Summary
 from ..results.values import Note, Values
 from ..saving import settings as checks
@@ -90,6 +91,11 @@ class Metric(Accumulator):
     def higher_is_better(self) -> bool | None:
         """Whether a higher value is a better one. It is None for curves, matrices and reports."""
         return True
+
+    @property
+    def _direction(self) -> bool | None:
+        """Return `higher_is_better`, or None where that is a default which nobody has stated."""
+        return self.higher_is_better
 
     @property
     def needs(self) -> tuple[Statistic, ...]:
@@ -213,6 +219,9 @@ class Metric(Accumulator):
         if flat and not named:
             return [{self.name: value} for value in values]
         return values
+
+    def _entries(self, outer: Entry) -> Iterator[Entry]:
+        yield outer._replace(path=outer.path or (self.name,))
 
     def _summary(self) -> Summary | None:
         """Return a copy of its statistics, or None if it has no rows."""

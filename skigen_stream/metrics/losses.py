@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Literal
 import attrs
 import numpy as np
 
+from ..description import UnstatedFlag
 from ..errors import InputError
 from ..inputs.constraints import ArgumentConstraint, Constraint
 from ..inputs.containers import to_column
@@ -16,6 +17,7 @@ from ..inputs.number_readers import (
     FiniteReader,
     LossReader,
     NonfiniteReader,
+    PassReader,
     ValueReader,
 )
 from ..inputs.reader import Reader
@@ -39,6 +41,16 @@ def _range(value: object) -> tuple[float, ...]:
     return ends
 
 
+def _direction_setting() -> Any:
+    """Declare `higher_is_better` for values that may as well be scores as losses."""
+    return setting(default=UnstatedFlag(), check=checks.flag_or_unstated, alias="higher_is_better")
+
+
+def _stated_direction(metric: "Mean | RatioOfSums") -> bool | None:
+    is_default = isinstance(metric._is_gain, UnstatedFlag) and not metric.higher_is_better
+    return None if is_default else metric.higher_is_better
+
+
 @with_settings
 class _MeanOfLosses(Metric):
     """higher_is_better: True for a reward or a score. It changes no value.
@@ -58,7 +70,7 @@ class _MeanOfLosses(Metric):
 
     @property
     def higher_is_better(self) -> bool:
-        return self._is_gain
+        return bool(self._is_gain)
 
     @property
     def _limits(self) -> tuple[float, float]:  # type: ignore[override]
@@ -83,15 +95,22 @@ class _MeanOfLosses(Metric):
 class Mean(_MeanOfLosses):
     """The weighted mean of values of any shape, such as a running loss: `update(values)`.
 
+    higher_is_better: True for a score, False for a loss. It changes no value. Unless it is passed,
+        tables call a difference "higher" or "lower", and not "better" or "worse".
     nonfinite: "omit" leaves out infinite and NaN values, and counts them in `n_nonfinite`.
 
     >>> Mean().update(0.5, sample_weight=30).update(1.0, sample_weight=10).compute()
     0.625
     """
 
+    _is_gain: bool = _direction_setting()
     nonfinite: Literal["raise", "omit"] = setting(
         default="raise", check=checks.one_of("raise", "omit")
     )
+
+    @property
+    def _direction(self) -> bool | None:
+        return _stated_direction(self)
 
     @property
     def n_nonfinite(self) -> int:
@@ -115,6 +134,25 @@ class Mean(_MeanOfLosses):
             reader=self._reader_of(NonfiniteReader), needs=(), constraints=(), evaluate=None
         )
         return [plan, counter]
+
+
+class PassRate(Metric):
+    """The share of samples that passed: `update(passed)`, with bools, or 0 and 1.
+
+    >>> PassRate().update([True, True, False, True]).compute()
+    0.75
+    """
+
+    _result: ClassVar[float]
+
+    needs = _MeanOfLosses.needs
+    _limits = (0.0, 1.0)
+
+    def _reader(self) -> Reader:
+        return self._reader_of(PassReader)
+
+    def _evaluate(self, summary: Summary) -> Values:
+        return self._noting_undefined(Values(summary.statistic(MeanOf).mean))
 
 
 @attrs.frozen(eq=False)
@@ -259,20 +297,24 @@ class PassAtK(Metric):
 class RatioOfSums(RegressionMetric):
     """`update(numerators, denominators)`: bits per byte, or errors per word.
 
-    higher_is_better: True for a reward or a score. It changes no value.
+    higher_is_better: as for `Mean`.
 
     >>> RatioOfSums().update([1, 2], [10, 2]).compute()
     0.25
     """
 
-    _is_gain: bool = setting(default=False, check=checks.flag, alias="higher_is_better")
+    _is_gain: bool = _direction_setting()
 
     needs = (MeanOf(target), MeanOf())
     _undefined_when = "the denominators sum to 0"
 
     @property
     def higher_is_better(self) -> bool:
-        return self._is_gain
+        return bool(self._is_gain)
+
+    @property
+    def _direction(self) -> bool | None:
+        return _stated_direction(self)
 
     def formula(self, numerators: MeanOf, denominators: MeanOf) -> Floats:
         return np.where(denominators.total != 0, numerators.total / denominators.total, np.nan)

@@ -1,7 +1,7 @@
 """Lays results out as columns, by group and by step, for data frames and plots."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 import attrs
@@ -24,7 +24,7 @@ class _Intake(Protocol):
     def read(self, function: Callable[[State], T], /) -> T: ...
 
 
-class _Accumulator(Protocol):
+class Tabular(Protocol):
     """What a table needs of an `Accumulator`, which this layer may not import."""
 
     @property
@@ -48,11 +48,8 @@ class Table:
     def to_columns(self) -> FrameColumns:
         """Return all the columns. A name that is taken already gets an underscore after it."""
         columns: FrameColumns = {} if self.steps is None else {"step": self.steps}
-        for name, column in (*self.groups.items(), ("rows", self.rows), *self.values.items()):
-            while name in columns:
-                name += "_"
-            columns[name] = column
-        return columns
+        others = (*self.groups.items(), ("rows", self.rows), *self.values.items())
+        return columns | distinctly_named(others, taken=columns)
 
     def series(self) -> dict[str, Floats]:
         """Return, for each value, an array whose three rows are estimates, low and high ends.
@@ -73,7 +70,19 @@ class Table:
         return series
 
 
-def to_table(accumulator: _Accumulator, by_step: bool, limit: int | None = None) -> Table:
+def distinctly_named(
+    columns: Iterable[tuple[str, list[Any]]], taken: Collection[str]
+) -> FrameColumns:
+    """Return the columns by name, with underscores after any name that is taken already."""
+    named: FrameColumns = {}
+    for name, column in columns:
+        while name in named or name in taken:
+            name += "_"
+        named[name] = column
+    return named
+
+
+def to_table(accumulator: Tabular, by_step: bool, limit: int | None = None) -> Table:
     """Return the accumulator's values as a table, of at most `limit` steps and groups."""
     results = accumulator._intake.read(lambda state: evaluate_all(state, by_step))
     by_group = all(plan.axes.max_groups is not None for plan in accumulator._plans)
@@ -91,13 +100,13 @@ def to_table(accumulator: _Accumulator, by_step: bool, limit: int | None = None)
     row_keys = [(step, group) for step, groups in scope.items() for group in groups]
     return Table(
         steps=[step for step, _ in row_keys] if by_step else None,
-        groups=_group_columns(accumulator, [group for _, group in row_keys]) if by_group else {},
+        groups=group_columns(accumulator, [group for _, group in row_keys]) if by_group else {},
         rows=_row_counts(results, row_keys),
         values={name: [row.get(name, math.nan) for row in rows] for name in value_names},
     )
 
 
-def group_names(accumulator: _Accumulator) -> tuple[str, ...]:
+def group_names(accumulator: Tabular) -> tuple[str, ...]:
     """Return the names of the group columns, which are none for a single, unnamed column."""
 
     def read_names(state: State) -> tuple[str, ...]:
@@ -109,7 +118,7 @@ def group_names(accumulator: _Accumulator) -> tuple[str, ...]:
     return accumulator._intake.read(read_names)
 
 
-def _group_columns(accumulator: _Accumulator, groups: list[Key]) -> dict[str, list[Key]]:
+def group_columns(accumulator: Tabular, groups: list[Key]) -> dict[str, list[Key]]:
     """Split the keys into columns. Where the columns have names, each key is a tuple."""
     names = group_names(accumulator)
     if not names:

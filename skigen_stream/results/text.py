@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 MAX_SHOWN = 30  # Rows or columns, in a notebook.
 
@@ -37,33 +37,13 @@ def interval_text(low: float, high: float) -> str:
     return "" if math.isnan(low) else f"[{number_text(low, 4)}, {number_text(high, 4)}]"
 
 
-def html_summary(caption: str, columns: Mapping[str, Sequence[object]]) -> str:
-    """Return the caption and the columns as HTML, for a notebook.
-
-    A single row is turned on its side. A table that is too long or too wide is cut short.
-    """
+def html_summary(caption: str, cells: list[list[str]], notes: Sequence[str]) -> str:
+    """Return a caption, a table and notes as HTML, for a notebook. A wide table is cut short."""
     import html
 
-    heading = f"<p><code>{html.escape(printable(caption))}</code></p>"
-    if not columns:
-        return heading
-    header = list(columns)
-    body: list[Sequence[object]] = list(zip(*columns.values(), strict=True))
-    if len(body) == 1:
-        header = ["", "value"]
-        body = [(name, column[0]) for name, column in columns.items() if name != "rows"]
-    cells = [_row_text(row) for row in (header, *body[:MAX_SHOWN])]
-    if len(body) > MAX_SHOWN:
-        cells.append(["…"] * len(cells[0]))
-    return heading + html_table(cells)
-
-
-def _row_text(row: Sequence[object]) -> list[str]:
-    """Return the first cells as text, and an ellipsis if there are more."""
-    cells = [
-        number_text(value) if isinstance(value, float) else printable(value)[:100]
-        for value in row[:MAX_SHOWN]
-    ]
-    if len(row) > MAX_SHOWN:
-        cells.append("…")
-    return cells
+    parts = [f"<p><code>{html.escape(printable(caption))}</code></p>"]
+    if cells:
+        ellipsis = ["…"] if len(cells[0]) > MAX_SHOWN else []
+        parts.append(html_table([row[:MAX_SHOWN] + ellipsis for row in cells]))
+    parts += [f"<p>{html.escape(note)}</p>" for note in notes]
+    return "".join(parts)

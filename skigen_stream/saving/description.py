@@ -8,12 +8,14 @@ from typing import Any
 
 import attrs
 
-from ..description import MissingFunction, UnstatedLabel
+from ..description import MissingFunction, UnstatedFlag, UnstatedLabel
 from ..errors import StateError
 from .functions import as_unpickled, function_name, is_same_function
 
 _REGISTERED: dict[str, type] = {}
 _MAX_CACHED_CHARACTERS = 2**16
+# Releases up to 0.2.0 saved a plain False whether or not it was passed, so that means unstated.
+_STATED_FALSE = {"stated": False}
 
 
 def class_name(cls: type) -> str:
@@ -58,10 +60,15 @@ def describe(value: object) -> Any:
     """Return an accumulator, or the value of a setting, as data that JSON can hold."""
     if isinstance(value, UnstatedLabel):
         return None
+    if isinstance(value, UnstatedFlag):
+        return False
     if _is_function(value):
         return {"function": function_name(value)}
     if attrs.has(type(value)):
         settings = {name: describe(setting) for name, setting in settings_of(value).items()}
+        for name in _flags_that_may_be_unstated(type(value)):
+            if settings_of(value)[name] is False:
+                settings[name] = _STATED_FALSE
         return {"class": class_name(type(value)), "settings": settings}
     if isinstance(value, Mapping):
         return {"members": {key: describe(member) for key, member in value.items()}}
@@ -74,6 +81,8 @@ def build(saved: object, functions: Iterator[object]) -> Any:
         return tuple(saved)
     if not isinstance(saved, dict):
         return saved
+    if saved == _STATED_FALSE:
+        return False
     if "function" in saved:
         return as_unpickled(next(functions, MissingFunction(saved["function"])))
     if "members" in saved:
@@ -81,7 +90,15 @@ def build(saved: object, functions: Iterator[object]) -> Any:
         built = {key: build(members[key], functions) for key in sorted(members)}
         return {key: built[key] for key in members}
     cls = _registered_class(saved["class"])
-    return cls(**{name: build(value, functions) for name, value in saved["settings"].items()})
+    settings = {name: build(value, functions) for name, value in saved["settings"].items()}
+    for name in _flags_that_may_be_unstated(cls):
+        if saved["settings"].get(name) is False:
+            del settings[name]
+    return cls(**settings)
+
+
+def _flags_that_may_be_unstated(cls: type) -> list[str]:
+    return [_keyword(field) for field in _fields(cls) if isinstance(field.default, UnstatedFlag)]
 
 
 def _registered_class(name: str) -> type:

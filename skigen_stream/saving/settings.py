@@ -8,6 +8,7 @@ from typing import Any, TypeAlias, TypeVar, cast, dataclass_transform
 import attrs
 import numpy as np
 
+from ..description import UnstatedFlag
 from ..errors import InputError
 from ..inputs.vocabulary import Label
 from .help import list_settings
@@ -94,6 +95,11 @@ def flag(value: object) -> bool:
     """Accept True or False."""
     require(isinstance(value, bool), "True or False")
     return bool(value)
+
+
+def flag_or_unstated(value: object) -> bool | UnstatedFlag:
+    """Accept True, False, or the default that stands for neither having been passed."""
+    return value if isinstance(value, UnstatedFlag) else flag(value)
 
 
 def text(value: object) -> str:
