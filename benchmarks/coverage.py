@@ -37,6 +37,44 @@ def evaluated(
     return dict(of_classes | wrap(ERROR).update(errors, np.zeros(n), **ids).compute())
 
 
+def rare_classes(rng: Any, n: int) -> dict[str, Any]:
+    truth = rng.integers(0, 1000, n)
+    return {
+        "y_true": truth,
+        "y_pred": np.where(rng.random(n) < 0.8, truth, rng.integers(0, 1000, n)),
+    }
+
+
+def uneven_weights(rng: Any, n: int) -> dict[str, Any]:
+    is_right, weights = rng.random(n) < 0.99, rng.lognormal(sigma=1.5, size=n)
+    return {"y_true": np.ones(n, bool), "y_pred": is_right, "sample_weight": weights}
+
+
+def rare_labels(rng: Any, n: int) -> dict[str, Any]:
+    truth = rng.random((n, 20)) < 0.02
+    return {"y_true": truth, "y_pred": (1.5 * truth + rng.normal(size=(n, 20))).astype(np.float32)}
+
+
+HARD_SCENES = {
+    "macro F1: 1,000 classes, 10,000 rows": (ss.F1Score(average="macro"), rare_classes, 10_000),
+    "accuracy 0.99: 500 rows, lognormal weights of sigma 1.5": (ss.Accuracy(), uneven_weights, 500),
+    "mAP: 20 labels, 1,500 rows, 2% positives": (ss.AveragePrecision(), rare_labels, 1500),
+}
+
+
+def hard_scenes() -> str:
+    rng, rows = np.random.default_rng(0), []
+    for scene, (metric, draw, n) in HARD_SCENES.items():
+        with warnings.catch_warnings(action="ignore"):
+            true = metric.copy().update(**draw(rng, 2 * 10**6)).compute()
+            trials = [
+                ss.ConfidenceInterval(metric).update(**draw(rng, n)).compute()
+                for _ in range(N_TRIALS)
+            ]
+        rows.append([scene, f"{np.mean([low <= true <= high for _, low, high in trials]):.1%}"])
+    return table(["hard case, beside the value of 2M rows", "covered"], rows)
+
+
 def measure() -> str:
     rng, rows = np.random.default_rng(0), []
     for scene, (n, size, with_units, share, tail) in SCENES.items():
@@ -50,4 +88,8 @@ def measure() -> str:
             np.mean([own[k].low <= v <= own[k].high for own in trials]) for k, v in true.items()
         ]
         rows.append([scene, *(f"{rate:.1%}" for rate in covered)])
-    return table(["data", "accuracy", "F1", "AUC", "RMSE", "median error"], rows)
+    return (
+        table(["data", "accuracy", "F1", "AUC", "RMSE", "median error"], rows)
+        + "\n\n"
+        + hard_scenes()
+    )

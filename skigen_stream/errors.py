@@ -37,6 +37,7 @@ class Remedy(enum.Enum):
     )
     SHEET = "sheet", "To choose, pass sheet=."
     COMPARE = None, "If they are two models' scores, use Comparison."
+    UNPAIRED = "paired", "If they are meant to be independent rows, pass paired=False."
     NOT_FROM_LOGITS = "from_logits", "For those, leave out from_logits."
     THRESHOLD = "threshold", "If these are scores, pass threshold=0.5."
     ONE_HOT = (

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any, ClassVar
 
 from ..accumulator import Accumulator
+from ..inference.confidence import Confidence
 from ..inference.paired import NO_DIFFERENCE, with_difference
 from ..inputs.parts import Model
 from ..intake.intake import View
@@ -17,7 +18,13 @@ from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes
 from ..state.plan import MetricPlan
-from .confidence_interval import ConfidenceInterval, MaxFolds, in_folds, max_folds_setting
+from .confidence_interval import (
+    ConfidenceInterval,
+    MaxFolds,
+    in_folds,
+    max_folds_setting,
+    sequential_setting,
+)
 from .members import common_direction, member
 
 
@@ -40,6 +47,7 @@ class Comparison(Accumulator):
     level: the interval's. It excludes 0 exactly when `p_value < 1 - level`.
     seed: picks which rows or units share a fold.
     max_folds: as for `ConfidenceInterval`.
+    sequential: makes it valid however often you read it. It is tightest near this many rows.
 
     >>> from skigen_stream import Accuracy
     >>> comparison = Comparison(Accuracy(), ["old", "new"])
@@ -56,6 +64,9 @@ class Comparison(Accumulator):
     level: float = setting(default=0.95, check=checks.confidence_level, kw_only=False)
     seed: int = setting(default=0, check=checks.whole_number(0), kw_only=False)
     max_folds: MaxFolds = max_folds_setting()
+    sequential: int | None = sequential_setting()
+
+    _is_paired: ClassVar[bool] = True
 
     @property
     def higher_is_better(self) -> bool | None:
@@ -66,7 +77,9 @@ class Comparison(Accumulator):
         """Return a live, read-only view of one model's own values."""
         if model not in self.models:
             raise KeyError(f"{model!r} is not among the models, which are {list(self.models)}.")
-        interval = ConfidenceInterval(self.metric, self.level, self.seed, max_folds=self.max_folds)
+        interval = ConfidenceInterval(
+            self.metric, self.level, self.seed, max_folds=self.max_folds, sequential=self.sequential
+        )
         first_plan = self.models.index(model) * len(interval._plans)
         return interval._with_intake(View(self._intake, first_plan, interval._empty))
 
@@ -79,17 +92,23 @@ class Comparison(Accumulator):
 
     def _plan(self, axes: Axes) -> list[MetricPlan]:
         plans: list[MetricPlan] = []
+        confidence = Confidence(self.level, self.sequential)
         for name in self.models:
             model_axes = axes.within(Model(name, frozenset(self.models)))
             distance_to_baseline = len(plans)  # It is 0 for the baseline, which has no difference.
-            for plan in in_folds(self.metric, model_axes, self.seed, self.max_folds):
+            for plan in in_folds(
+                self.metric, model_axes, self.seed, self.max_folds, self.sequential
+            ):
                 evaluate = None
                 if distance_to_baseline and plan.evaluate is not None:
-                    evaluate = partial(with_difference, metric_of(plan), self.level)
+                    evaluate = partial(
+                        with_difference, metric_of(plan), confidence, self._is_paired
+                    )
                 compared = plan._replace(
                     evaluate=evaluate,
                     without_rows=lambda: NO_DIFFERENCE,
                     baseline=distance_to_baseline,
+                    is_paired=self._is_paired,
                 )
                 plans.append(compared)
         return plans
@@ -107,3 +126,9 @@ class Comparison(Accumulator):
         _, *by_candidate = [list(islice(results, n_plans)) for _ in self.models]
         columns = [self.metric._arrange(iter(each), scope, flat, named) for each in by_candidate]
         return [dict(zip(self.models[1:], row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+class UnpairedComparison(Comparison):
+    """Two states of independent rows side by side, as `compare(..., paired=False)` reads them."""
+
+    _is_paired = False

@@ -8,6 +8,7 @@ import attrs
 
 from ..accumulator import Accumulator
 from ..errors import InputError
+from ..inference.confidence import Confidence
 from ..inference.intervals import with_interval
 from ..metrics.base import metric_of
 from ..results.evaluation import evaluate_all
@@ -28,7 +29,18 @@ def max_folds_setting() -> Any:
     return setting(default="auto", check=check, may_differ=True)
 
 
-def in_folds(metric: Accumulator, axes: Axes, seed: int, max_folds: MaxFolds) -> list[MetricPlan]:
+def sequential_setting() -> Any:
+    return setting(default=None, check=checks.allowing(_planned_rows, None))
+
+
+def _planned_rows(value: object) -> int:
+    checks.require(not isinstance(value, bool), "the number of rows that you plan to have")
+    return checks.whole_number(1)(value)
+
+
+def in_folds(
+    metric: Accumulator, axes: Axes, seed: int, max_folds: MaxFolds, sequential: int | None
+) -> list[MetricPlan]:
     """Return the metric's plans with a slot for each fold of the jackknife."""
     if axes.has_folds:
         raise InputError(
@@ -38,6 +50,11 @@ def in_folds(metric: Accumulator, axes: Axes, seed: int, max_folds: MaxFolds) ->
     limit = None if max_folds == "auto" else max_folds
     plans = metric._plan_detached(attrs.evolve(axes, seed=seed, max_folds=limit))
     for plan in plans:
+        if sequential is not None and plan.axes.window is not None:
+            raise InputError(
+                "sequential needs rows that keep growing in number, and a window's do not. "
+                "Leave out sequential, or Windowed."
+            )
         if not plan.metric._has_interval:
             raise InputError(
                 f"The jackknife gives no valid interval for {type(plan.metric).__name__}. "
@@ -55,6 +72,7 @@ class ConfidenceInterval(Wrapper):
     level: the share of such intervals that should hold the true value.
     seed: picks which rows or units share a fold.
     max_folds: "auto" is 1,024, or 64 where those would be large. State grows with their number.
+    sequential: makes it valid however often you read it. It is tightest near this many rows.
 
     >>> from skigen_stream import Accuracy
     >>> accuracy = ConfidenceInterval(Accuracy()).update([1] * 400, [1, 1, 1, 0] * 100).compute()
@@ -65,6 +83,7 @@ class ConfidenceInterval(Wrapper):
     level: float = setting(default=0.95, check=checks.confidence_level, kw_only=False)
     seed: int = setting(default=0, check=checks.whole_number(0), kw_only=False)
     max_folds: MaxFolds = max_folds_setting()
+    sequential: int | None = sequential_setting()
 
     def standard_error(self) -> Any:
         """Return the jackknife's, on the metric's own scale, for each interval of `compute`."""
@@ -80,10 +99,10 @@ class ConfidenceInterval(Wrapper):
 
     def _plan(self, axes: Axes) -> list[MetricPlan]:
         no_interval = partial(Interval, math.nan, math.nan, math.nan)
-        plans = []
-        for plan in in_folds(self.metric, axes, self.seed, self.max_folds):
+        plans, confidence = [], Confidence(self.level, self.sequential)
+        for plan in in_folds(self.metric, axes, self.seed, self.max_folds, self.sequential):
             evaluate = None
             if plan.evaluate is not None:
-                evaluate = partial(with_interval, metric_of(plan), self.level)
+                evaluate = partial(with_interval, metric_of(plan), confidence)
             plans.append(plan._replace(evaluate=evaluate, without_rows=no_interval))
         return plans

@@ -8,17 +8,26 @@ import attrs
 import numpy as np
 
 from ..errors import Notice
-from ..kernels.arrays import Array, Floats
+from ..kernels.arrays import Array, Bools, Floats
 from ..metrics.base import Metric, Scale, any_in_slot
 from ..metrics.regression.median import MedianAbsoluteError
 from ..results.summary import Summary
 from ..results.values import Note, Values
+from ..statistics.items import FinishedItems
+from ..statistics.sums import SampleMeans
 from ..statistics.units import UnitFingerprint
 from ..values import Interval
-from .jackknife import Replicates, critical_values, jackknife, per_site
+from .confidence import Confidence
+from .jackknife import Replicates, jackknife, per_site
 from .medians import woodruff
 
 NO_INTERVAL = "has no interval: it needs more rows or units, and a value without any one fold"
+_NO_WIDTH = "has an interval of no width, as all its rows agree. That does not make it certain"
+_GIVE_RANGE = (
+    "For a rate of 0s and 1s use PassRate, and give another mean its value_range. "
+    "Otherwise, use more rows."
+)
+_FEW_ON_THE_RARER_SIDE = 20
 
 
 class _Transform(NamedTuple):
@@ -36,23 +45,24 @@ _TRANSFORMS: dict[Scale, _Transform] = {
 }
 
 
-def with_interval(metric: Metric, level: float, summary: Summary) -> Values:
+def with_interval(metric: Metric, confidence: Confidence, summary: Summary) -> Values:
     """Return the metric's values, each as an `Interval`.
 
     The summary has a slot for each fold, and a `UnitFingerprint` after the metric's statistics.
     """
     folds = without_fingerprint(metric, summary)
-    replicates, ends = replicates_of(metric, folds, summary.folds.size, level)
+    replicates, ends = replicates_of(metric, folds, summary.folds.size, confidence)
     if ends is None:
         fingerprint = summary.statistic(UnitFingerprint, -1)
         n_units = fingerprint.n_units(replicates.occupied.sum(axis=1), summary.folds.bits)
-        ends = _jackknife_ends(metric, replicates, level, n_units)
+        ends = _jackknife_ends(metric, folds, replicates, confidence, n_units)
     low, high = ends
     values = replicates.values
     values.record = Interval
     values.parts = values.data, np.minimum(low, values.data), np.maximum(high, values.data)
     values.standard_error = replicates.standard_error()
     note_missing_intervals(values, low)
+    _note_no_width(values, low, high)
     note_bias(metric, values, replicates.bias(), values.standard_error)
     return values
 
@@ -63,12 +73,12 @@ def without_fingerprint(metric: Metric, summary: Summary) -> Summary:
 
 
 def replicates_of(
-    metric: Metric, folds: Summary, n_folds: int, level: float
+    metric: Metric, folds: Summary, n_folds: int, confidence: Confidence
 ) -> tuple[Replicates, tuple[Floats, Floats] | None]:
     """Return the replicates, and also the interval's ends if the metric has a special method."""
     if not isinstance(metric, MedianAbsoluteError):
         return jackknife(metric, folds, n_folds), None
-    replicates, low, high = woodruff(metric, folds, n_folds, level)
+    replicates, low, high = woodruff(metric, folds, n_folds, confidence)
     return replicates, (low, high)
 
 
@@ -89,8 +99,16 @@ def note_missing_intervals(values: Values, low: Floats) -> None:
     values.notes.append(Note(any_in_slot(is_missing), NO_INTERVAL))
 
 
+def _note_no_width(values: Values, low: Floats, high: Floats) -> None:
+    """Add a warning for the slots whose interval is a single point."""
+    is_point = low == high
+    if values.present is not None:
+        is_point = is_point & values.present
+    values.notes.append(Note(any_in_slot(is_point), _NO_WIDTH, Notice, (_GIVE_RANGE,)))
+
+
 def _jackknife_ends(
-    metric: Metric, replicates: Replicates, level: float, n_units: Floats
+    metric: Metric, folds: Summary, replicates: Replicates, confidence: Confidence, n_units: Floats
 ) -> tuple[Floats, Floats]:
     """Return the low and high ends: Wilson's for a proportion, and else Student's."""
     value = replicates.values.data
@@ -98,15 +116,18 @@ def _jackknife_ends(
         freedom = _satterthwaite_freedom(replicates)
     else:
         freedom = replicates.n_folds - 1
-    t = critical_values(level, freedom)
+    t = confidence.critical_values(freedom, replicates.n_rows)
     lowest, highest = (0.0, math.inf) if metric._is_sum else metric._limits
 
     if metric._is_share and not metric._is_sum:
-        whole = replicates.whole
-        n_rows = per_site(whole.counts, value) * metric._share_of_rows(whole)
-        trials = np.minimum(n_rows, per_site(n_units, value))
+        n_rows = replicates.n_rows * metric._share_of_rows(replicates.whole)
+        unevenness = per_site(_unevenness_of_weights(folds, len(value)), value)
+        trials = np.minimum(n_rows / unevenness, per_site(n_units, value))
         span = highest - lowest
-        low, high = _wilson((value - lowest) / span, replicates.standard_error() / span, trials, t)
+        share, error = (value - lowest) / span, replicates.standard_error() / span
+        low, high = _wilson(share, _n_trials(share, error, trials, unevenness > 1), t)
+        if getattr(metric, "average", None) in ("macro", "weighted"):
+            low, high = _reaching_past_bias(low, high, replicates.bias() / span, error)
         return lowest + span * low, lowest + span * high
 
     low, high = _student(replicates, _TRANSFORMS[metric._scale], t)
@@ -138,13 +159,45 @@ def _satterthwaite_freedom(replicates: Replicates) -> Array:
     return np.asarray(np.fmin(np.round(2 / unevenness), n_folds - 1))
 
 
-def _wilson(share: Floats, error: Floats, trials: Array, t: Floats) -> tuple[Floats, Floats]:
-    """Return Wilson's interval, for as many trials as would give this standard error.
+def _unevenness_of_weights(folds: Summary, n_sites: int) -> Floats:
+    """Estimate Kish's design effect for each site, from its folds' weights. Even ones give 1."""
+    weights = folds.statistics[0].slot_weights()
+    # The weights of these two lack their undefined items, which would pass for unevenness.
+    if weights is None or isinstance(folds.statistics[0], FinishedItems | SampleMeans):
+        return np.ones(n_sites)
+    weights, counts = weights.reshape(n_sites, -1), folds.counts.reshape(n_sites, -1)
+    n_rows = counts.sum(axis=1, keepdims=True)
+    in_rows = weights / weights.sum(axis=1, keepdims=True) * n_rows
+    variance = (((in_rows - counts) ** 2) / n_rows).sum(axis=1)
+    return np.where(variance > 1e-9, 1 + variance, 1.0)
 
-    Where the error tells nothing, as at a share of 0 or 1, it is for `trials` instead.
+
+def _n_trials(share: Floats, error: Floats, trials: Floats, is_weighted: Bools) -> Floats:
+    """Return how many trials would give this standard error, or else `trials`.
+
+    The error tells nothing at a share of 0 or 1. With uneven weights, it is mostly too small if few
+    rows lie on the rarer side, since no heavy row is then likely to be among them.
     """
+    trials = np.maximum(trials, 1e-9)
     is_informative = (share > 0) & (share < 1) & ~(error < 1e-14)
-    n_trials = np.where(is_informative, share * (1 - share) / error**2, np.maximum(trials, 1e-9))
+    by_error = np.where(is_informative, share * (1 - share) / error**2, trials)
+    is_rare = trials * np.minimum(share, 1 - share) < _FEW_ON_THE_RARER_SIDE
+    return np.where(is_weighted & is_rare, np.minimum(by_error, trials), by_error)
+
+
+def _reaching_past_bias(
+    low: Floats, high: Floats, bias: Floats, error: Floats
+) -> tuple[Floats, Floats]:
+    """Move the far end out by a bias that matters, as that of a mean over rare classes does.
+
+    The biases of the classes add up in such a mean, while their errors cancel.
+    """
+    bias = np.where(np.abs(bias) > error / 4, bias, 0.0)
+    return np.maximum(low - np.maximum(bias, 0), 0), np.minimum(high - np.minimum(bias, 0), 1)
+
+
+def _wilson(share: Floats, n_trials: Floats, t: Floats) -> tuple[Floats, Floats]:
+    """Return Wilson's interval for a proportion of so many trials."""
     shrinkage = t**2 / n_trials
     centre = (share + shrinkage / 2) / (1 + shrinkage)
     margin = np.sqrt(shrinkage * share * (1 - share) + (shrinkage / 2) ** 2) / (1 + shrinkage)

@@ -10,7 +10,6 @@ from ..metrics.ranking.base import AreaMetric
 from ..results.summary import Summary
 from ..results.values import Values
 from .areas import areas_without_each_fold
-from .student import critical_value
 
 # Of replicates of a statistic that keeps scores or labels, each of which is as large as the whole.
 _BYTES_AT_ONCE = 2**23
@@ -28,6 +27,11 @@ class Replicates(NamedTuple):
     def n_folds(self) -> Ints:
         """How many folds of each site have rows, shaped to broadcast against the values."""
         return per_site(self.occupied.sum(axis=1), self.values.data)
+
+    @property
+    def n_rows(self) -> Ints:
+        """How many rows each site has, shaped likewise."""
+        return per_site(self.whole.counts, self.values.data)
 
     def deviations(self, data: Floats | None = None) -> Floats:
         """Return each replicate minus the mean of its site's, and 0 for an empty fold.
@@ -133,10 +137,3 @@ def _leave_each_out(folds: Summary, width: int) -> Summary:
 def per_site(values: Array, like: Array) -> Array:
     """Reshape one number for each site so that it broadcasts against `like`."""
     return values.reshape(-1, *[1] * (like.ndim - 1))
-
-
-def critical_values(level: float, freedom: Array) -> Floats:
-    """Return Student's critical value for each number of degrees of freedom."""
-    distinct, positions = np.unique(freedom, return_inverse=True)
-    values = np.array([critical_value(level, int(degrees)) for degrees in distinct])
-    return values[positions].reshape(freedom.shape)

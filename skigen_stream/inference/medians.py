@@ -13,11 +13,12 @@ from ..metrics.regression.median import MedianAbsoluteError, quantile
 from ..results.summary import Summary
 from ..results.values import Values
 from ..statistics.histogram import ScoreHistogram
-from .jackknife import Replicates, critical_values, pool_consecutive
+from .confidence import Confidence
+from .jackknife import Replicates, pool_consecutive
 
 
 def woodruff(
-    metric: MedianAbsoluteError, folds: Summary, n_folds: int, level: float
+    metric: MedianAbsoluteError, folds: Summary, n_folds: int, confidence: Confidence
 ) -> tuple[Replicates, Floats, Floats]:
     """Return replicates that follow the slope of the quantiles, and the low and high ends."""
     n_outputs = folds.schema.width
@@ -37,7 +38,7 @@ def woodruff(
     medians = quantiles(np.full(len(histograms), 0.5))
     occupied = folds.counts.reshape(-1, n_folds) > 0
     ranks = Replicates(Values(medians), whole, _shares_below(medians, folds, n_folds), occupied)
-    margins = critical_values(level, ranks.n_folds - 1) * ranks.standard_error()
+    margins = confidence.critical_values(ranks.n_folds - 1, ranks.n_rows) * ranks.standard_error()
     low = quantiles(0.5 - margins)
     high = quantiles(0.5 + margins)
 

@@ -20,9 +20,9 @@ def two_tails(t: float, freedom: float) -> float:
 
 
 @lru_cache(maxsize=4096)
-def critical_value(level: float, freedom: int) -> float:
+def critical_value(level: float, freedom: float) -> float:
     """Return the t for which `|T| <= t` has probability `level`, or NaN without any freedom."""
-    if freedom < 1:
+    if not freedom >= 1:
         return math.nan
     # Bisect the angle whose tangent is t, since that has a finite range.
     low, high = 0.0, math.pi / 2

@@ -5,6 +5,7 @@ import math
 from ..inputs.batch import Batch
 from ..inputs.parts import part_of
 from ..inputs.rows import Schema
+from ..slots.folds import FEW_FOLDS
 from ..state.channel import Channel
 from ..state.merging import open_items
 from ..state.state import State
@@ -41,7 +42,9 @@ def _spare_rows_of(channel: Channel, max_bytes: int) -> float:
     spare, bytes_a_row = index.spare_groups, 0
     if index.is_keyed:
         bytes_a_slot = sum(statistic.slot_bytes for statistic in channel.statistics)
-        bytes_a_row += channel.n_folds * bytes_a_slot + _INDEX_BYTES_A_SITE
+        # Any folds beyond these few share a small budget, however many groups there are.
+        n_folds = (channel.axes.max_folds or FEW_FOLDS) if channel.axes.has_folds else 1
+        bytes_a_row += n_folds * bytes_a_slot + _INDEX_BYTES_A_SITE
     if index.usage.per_given:
         for items in open_items(channel):
             spare = min(spare, items.spare_items)

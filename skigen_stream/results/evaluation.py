@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import Notice, Remedy, Sentence, UndefinedMetricWarning, warn
 from ..state.plan import MetricPlan
 from ..state.state import State
-from .summary import ALL, WHOLE, Readout, Scope, Summary, paired
+from .summary import ALL, WHOLE, Readout, Scope, Summary, paired, unpaired
 from .values import Values, as_tree
 
 
@@ -104,7 +104,8 @@ def evaluate_all(state: State, by_step: bool = False) -> list[Result]:
             if plan.baseline and summary is not None:
                 baseline = readouts[state.channel_of(state.plans[position - plan.baseline])]
                 old = summaries[position - plan.baseline]
-                evaluated = [] if old is None else paired(baseline, readout, old, summary)
+                line_up = paired if plan.is_paired else unpaired
+                evaluated = [] if old is None else line_up(baseline, readout, old, summary)
             results.append(Result(plan, readout, evaluated))
         return results
 

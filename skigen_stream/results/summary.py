@@ -107,21 +107,32 @@ def paired(baseline: Readout, candidate: Readout, old: Summary, new: Summary) ->
         return [old, new]
     coarse, fine = sorted((old.folds, new.folds), key=lambda folds: folds.bits)
     folds = coarse.extended_for(fine.lowest_hashes, coarse.size + fine.size)
+    return _lined_up(baseline, candidate, (old, folds), (new, folds))
+
+
+def unpaired(baseline: Readout, candidate: Readout, old: Summary, new: Summary) -> list[Summary]:
+    """Return both summaries laid out in the candidate's sites, each in its own folds."""
+    return _lined_up(baseline, candidate, (old, old.folds), (new, new.folds))
+
+
+def _lined_up(
+    baseline: Readout, candidate: Readout, *with_folds: tuple[Summary, Folds]
+) -> list[Summary]:
+    """Move the two summaries into these folds, keeping only the sites that both models have."""
     site_pairs = [
         (site, candidate.sites[step][group])
         for step, groups in baseline.sites.items()
         for group, site in groups.items()
         if group in candidate.sites.get(step, ())
     ]
-    old_sites, new_sites = np.array(site_pairs, np.int64).reshape(-1, 2).T
-
-    def lined_up(summary: Summary, sites: Ints) -> Summary:
+    both_sites = np.array(site_pairs, np.int64).reshape(-1, 2).T
+    summaries = []
+    for (summary, folds), sites in zip(with_folds, both_sites, strict=True):
         sources = sites[:, None] * summary.folds.size + np.arange(summary.folds.size)
-        targets = new_sites[:, None] * folds.size + folds.find(summary.folds.lowest_hashes)
-        n_slots = len(candidate.counts) * folds.size
-        return attrs.evolve(summary.pooled(sources.ravel(), targets.ravel(), n_slots), folds=folds)
-
-    return [lined_up(old, old_sites), lined_up(new, new_sites)]
+        targets = both_sites[1, :, None] * folds.size + folds.find(summary.folds.lowest_hashes)
+        moved = summary.pooled(sources.ravel(), targets.ravel(), len(candidate.counts) * folds.size)
+        summaries.append(attrs.evolve(moved, folds=folds))
+    return summaries
 
 
 def sorted_keys(*collections: Collection[Key]) -> list[Key]:

@@ -80,7 +80,7 @@ def restore_index(index: SlotIndex, header: IndexHeader, keys: Ints) -> None:
     if not index.axes.has_folds:
         folds_fit = not folds.is_dense and not len(folds.lowest_hashes)
     else:
-        folds_fit = folds.is_dense or not index.is_keyed
+        folds_fit = folds.is_dense or index.axes.window is None
     require_intact(folds_fit, "its folds are malformed")
 
     if index.is_keyed and len(keys):

@@ -9,7 +9,7 @@ Two things keep rows together. An item, such as an image or a query, is rows tha
 
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import attrs
@@ -54,7 +54,7 @@ class SlotIndex:
         self.fold_assigner = FoldAssigner(axes.seed or 0)
         self.encoders: list[KeyEncoder] = []  # One for each column of groups, once those are known.
         self.folds = NO_FOLDS
-        if self.is_keyed and axes.has_folds:
+        if axes.has_folds and (axes.window is not None or (self.is_keyed and axes.max_folds)):
             self.folds = Folds.dense(axes.max_folds or FEW_FOLDS)
         self._start_tables()
 
@@ -150,9 +150,12 @@ class SlotIndex:
         return steps
 
     def assign_slots(
-        self, rows: Rows, steps: Steps, max_folds: int, undo: Undo
+        self, rows: Rows, steps: Steps, max_folds: Callable[[], int], undo: Undo
     ) -> SlottedRows | None:
-        """Give slots to the rows that are inside the window. Return None if there are none."""
+        """Give slots to the rows that are inside the window. Return None if there are none.
+
+        `max_folds` is asked once the rows' sites are open, as it depends on their number.
+        """
         for part in (self, self._sites, self._groups, *self.encoders):
             undo.keep_attributes(part)
         selection = rows.selection.by_sample()
@@ -160,7 +163,7 @@ class SlotIndex:
         if not self.is_keyed:
             if not self.axes.has_folds:
                 return SlottedRows(rows)
-            return SlottedRows(rows, *self._assign_folds(rows, max_folds))
+            return SlottedRows(rows, *self._assign_folds(rows, max_folds()))
 
         keys = self._read_site_keys(rows, selection, steps)
         if self.axes.window is not None:
@@ -169,10 +172,11 @@ class SlotIndex:
                 return None
             if not is_current.all():
                 rows, keys = rows.take(is_current), keys[is_current]
+        sites = self._open_sites(keys)
         if not self.axes.has_folds:
-            return SlottedRows(rows, self._open_sites(keys))
-        folds, _ = self._assign_folds(rows, max_folds)
-        return SlottedRows(rows, self._open_sites(keys) * self.n_folds + folds)
+            return SlottedRows(rows, sites)
+        folds, _ = self._assign_folds(rows, max_folds())
+        return SlottedRows(rows, sites * self.n_folds + folds)
 
     def _read_units_and_items(self, rows: Rows, selection: Selection) -> None:
         """Set the rows' `units` and `items`, as far as the axes and the batch have those."""
@@ -248,7 +252,7 @@ class SlotIndex:
         other: "SlotIndex",
         sites: Ints,
         columns: Sequence[str] | None,
-        max_folds: int,
+        max_folds: Callable[[], int],
         undo: Undo,
     ) -> Ints:
         """Return our slot for each fold of each of the other's `sites`, opening those we lack."""
@@ -262,7 +266,7 @@ class SlotIndex:
         if len(sites) and self.axes.has_folds:
             # Flipping bits shuffles their folds, which keeps them independent of ours.
             hashes = other.folds.lowest_hashes ^ np.uint64(flipped_bits)
-            self.folds = self.folds.extended_for(hashes, max_folds, other.folds.bits)
+            self.folds = self.folds.extended_for(hashes, max_folds(), other.folds.bits)
             our_folds = self.folds.find(hashes)
         return (our_sites[:, None] * self.n_folds + our_folds).ravel()
 

@@ -5,6 +5,7 @@ their first axis, such as one group's.
 """
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from ..errors import InputError, name_part
 from ..inputs.batch import Batch
@@ -76,7 +77,7 @@ def _add_to_slots(channel: Channel, batch: Batch, part: Batch | None, undo: Undo
     if rows is not None:
         drop_expired_steps_to_make_room(channel, n_new_items=len(rows.truth))
         old_folds = channel.folds
-        fold_limit = max_folds(channel, rows.schema, len(rows.truth))
+        fold_limit = partial(max_folds, channel, rows.schema, len(rows.truth))
         slotted = channel.index.assign_slots(rows, steps, fold_limit, undo)
         move_to_new_folds(channel, old_folds)
         channel.resize(rows.schema, undo)

@@ -10,21 +10,36 @@ from .channel import Channel
 _SMALL_FOLD_BYTES = 8192
 _FEW_ROWS = 1000
 
+# Groups have more than few folds only as far as all of those fit in this.
+_GROUPS_BYTES = 2**24
+_BYTES_A_SLOT = 24  # Its count of rows, and its marks of units.
+
 
 def max_folds(channel: Channel, schema: Schema | None, n_new_rows: int) -> int:
-    """Return the most folds that the channel may have with this schema and these rows too."""
-    axes = channel.axes
+    """Return the most folds that the channel may have with its sites, this schema and these rows.
+
+    It only falls as rows, classes and groups are added, so any split gives the same in the end.
+    """
+    axes, index = channel.axes, channel.index
     if axes.max_folds is not None:
         return axes.max_folds
-    if not axes.has_folds or axes.is_keyed:
+    if not axes.has_folds or axes.window is not None or index is None:
         return FEW_FOLDS
-    if schema is None or channel.reader.is_skipped(schema):
-        return MANY_FOLDS
     if channel.plan.keeps_scores and channel.counts.sum() + n_new_rows > _FEW_ROWS:
         return FEW_FOLDS
-    if channel.bytes_a_fold is None or schema is not channel.schema:
+    if schema is None or channel.reader.is_skipped(schema):
+        channel.bytes_a_fold = 0
+    elif not channel.bytes_a_fold or schema is not channel.schema:
         channel.bytes_a_fold = sum(need.fold_bytes(schema) for need in channel.needs)
-    return MANY_FOLDS if channel.bytes_a_fold <= _SMALL_FOLD_BYTES else FEW_FOLDS
+    if channel.bytes_a_fold > _SMALL_FOLD_BYTES:
+        return FEW_FOLDS
+    n_folds, bytes_for_all_groups = (
+        MANY_FOLDS,
+        index.n_sites * (channel.bytes_a_fold + _BYTES_A_SLOT),
+    )
+    while n_folds > FEW_FOLDS and n_folds * bytes_for_all_groups > _GROUPS_BYTES:
+        n_folds //= 2
+    return n_folds
 
 
 def move_to_new_folds(channel: Channel, old_folds: Folds) -> None:

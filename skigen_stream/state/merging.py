@@ -6,6 +6,7 @@ statistics for each fold, which is a random share of the rows for confidence int
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -71,7 +72,7 @@ def _merge_indexes(
             ours, n_new_items=sum(items.n_items for items in open_items(other))
         )
     sources, old_folds = _slots_of(other, sites), ours.folds
-    fold_limit = max_folds(ours, schema, int(other.counts[sources].sum()))
+    fold_limit = partial(max_folds, ours, schema, int(other.counts[sources].sum()))
     targets = ours.index.merge_sites(other.index, sites, pooling.columns, fold_limit, undo)
     move_to_new_folds(ours, old_folds)
     return sources, targets

@@ -48,6 +48,7 @@ class MetricPlan(NamedTuple):
     without_rows: Callable[[], object]  # Gives its value where it has no rows.
     # If not 0, it is compared: `evaluate` first takes the summary of the plan this many before it.
     baseline: int = 0
+    is_paired: bool = True  # Whether that one has the same rows, in the same folds.
 
     @property
     def reading_key(self) -> Hashable:

@@ -19,6 +19,7 @@ from .undo import NO_UNDO, Undo
 
 # What an item with an id takes beside its statistics: its key, counts, weights and unit.
 _ITEM_BYTES = 128
+_ODD_FACTOR = 0x2545F4914F6CDD1D
 
 
 class Items(NamedTuple):
@@ -157,6 +158,13 @@ class OpenItems(Statistic):
         slots[: self.n_items] = self._keys.keys[:, 0]
         weights = _total_weights(self._counts, self._weight_sums)
         return Items(self.schema, slots, self._counts, weights, tuple(self._by_item))
+
+    def id_sums(self) -> Ints:
+        """Return, for each slot, a sum of its items' hashed ids."""
+        slots, ids = self._keys.keys.T
+        hashes, sums = ids * _ODD_FACTOR, np.zeros(self.n_slots, np.int64)
+        np.add.at(sums, slots, (hashes ^ (hashes >> 29)) * _ODD_FACTOR)
+        return sums
 
     @property
     def n_items(self) -> int:

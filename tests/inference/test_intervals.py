@@ -128,7 +128,7 @@ def test_large_states_keep_to_64_folds():
     labels = np.arange(5000)
     for metric, rows in (
         (ss.ConfidenceInterval(ss.F1Score(average="macro")), {}),
-        (ss.Grouped(ss.ConfidenceInterval(ss.Accuracy())), {"groups": labels * 0}),
+        (ss.Windowed(ss.ConfidenceInterval(ss.Accuracy()), 1), {"step": labels * 0}),
         (ss.ConfidenceInterval(ss.Accuracy(), max_folds=64), {}),
     ):
         metric.update(labels[:200], labels[:200], **data.take(rows, slice(200)))
@@ -225,3 +225,61 @@ def test_a_mean_over_items_has_its_metrics_scale():
     of_items = ss.ConfidenceInterval(ss.Averaged(ss.MeanAbsoluteError())).update(errors, 0 * errors)
     of_rows = ss.ConfidenceInterval(ss.MeanAbsoluteError()).update(errors[:, 0], np.zeros(30))
     assert_same(of_items.compute(), of_rows.compute())
+
+
+def test_a_group_has_the_interval_that_its_rows_have_alone():
+    rng = np.random.default_rng(0)
+    truth, groups = rng.integers(0, 2, 600), rng.integers(0, 24, 600) // 12
+    scores = truth + rng.normal(size=600)
+    interval = ss.ConfidenceInterval(ss.MetricSet([ss.Accuracy(threshold=0.5), ss.RocAuc()]))
+    grouped = data.streamed(
+        ss.Grouped(interval), {"y_true": truth, "y_pred": scores, "groups": groups}, rng
+    )
+    grouped = ss.from_bytes(grouped.to_bytes())
+    assert_same(grouped.overall(), interval.copy().update(truth, scores).compute(), 1e-9)
+    alone = interval.copy().update(truth[groups == 1], scores[groups == 1])
+    assert_same(grouped.compute()[1], alone.compute(), 1e-9)
+
+
+@pytest.mark.parametrize(("n_groups", "n_folds"), [(48, 1024), (500, 256), (5000, 64)])
+def test_groups_share_a_budget_of_folds_whatever_the_split(n_groups, n_folds):
+    rng = np.random.default_rng(0)
+    rows = {"y_true": rng.random(20_000), "y_pred": rng.random(20_000), "units": np.arange(20_000)}
+    rows["groups"] = np.arange(20_000) * n_groups // 20_000  # So that groups come late.
+    whole = ss.Grouped(ss.ConfidenceInterval(ss.MeanAbsoluteError()))
+    shards = [
+        whole.copy().update(**data.take(rows, slice(at, at + 2000)))
+        for at in range(0, 20_000, 2000)
+    ]
+    for got in (ss.merge(shards), data.streamed(whole.copy(), rows, rng), whole.update(**rows)):
+        got = ss.from_bytes(got.to_bytes())
+        assert got._intake.state.channels[0].n_folds == n_folds
+        assert_same(got[7].compute(), whole.copy().reset().update(**rows)[7].compute(), 1e-9)
+
+
+def test_an_interval_without_width_warns():
+    with pytest.warns(UserWarning, match="no width.*PassRate"):
+        assert ss.ConfidenceInterval(ss.Mean()).update([0] * 25).compute() == (0, 0, 0)
+    with pytest.warns(UserWarning, match="no width.*ConfidenceInterval"):
+        assert ss.RocAuc().update([0, 0, 1, 1], [1, 2, 3, 4]).confidence_interval() == (1, 1)
+
+
+def test_a_rare_error_among_uneven_weights_is_covered():
+    rng, covered = np.random.default_rng(0), 0
+    for _ in range(150):
+        is_right, weights = rng.random(500) < 0.99, rng.lognormal(sigma=1.5, size=500)
+        interval = ss.ConfidenceInterval(ss.Accuracy())
+        _, low, high = interval.update([1] * 500, is_right * 1, sample_weight=weights).compute()
+        covered += low <= 0.99 <= high
+    assert covered >= 135
+
+
+def test_a_mean_over_rare_classes_is_covered_in_spite_of_its_bias():
+    rng, covered = np.random.default_rng(0), 0
+    for _ in range(40):
+        truth = rng.integers(0, 1000, 10_000)
+        pred = np.where(rng.random(10_000) < 0.8, truth, rng.integers(0, 1000, 10_000))
+        interval = ss.ConfidenceInterval(ss.F1Score(average="macro", zero_division=0))
+        _, low, high = interval.update(truth, pred).compute()
+        covered += low <= 0.8002 <= high
+    assert covered >= 36

@@ -47,8 +47,8 @@ def test_the_difference_between_two_models(metric, reference):
 def test_each_group_leaves_out_only_the_folds_that_it_has():
     truth, (scores, _), units = rows_of(12)
     groups = units < 5
-    folds = Folds.dense(64).find(unit_hashes(units, seed=0))  # Inside groups, units may share one.
-    interval = ss.ConfidenceInterval(ss.Grouped(ss.R2Score()))
+    folds = Folds.dense(64).find(unit_hashes(units, seed=0))  # Units may share one.
+    interval = ss.ConfidenceInterval(ss.Grouped(ss.R2Score()), max_folds=64)
     errors = interval.update(truth, scores, units=units, groups=groups).standard_error()
     for group in (False, True):
         y, p = truth[groups == group], scores[groups == group]

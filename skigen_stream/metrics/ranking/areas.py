@@ -63,7 +63,12 @@ class RocAuc(AreaMetric):
         area = self._area_of_one(bins)
         value = area.value.item()
         error = _delong_standard_error(bins, value)
-        if area.high.item() - value > 0.1 * error:
+        if error < 1e-12:
+            warn(
+                "DeLong's interval has no width, as all rows of a class rank alike. That does not "
+                "make the AUC certain. Use ConfidenceInterval(RocAuc()), or more rows."
+            )
+        elif area.high.item() - value > 0.1 * error:
             warn(
                 "The bins are too coarse for DeLong's interval. Raise max_bins.",
                 category=ApproximationWarning,
