@@ -68,6 +68,7 @@ class Case:
 USUAL = [
     (ss.Mean | ss.PerplexityOfLosses, data.values),
     (ss.PassAtK, data.attempts),
+    (ss.PassRate, data.passes),
     (ss.IntervalCoverage, data.bands),
     (ss.MeanAbsoluteScaledError, data.scaled),
     (ss.CoverageError | ss.LabelRankingLoss | ss.LabelRankingAveragePrecision, data.multilabel),

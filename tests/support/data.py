@@ -70,6 +70,10 @@ def bands(rng, n):
     return {"y_true": rng.integers(0, 9, n), "y_pred": np.sort(rng.integers(0, 9, (n, 2)))}
 
 
+def passes(rng, n):
+    return {"y_true": rng.random(n) < 0.7}
+
+
 def attempts(rng, n):
     return {"y_true": rng.random((n, 6)) < rng.random((n, 1))}
 

@@ -262,6 +262,7 @@ REFERENCES = {
     "MeanAbsoluteScaledError": mean_of(lambda y, p, scale: abs(y - p) / scale),
     "IntervalCoverage": mean_of(lambda y, p: (p[:, 0] <= y) & (y <= p[:, 1])),
     "PerplexityOfLosses": lambda y, p, s, w: np.exp(np.average(y, weights=w)),
+    "PassRate": lambda y, p, s, w: np.average(y, weights=w),
     "PassAtK": mean_of(pass_at),
     "RatioOfSums": lambda y, p, s, w: np.average(y, weights=w) / np.average(p, weights=w),
     "Dcg": of_orders(dcg),
