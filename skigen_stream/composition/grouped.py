@@ -11,6 +11,7 @@ from ..kernels.arrays import Bools
 from ..results.evaluation import Result, evaluate_all, is_by_group, warn_of
 from ..results.summary import WHOLE, Readout, Scope, sorted_keys
 from ..results.table import group_names
+from ..results.values import Fields, Tree
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes
@@ -76,7 +77,10 @@ class Grouped(Wrapper):
         return self.pooled().compute()
 
     def disparity(self) -> Any:
-        """Return a `Disparity` between the groups for each value. Undefined ones are left out."""
+        """Return a `Disparity` between the groups for each value.
+
+        Groups whose value is undefined are left out. With fewer than two others, it is NaN.
+        """
         if not any(plan.metric._is_number for plan in self._plans):
             raise InputError("disparity() compares numbers, and this has none. Use compute().")
         results = self._intake.read(evaluate_all)
@@ -117,18 +121,24 @@ class Grouped(Wrapper):
 
 def _disparity(by_group: dict[Any, Any]) -> Disparity | dict[str, Any]:
     """Return a `Disparity` from each group's number; or, from trees of numbers, a tree of those."""
+    by_group = {group: _main_number(tree) for group, tree in by_group.items()}
     trees = {group: tree for group, tree in by_group.items() if isinstance(tree, dict)}
     if not trees:
         return _disparity_of_numbers(by_group)
-    # Of an interval, an operating point or a difference, only the main number is compared.
-    for main in ("estimate", "value", "difference"):
-        if any(main in tree and tree.keys() & {"low", "threshold"} for tree in trees.values()):
-            return _disparity({group: tree[main] for group, tree in trees.items()})
     keys = dict.fromkeys(key for tree in trees.values() for key in tree if tree[key] is not None)
     return {
         key: _disparity({group: tree[key] for group, tree in trees.items() if key in tree})
         for key in keys
     }
+
+
+def _main_number(tree: Tree) -> Tree:
+    """Return the main number of an interval, operating point or difference; else the whole tree."""
+    if isinstance(tree, Fields):
+        for main in ("estimate", "value", "difference"):
+            if main in tree:
+                return tree[main]
+    return tree
 
 
 def _disparity_of_numbers(by_group: dict[Any, float | None]) -> Disparity:
@@ -137,7 +147,7 @@ def _disparity_of_numbers(by_group: dict[Any, float | None]) -> Disparity:
         for group, value in by_group.items()
         if value is not None and not math.isnan(value)
     }
-    if not defined:
+    if len(defined) < 2:
         return Disparity(math.nan, math.nan, None, None)
     lowest, highest = min(defined, key=defined.__getitem__), max(defined, key=defined.__getitem__)
     ratio = defined[lowest] / defined[highest] if defined[highest] else math.nan

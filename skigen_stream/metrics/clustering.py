@@ -22,6 +22,9 @@ from ..statistics.contingency import Cells, Contingency
 from ..values import HomogeneityCompletenessV
 from .base import Metric
 
+_TOO_LITTLE = "these are too small to count pairs of samples"
+_RESCALE = "Scale the weights so that the smallest is 1, or pass none."
+
 
 class _Labelling(NamedTuple):
     """The clusters of the truth or of the prediction, numbered across all slots."""
@@ -109,6 +112,11 @@ class _Table:
             self._sum_by_slot(slots, weights * in_both),
         )
 
+    @property
+    def has_too_little_weight(self) -> Array:
+        """Mark the slots that weigh less than one pair, or have fewer than no pairs together."""
+        return np.asarray((self.total < 2) | (self.pairs[3] < 0))
+
 
 class ClusteringMetric(Metric):
     """A metric of two labellings of the same rows. A weight counts a row that many times."""
@@ -132,11 +140,18 @@ class ClusteringMetric(Metric):
         n_slots = len(summary.counts)
         if not len(cells.slots):
             return Values(np.full(n_slots, np.nan))
-        values = Values(self._of_table(_Table(cells, n_slots)))
+        table = _Table(cells, n_slots)
+        values = Values(self._of_table(table))
         if self._counts_samples:
             has_fractions = np.bincount(cells.slots, cells.weights % 1, n_slots) > 0
-            text = "takes each weight as a number of samples, and some are not whole"
-            values.notes.append(Note(has_fractions, text, Notice))
+            is_undefined = has_fractions & table.has_too_little_weight
+            for slot in np.flatnonzero(is_undefined):
+                values.data[slot] = self._without_rows()
+            text = "takes each weight as a number of samples, and"
+            values.notes += [
+                Note(has_fractions & ~is_undefined, f"{text} some are not whole", Notice),
+                Note(is_undefined, f"is undefined: it {text} {_TOO_LITTLE}", advice=(_RESCALE,)),
+            ]
         return values
 
 

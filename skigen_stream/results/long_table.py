@@ -12,7 +12,7 @@ from ..values import Difference, Interval
 from .evaluation import Result, evaluate_all, warn_of
 from .summary import ALL, Key, Scope, sorted_keys
 from .table import FrameColumns, Tabular, distinctly_named, group_columns, group_names
-from .values import Tree, key_texts
+from .values import Fields, Tree, key_texts
 from .verdicts import Verdict, holm, verdict_of
 
 
@@ -190,7 +190,7 @@ def _leaves(
     if isinstance(tree, float):
         yield (), tree
     elif isinstance(tree, Mapping):
-        if record is not None and isinstance(tree.get("low"), float):
+        if record is not None and isinstance(tree, Fields):
             yield (), record(**tree)
             return
         for text, branch in zip(key_texts(list(tree), "/"), tree.values(), strict=True):

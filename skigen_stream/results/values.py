@@ -15,6 +15,10 @@ from .summary import Key
 Tree: TypeAlias = "float | Mapping[Key, Tree] | None"
 
 
+class Fields(dict[str, float]):
+    """The fields of a named tuple in a tree, as opposed to members or classes that users name."""
+
+
 class Note(NamedTuple):
     """A warning that holds for the slots in `where`."""
 
@@ -78,9 +82,9 @@ def as_tree(value: Any, names: list[Label] | None = None) -> Tree:
             return dict(zip(names, value.tolist(), strict=True))
         columns = [part.astype(np.float64).tolist() for part in value]
         rows = zip(names, *columns, strict=True)
-        return {name: dict(zip(fields, row, strict=True)) for name, *row in rows}
+        return {name: Fields(zip(fields, row, strict=True)) for name, *row in rows}
     if isinstance(value, tuple) and all(isinstance(part, float | None) for part in value):
-        return dict(zip(fields, value, strict=True))
+        return Fields(zip(fields, value, strict=True))
     return value.to_dict() if hasattr(value, "to_dict") else None
 
 

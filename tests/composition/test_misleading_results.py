@@ -98,6 +98,32 @@ def test_labels_that_would_reorder_columns_in_scikit_learn_warn():
     assert list(ss.recall_score(truth, pred, average_over=[2, 0, 1], average=None)) == [1, 0, 0.5]
 
 
+def test_one_defined_group_has_no_disparity():
+    grouped = ss.Grouped(ss.RocAuc()).update([0, 1, 1], [0.1, 0.9, 0.5], groups=[*"aab"])
+    with pytest.warns(ss.UndefinedMetricWarning):
+        found = grouped.disparity()
+    assert np.isnan(found[:2]).all()
+    assert found[2:] == (None, None)
+
+
+@pytest.mark.parametrize("names", [("value", "low"), ("estimate", "low", "high")])
+def test_members_named_like_an_intervals_fields_each_have_a_disparity(names):
+    metrics = ss.MetricSet({name: ss.Mean() for name in names})
+    found = ss.Grouped(metrics).update([1, 4], groups=[*"ab"]).disparity()
+    assert found == dict.fromkeys(names, ss.Disparity(3, 0.25, "a", "b"))
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [ss.Rand, ss.AdjustedRand, ss.FowlkesMallows, ss.AdjustedMutualInfo, ss.PairConfusionMatrix],
+)
+@pytest.mark.parametrize("total", [1, 1.5, 3])
+def test_weights_too_small_to_count_pairs_give_nan(kind, total):
+    metric = kind().update([0, 0, 1, 1], [0, 1, 0, 1], sample_weight=[total / 4] * 4)
+    with pytest.warns(ss.UndefinedMetricWarning, match="Scale the weights"):
+        assert np.isnan(metric.compute()).all()
+
+
 def test_matrices_have_no_disparity():
     grouped = ss.Grouped(ss.ConfusionMatrix()).update([0, 1], [0, 0], groups=["a", "b"])
     with pytest.raises(ss.InputError, match="compares numbers"):
