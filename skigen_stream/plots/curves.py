@@ -158,6 +158,10 @@ def _draw_curves(
         named = sorted(defined, key=lambda name: areas[name])[:_N_WORST]
         title = f"the worst {_N_WORST} of {len(defined):,}"
 
+    if defined and len(defined) < len(areas):
+        undefined = f"{len(areas) - len(defined):,} undefined, not drawn"
+        title = f"{title}\n{undefined}" if title else undefined
+
     for name in defined:
         if name not in named:
             ax.plot(*points(histograms[name]), color="0.8", linewidth=0.7, drawstyle=drawstyle)

@@ -1,6 +1,8 @@
 """Decides which pictures an accumulator has, and lays them out."""
 
 import math
+import textwrap
+from collections import defaultdict
 from collections.abc import Callable, Hashable
 from functools import partial
 from typing import NamedTuple
@@ -11,27 +13,28 @@ from matplotlib.axes import Axes
 from ..accumulator import Accumulator
 from ..composition.comparison import Comparison
 from ..composition.unwrap import plain_metrics
-from ..errors import InputError
+from ..errors import InputError, warn
 from ..metrics.base import Metric
 from ..metrics.calibration import CalibrationMetric
 from ..metrics.curves import RocCurve
 from ..metrics.labels.matrices import ConfusionMatrix
 from ..metrics.ranking.areas import RocAuc
 from ..metrics.ranking.base import RankingMetric
-from ..results.table import to_table
+from ..results.long_table import to_long_table
 from . import curves, forest, slices
 from .matrix import draw_confusion_matrix
-from .style import STYLE, Panel, short
+from .style import MAX_NAMED, STYLE, Panel, short
 
 _CURVES = {"roc": curves.draw_roc, "precision_recall": curves.draw_precision_recall}
 _RANKING_KINDS = *_CURVES, "scores"
 _WIDTH, _HEIGHT = 5.0, 4.2  # Of a usual panel, in inches.
+_LETTERS_PER_INCH = 14  # In a note.
 
 
 class _Picture(NamedTuple):
     """The panel of one plain metric."""
 
-    key: Hashable  # It is equal for metrics that would draw the same.
+    key: Hashable  # It is equal for metrics that would draw the same, given the same rows.
     panel: Panel
 
 
@@ -41,7 +44,7 @@ def draw(accumulator: Accumulator, ax: Axes | None, kind: str | None) -> Axes:
         raise InputError(f"kind is {kind!r}. It must be one of {list(_RANKING_KINDS)}, or None.")
     if not isinstance(accumulator, Accumulator) or not accumulator.n_samples:
         raise InputError("There is nothing to plot. Pass an accumulator that has rows.")
-    panels = panels_of(accumulator, kind)
+    panels, not_drawn = _panels_and_rest(accumulator, kind)
     if not panels:
         raise InputError(
             f"This {type(accumulator).__name__} has no such picture. Plot a ranking metric, a "
@@ -55,56 +58,116 @@ def draw(accumulator: Accumulator, ax: Axes | None, kind: str | None) -> Axes:
         axes = _new_axes(panels) if ax is None else [ax]
         for panel, panel_ax in zip(panels, axes, strict=True):
             panel.draw(panel_ax)
+        notes = [panel.note for panel in panels if panel.note]
+        for note in notes:
+            warn(note)
+        if not_drawn:
+            notes.append(_not_drawn_note(not_drawn))
+        if notes:
+            _write_below(axes[0], " ".join(notes), is_our_figure=ax is None)
     return axes[0]
+
+
+def _not_drawn_note(names: list[str]) -> str:
+    listed = ", ".join(map(short, names[:MAX_NAMED]))
+    more = f" and {len(names) - MAX_NAMED:,} more" if len(names) > MAX_NAMED else ""
+    return f"Not drawn: {listed}{more}."
+
+
+def _write_below(ax: Axes, text: str, is_our_figure: bool) -> None:
+    """Write a note at the foot of the figure; in the caller's own figure, below the axes."""
+    if is_our_figure:
+        width = round(ax.figure.bbox.width / ax.figure.dpi * _LETTERS_PER_INCH)
+        ax.figure.supxlabel(textwrap.fill(text, width), size="small")
+    else:
+        ax.set_xlabel(f"{ax.get_xlabel()}\n{textwrap.fill(text, 50)}")
 
 
 def panels_of(accumulator: Accumulator, kind: str | None = None) -> list[Panel]:
     """Return the accumulator's pictures of this kind; without one, those that suit it best."""
+    return _panels_and_rest(accumulator, kind)[0]
+
+
+def _panels_and_rest(accumulator: Accumulator, kind: str | None) -> tuple[list[Panel], list[str]]:
+    """Return the accumulator's pictures, and the names of the metrics that are in none."""
     accumulator = accumulator._plain()
     by_step = all(plan.axes.window is not None for plan in accumulator._plans)
     by_group = all(plan.axes.max_groups is not None for plan in accumulator._plans)
     if kind is None and (by_step or by_group):
-        panels = slices.panels(
-            to_table(accumulator, by_step), accumulator._plans[0].axes.is_compared
-        )
-        if panels:
-            return panels
+        table = to_long_table(accumulator, by_step)
+        if table.rows:
+            return slices.panels(table), table.left_out
     if isinstance(accumulator, Comparison):
         if kind is None:
-            return [forest.panel(accumulator, accumulator.compute_flat())]
+            table = accumulator._long_table()
+            return [forest.panel(table)] if table.rows else [], table.left_out
         return _overlaid(accumulator, kind)
-    pictures = [_picture_of(metric, kind) for _, metric in plain_metrics(accumulator)]
-    distinct = {picture.key: picture.panel for picture in pictures if picture is not None}
-    return list(distinct.values())
+    return _of_plain_metrics(accumulator, kind)
 
 
-def _overlaid(comparison: Comparison, kind: str) -> list[Panel]:
-    """Return the models' curves in one panel if each has a single one, and else side by side."""
+def _of_plain_metrics(accumulator: Accumulator, kind: str | None) -> tuple[list[Panel], list[str]]:
+    """Return each distinct picture once, and the names of the metrics that have none."""
+    alike: dict[Hashable, dict[Hashable, tuple[str, Panel]]] = defaultdict(dict)
+    not_drawn = []
+    for name, metric in plain_metrics(accumulator):
+        picture = _picture_of(metric, kind)
+        if picture is None:
+            not_drawn.append(name)
+        else:
+            alike[picture.key].setdefault(_contents(metric), (name, picture.panel))
+    panels = []
+    for by_contents in alike.values():  # Several, for heads that have the same metric.
+        for name, panel in by_contents.values():
+            if len(by_contents) > 1:
+                panel = panel._replace(draw=partial(_draw_titled, name, panel.draw))
+            panels.append(panel)
+    return panels, not_drawn
+
+
+def _contents(metric: Metric) -> Hashable:
+    """Return what is equal for metrics whose statistics hold the same numbers."""
+    summary = metric._summary()
+    assert summary is not None
+    saved = (statistic.to_arrays(len(summary.counts)) for statistic in summary.statistics)
+    return tuple(array.tobytes() for arrays in saved for array in arrays.values())
+
+
+def _overlaid(comparison: Comparison, kind: str) -> tuple[list[Panel], list[str]]:
+    """Return the models' curves in one panel if each has a single one, and else side by side.
+
+    They are those of the first ranking metric. The names of the metrics that it does not stand for
+    are returned too.
+    """
+    not_drawn: dict[str, None] = {}
     panels: dict[str, Panel] = {}
     histograms: dict[str, curves.Histograms] = {}
     for model in comparison:
-        for _, metric in plain_metrics(comparison[model]):
+        drawn_key = None
+        for name, metric in plain_metrics(comparison[model]):
             picture = _picture_of(metric, kind)
-            if picture is not None and isinstance(metric, RankingMetric):
+            if picture is None or drawn_key not in (None, (picture.key, _contents(metric))):
+                not_drawn[name] = None
+            elif drawn_key is None and isinstance(metric, RankingMetric):
+                drawn_key = picture.key, _contents(metric)
                 panels[model] = picture.panel
                 histograms[model] = curves.histograms_of(metric)
-                break
     has_single_curves = all(len(by_class) == 1 for by_class in histograms.values())
     if kind != "scores" and panels and has_single_curves:
         by_model: curves.Histograms = {
             model: next(iter(by_class.values())) for model, by_class in histograms.items()
         }
-        return [Panel(partial(_CURVES[kind], by_model), _WIDTH, _HEIGHT)]
-    return [
+        return [Panel(partial(_CURVES[kind], by_model), _WIDTH, _HEIGHT)], list(not_drawn)
+    side_by_side = [
         panel._replace(draw=partial(_draw_titled, model, panel.draw))
         for model, panel in panels.items()
     ]
+    return side_by_side, list(not_drawn)
 
 
-def _draw_titled(model: str, draw: Callable[[Axes], None], ax: Axes) -> None:
-    """Draw a panel, and put the model's name before its title."""
+def _draw_titled(name: str, draw: Callable[[Axes], None], ax: Axes) -> None:
+    """Draw a panel, and put the model's or head's name before its title."""
     draw(ax)
-    ax.title.set_text(f"{short(model)}: {ax.get_title()}")
+    ax.title.set_text(f"{short(name)}: {ax.get_title()}")
 
 
 def _picture_of(metric: Metric, kind: str | None) -> _Picture | None:
@@ -136,7 +199,11 @@ def _new_axes(panels: list[Panel]) -> list[Axes]:
     """Return axes for each panel, in a grid on a new figure."""
     from matplotlib import pyplot
 
-    n_columns = 2 if len(panels) == 4 else min(len(panels), 3)
+    n_columns = min(len(panels), max(3, math.isqrt(len(panels))))
+    if 1 < panels[0].n_alike <= 6:
+        n_columns = panels[0].n_alike
+    elif len(panels) == 4:
+        n_columns = 2
     n_rows = math.ceil(len(panels) / n_columns)
     width = n_columns * max(panel.width for panel in panels)
     height = n_rows * max(panel.height for panel in panels)

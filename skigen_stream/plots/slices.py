@@ -1,5 +1,6 @@
 """Values by group and by step, with their intervals."""
 
+from collections import defaultdict
 from functools import partial
 
 import numpy as np
@@ -7,60 +8,117 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from ..kernels.arrays import Floats
-from ..results.summary import Key
-from ..results.table import Table
-from .forest import draw_dots
-from .style import MAX_NAMED, Panel, finish, legend, short
+from ..results.long_table import LongTable, Row
+from ..results.summary import ALL, Key
+from .forest import better_side, draw_dots, first_by
+from .style import MAX_NAMED, WORSE_MARKER, Panel, finish, legend, name_rows, short
 
 _MAX_GROUPS = 40
-_MAX_PANELS = 12
+_MAX_LINES = 100
+_MAX_PANELS = 36
+_WORSE_LABEL = "clearly worse, by the adjusted p-value"
 
 
-def panels(table: Table, is_difference: bool) -> list[Panel]:
-    """Return a panel for each of the first few values: lines over steps, or dots for groups."""
-    if table.groups:
-        groups = list(zip(*table.groups.values(), strict=True))
-    else:
-        groups = [()] * len(table.rows)
-    if table.steps is not None:
-        draw = partial(_draw_steps, table.steps, groups)
-        width, height = 5.5, 3.2
-    else:
-        draw = partial(_draw_groups, is_difference, groups, table.rows)
-        width, height = 4.6, max(2.4, 0.22 * min(len(groups), _MAX_GROUPS) + 1.1)
-    series = list(table.series().items())[:_MAX_PANELS]
-    return [Panel(partial(draw, name, values), width, height) for name, values in series]
+def panels(table: LongTable) -> list[Panel]:
+    """Return a panel for each metric and model: lines over steps, or dots for groups.
+
+    Of too many, those with a clearly worse row are kept first, and the last has a note.
+    """
+    by_metric: dict[tuple[str, ...], dict[str | None, list[Row]]] = defaultdict(dict)
+    for row in table.rows:
+        by_metric[row.path].setdefault(row.model, []).append(row)
+    series = [rows for by_model in by_metric.values() for rows in by_model.values()]
+    shown = first_by([(not _has_worse(rows),) for rows in series], _MAX_PANELS)
+
+    drawn = []
+    for rows in (series[at] for at in shown):
+        by_model = by_metric[rows[0].path]
+        if rows[0].step is not None:
+            drawn.append(Panel(partial(_draw_steps, rows), 5.5, 3.2, len(by_model)))
+        else:
+            of_all_models = [row for of_model in by_model.values() for row in of_model]
+            height = max(2.4, 0.22 * min(len(rows), _MAX_GROUPS) + 1.3)
+            draw = partial(_draw_groups, rows, of_all_models)
+            drawn.append(Panel(draw, 4.6, height, len(by_model)))
+    if len(shown) < len(series):
+        note = f"These are {len(shown)} of {len(series):,} panels"
+        if any(map(_has_worse, series)):
+            note += ", with those that have something clearly worse first"
+        drawn[-1] = drawn[-1]._replace(note=f"{note}. The long table has all values.")
+    return drawn
 
 
-def _draw_groups(
-    is_difference: bool, groups: list[Key], n_rows: list[int], name: str, values: Floats, ax: Axes
-) -> None:
-    """Draw a dot and an interval for each of the largest groups."""
-    largest_first = np.argsort(-np.array(n_rows), kind="stable")
-    shown = np.sort(largest_first[:_MAX_GROUPS])
-    draw_dots(ax, [groups[index] for index in shown], values[:, shown], is_difference)
-    x_label = "difference from the baseline" if is_difference else ""
+def _has_worse(rows: list[Row]) -> bool:
+    return any(row.verdict == "worse" for row in rows)
+
+
+def _title(row: Row) -> str:
+    title = short(row.metric, 44)
+    if row.pairing is not None:
+        title += f"\n{short(row.pairing.model, 20)} minus {short(row.pairing.baseline, 20)}"
+    return title
+
+
+def _draw_groups(rows: list[Row], of_all_models: list[Row], ax: Axes) -> None:
+    """Draw a dot and an interval for each group. Of too many, the worse and the largest stay."""
+    priorities = [(row.verdict != "worse", -row.rows) for row in rows]
+    shown = [rows[at] for at in first_by(priorities, _MAX_GROUPS)]
+    draw_dots(ax, shown, [row.verdict for row in shown])
+    name_rows(ax, [row.group for row in shown])
+    # So that the panels of one metric have one scale.
+    groups = {row.group for row in shown}
+    ends = [end for row in of_all_models if row.group in groups for end in row.estimate]
+    ax.update_datalim([(end, 0) for end in ends], updatey=False)
+    ax.autoscale_view(scaley=False)
+
+    side = better_side(rows[0].direction)
+    x_label = side if rows[0].pairing is None else f"difference    {side}".strip()
+    if _has_worse(shown):
+        x_label += f"\n\N{MULTIPLICATION SIGN} {_WORSE_LABEL}"
     y_label = ""
-    if len(shown) < len(groups):
-        y_label = f"the {len(shown)} largest of {len(groups):,} groups"
-    finish(ax, short(name), x_label, y_label)
+    if len(shown) < len(rows):
+        y_label = f"the {len(shown)} largest of {len(rows):,} groups"
+        if _has_worse(rows):
+            y_label = f"{len(shown)} of {len(rows):,} groups: the clearly worse, then the largest"
+    finish(ax, _title(rows[0]), x_label, y_label)
 
 
-def _draw_steps(steps: list[int], groups: list[Key], name: str, values: Floats, ax: Axes) -> None:
-    """Draw a line over the steps, in a band for its interval, for each of the first groups."""
-    distinct = list(dict.fromkeys(groups))
+def _draw_steps(rows: list[Row], ax: Axes) -> None:
+    """Draw a line over the steps for each group. The first few get a name, and their intervals."""
+    by_group: dict[Key, list[Row]] = defaultdict(list)
+    for row in rows:
+        by_group[row.group].append(row)
+    lines = list(by_group.values())
+    priorities = [(not _has_worse(line), -sum(row.rows for row in line)) for line in lines]
+    shown, named = first_by(priorities, _MAX_LINES), first_by(priorities, MAX_NAMED)
+
     entries: dict[Artist, str] = {}
-    for group in distinct[:MAX_NAMED]:
-        rows = [row for row, key in enumerate(groups) if key == group]
-        x = [steps[row] for row in rows]
-        estimate, low, high = values[:, rows]
-        (line,) = ax.plot(x, estimate, marker="." if len(rows) <= 100 else "")
-        ax.fill_between(x, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
-        entries[line] = short(group)
-    has_groups = distinct != [()]
-    if has_groups:
-        title = None if len(entries) == len(distinct) else f"{MAX_NAMED} of {len(distinct):,}"
-        legend(ax, entries, title=title)
+    for position in shown:
+        points = lines[position]
+        steps = np.array([row.step for row in points])
+        estimate, low, high = np.array([row.estimate for row in points]).T
+        marker = "." if len(points) <= 100 else ""
+        if position not in named:
+            ax.plot(steps, estimate, marker=marker, color="0.8", linewidth=0.7, zorder=0)
+            continue
+        (line,) = ax.plot(steps, estimate, marker=marker)
+        ax.fill_between(steps, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
+        if points[0].group is not ALL:
+            entries[line] = short(points[0].group)
+    if entries:
+        title = None
+        if len(named) < len(lines):
+            title = f"{len(named)} of {len(lines):,} groups,\nand {len(shown) - len(named)} in grey"
+        beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
+        legend(ax, entries, title=title, title_fontsize="small", **beside)
+
+    x_label = "step"
+    if rows[0].pairing is not None:
+        ax.axhline(0, color="black", linewidth=0.8)
+    worse = [(row.step, row.estimate.estimate) for row in rows if row.verdict == "worse"]
+    if worse:
+        ax.plot(*np.array(worse).T, **WORSE_MARKER)
+        x_label += f"\n\N{MULTIPLICATION SIGN} {_WORSE_LABEL}"
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    finish(ax, short(name), "step", "")
+    # The label is turned a quarter, so that its arrow to the right points up.
+    finish(ax, _title(rows[0]), x_label, better_side(rows[0].direction))

@@ -87,3 +87,65 @@ def test_dollar_signs_on_the_callers_own_axes():
         ax = ss.plot(metric, (figure := Figure()).add_subplot())
         figure.draw_without_rendering()
         assert odd in ax.get_title() or odd in [own.get_text() for own in ax.get_yticklabels()]
+
+
+def texts(figure):
+    from matplotlib.text import Text
+
+    return " ".join(text.get_text() for text in figure.findobj(Text))
+
+
+def crosses(ax):
+    marked = (line.get_ydata() for line in ax.lines if line.get_marker() == "X")
+    return [ax.get_yticklabels()[row].get_text() for rows in marked for row in rows]
+
+
+def test_every_panel_is_drawn_or_counted(monkeypatch):
+    metrics = ss.MetricSet({f"m{number}": ss.Mean() for number in range(16)})
+    grouped = ss.Grouped(metrics).update([1, 2], groups=["a", "b"])
+    assert len(ss.plot(grouped).figure.axes) == 16
+    monkeypatch.setattr("skigen_stream.plots.slices._MAX_PANELS", 2)
+    with pytest.warns(UserWarning, match="2 of 16 panels"):
+        assert "2 of 16 panels" in texts(ss.plot(grouped).figure)
+
+
+def test_a_small_group_that_is_worse_is_kept_and_crossed():
+    rng = np.random.default_rng(0)
+    groups = np.repeat(np.arange(50), [100] * 49 + [60])
+    old = rng.normal(size=len(groups))
+    new = old + rng.normal(size=len(groups)) - 2 * (groups == 49) - 0.1 * (groups == 3)
+    grouped = ss.Grouped(ss.Comparison(ss.Mean(higher_is_better=True), ["old", "new"]))
+    grouped.update({"old": old, "new": new}, groups=groups)
+    table = grouped.to_pandas(long=True)
+    assert table.high[3] < 0  # It would be worse too, if it were the only group tested.
+    ax = drawn(grouped)
+    assert crosses(ax) == ["49"]
+    assert "40 of 50 groups" in ax.get_ylabel()
+    assert "higher is better" in ax.get_xlabel()
+
+
+def test_a_forest_plot_keeps_the_worse_rows_and_counts_the_rest(monkeypatch):
+    monkeypatch.setattr("skigen_stream.plots.forest._MAX_ROWS", 2)
+    metrics = {"a": ss.Mean(), "b": ss.Mean(), "loss": ss.Mean(higher_is_better=False)}
+    comparison = ss.Comparison(ss.MetricSet(metrics), ["old", "new"])
+    ax = drawn(comparison.update({"old": np.zeros(99), "new": np.arange(99)}))
+    assert crosses(ax) == ["loss"]
+    assert "2 of 3" in ax.get_ylabel()
+    assert texts(ax).count("is better") == 1
+
+
+def test_lines_beyond_the_named_ones_are_grey():
+    metric = ss.Windowed(ss.Grouped(ss.Mean()), 2).update(range(12), groups=range(12))
+    ax = drawn(metric)
+    assert len(ax.lines) == 12
+    assert "10 of 12" in texts(ax)
+
+
+def test_each_head_has_its_picture_and_metrics_without_one_are_named():
+    heads = ss.MultiTask({"a": ss.RocAuc(), "b": ss.RocAuc(), "c": ss.MeanAbsoluteError()})
+    heads.update([0, 1], {"a": [0.1, 0.9], "b": [0.9, 0.1], "c": [1, 1]})
+    figure = drawn(heads).figure
+    assert [ax.get_title() for ax in figure.axes] == ["a: ROC curve", "b: ROC curve"]
+    assert "Not drawn: c." in texts(figure)
+    same_curve = ss.MetricSet([ss.RocAuc(), ss.RocCurve()]).update(**BINARY)
+    assert len(drawn(same_curve).figure.axes) == 1
