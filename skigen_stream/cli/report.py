@@ -70,7 +70,7 @@ def _comparison_section(findings: Findings, comparison: Comparison) -> list[str]
     return [
         "<h2>Which is better?</h2>",
         *(_paragraph(sentence, css_class="verdict") for sentence in sentences),
-        _picture(forest.panel(comparison, findings.overall_values)),
+        _picture(forest.panel(comparison._long_table())),
         _paragraph(_MEANING_OF_CLEAR.format(comparison.level)),
     ]
 
@@ -94,7 +94,9 @@ def _breakdown_section(findings: Findings, breakdown: Table) -> list[str]:
     if n_groups > _MAX_GROUPS:
         note = f"These are the first {_MAX_GROUPS:,} of {n_groups:,}; --format csv gives all."
         section.append(_paragraph(note))
-    section += map(_picture, slices.panels(breakdown, findings.comparison is not None))
+    panels = slices.panels(findings.accumulator._long_table())
+    section += map(_picture, panels)
+    section += [_paragraph(panel.note) for panel in panels if panel.note]
     return section
 
 
