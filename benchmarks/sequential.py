@@ -10,7 +10,7 @@ import skigen_stream as ss
 from .comparisons import CUT, draw
 from .measuring import table
 
-N_TRIALS, N_LOOKS, ROWS_A_LOOK = 400, 100, 100
+N_TRIALS, N_LOOKS, ROWS_A_LOOK = 200, 100, 100
 N_ROWS = N_LOOKS * ROWS_A_LOOK
 MODELS = ["old", "new"]
 OF_SCORES = ss.MetricSet(
