@@ -62,7 +62,7 @@ def with_interval(metric: Metric, confidence: Confidence, summary: Summary) -> V
     values.parts = values.data, np.minimum(low, values.data), np.maximum(high, values.data)
     values.standard_error = replicates.standard_error()
     note_missing_intervals(values, low)
-    _note_no_width(values, low, high)
+    note_no_width(values, low, high)
     note_bias(metric, values, replicates.bias(), values.standard_error)
     return values
 
@@ -99,7 +99,7 @@ def note_missing_intervals(values: Values, low: Floats) -> None:
     values.notes.append(Note(any_in_slot(is_missing), NO_INTERVAL))
 
 
-def _note_no_width(values: Values, low: Floats, high: Floats) -> None:
+def note_no_width(values: Values, low: Floats, high: Floats) -> None:
     """Add a warning for the slots whose interval is a single point."""
     is_point = low == high
     if values.present is not None:

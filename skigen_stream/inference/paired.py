@@ -19,7 +19,13 @@ from ..results.summary import Summary
 from ..results.values import Note, Values
 from ..values import Difference
 from .confidence import Confidence
-from .intervals import note_bias, note_missing_intervals, replicates_of, without_fingerprint
+from .intervals import (
+    note_bias,
+    note_missing_intervals,
+    note_no_width,
+    replicates_of,
+    without_fingerprint,
+)
 from .jackknife import Replicates, per_site
 
 _ROUNDING = 1e-13  # Numbers this close, relative to their size, count as equal.
@@ -131,6 +137,8 @@ def with_difference(
     if is_paired:
         differ = _weights_differ(old_model.folds, new_model.folds).reshape(-1, n_folds)
         values.notes.append(Note(any_in_slot(differ), _UNEQUAL, Notice, (_MAKE_EQUAL,)))
+    else:
+        note_no_width(values, low, high)
     return values
 
 

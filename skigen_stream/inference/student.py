@@ -24,15 +24,22 @@ def critical_value(level: float, freedom: float) -> float:
     """Return the t for which `|T| <= t` has probability `level`, or NaN without any freedom."""
     if not freedom >= 1:
         return math.nan
-    # Bisect the angle whose tangent is t, since that has a finite range.
-    low, high = 0.0, math.pi / 2
-    for _ in range(52):
-        middle = (low + high) / 2
-        if two_tails(math.tan(middle), freedom) > 1 - level:
-            low = middle
-        else:
-            high = middle
-    return math.tan(low)
+    # Newton's method. The tails are convex, so from the left of the answer it never overshoots.
+    from statistics import NormalDist  # It would add a tenth to the package's import time.
+
+    t = -NormalDist().inv_cdf((1 - level) / 2)
+    for _ in range(200):
+        step = (two_tails(t, freedom) - (1 - level)) / (2 * _density(t, freedom))
+        t += step
+        if step <= 1e-9 * t:  # The error that is left is about the square of that.
+            break
+    return t
+
+
+def _density(t: float, freedom: float) -> float:
+    log_height = math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2)
+    log_decay = (freedom + 1) / 2 * math.log1p(t * t / freedom)
+    return math.exp(log_height - log_decay) / math.sqrt(freedom * math.pi)
 
 
 def _incomplete_beta(a: float, b: float, x: float, one_minus_x: float) -> float:

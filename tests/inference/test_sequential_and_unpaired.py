@@ -111,6 +111,12 @@ def test_independent_states_keep_their_own_folds_and_groups():
     assert math.isnan(got["w"].p_value)
 
 
+def test_independent_states_without_any_spread_give_a_warning():
+    states = [ss.ConfidenceInterval(ss.Mean()).update([value] * 25) for value in (0, 1)]
+    with pytest.warns(UserWarning, match="no width"):
+        assert ss.compare(*states, paired=False).p_value == 2.0**-24
+
+
 def test_the_same_units_taken_as_independent_give_a_warning():
     state = ss.ConfidenceInterval(ss.Mean()).update([1, 2, 4], units=[1, 2, 3])
     with pytest.warns(UserWarning, match="not independent"):
