@@ -37,6 +37,7 @@ def pair_by_key(
     truth_keys: Sequence[Name],
     prediction_keys: Sequence[Name],
     wanted: Sequence[Name],
+    in_truth_order: bool = False,
 ) -> Generator[Chunk, None, None]:
     """Yield chunks with the wanted columns of both sources, whose keys must match one to one."""
     with temporary_folder() as folder:
@@ -53,7 +54,7 @@ def pair_by_key(
         config["preserve_insertion_order"] = False
         key_names = [f"k{index}" for index in range(len(truth_keys))]
         with duckdb.connect(config=config) as database:
-            yield from _join(database, true_side, predicted_side, key_names)
+            yield from _join(database, true_side, predicted_side, key_names, in_truth_order)
 
 
 class _JoinSide:
@@ -225,6 +226,7 @@ def _join(
     truth: _JoinSide,
     predictions: _JoinSide,
     key_names: list[str],
+    in_truth_order: bool,
 ) -> Generator[Chunk, None, None]:
     """Yield the joined rows, and stop with an error at the first sign of an unmatched key."""
     key_casts = []
@@ -238,6 +240,8 @@ def _join(
     keys = ", ".join(key_names)
     selected = ", ".join(truth.selected_columns() + predictions.selected_columns())
     sql = f"SELECT {selected} FROM {truth.name} FULL JOIN {predictions.name} USING ({keys})"
+    if in_truth_order:
+        sql += f" ORDER BY {truth.name}.file_row_number NULLS FIRST"
     n_truth_columns = len(truth.selected_columns())
     n_joined = 0
     batch_size = rows_per_batch(

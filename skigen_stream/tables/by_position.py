@@ -52,7 +52,9 @@ class _RowCursor:
 
 
 def pair_by_position(
-    truth: Iterable[Chunk], predictions: Iterable[Chunk]
+    truth: Iterable[Chunk],
+    predictions: Iterable[Chunk],
+    sides: tuple[str, str] = ("The truth has", "the predictions have"),
 ) -> Generator[Chunk, None, None]:
     """Yield chunks with the columns of both sources, which must have equally many rows."""
     true_rows, predicted_rows = _RowCursor(truth), _RowCursor(predictions)
@@ -69,7 +71,7 @@ def pair_by_position(
     if n_true != n_predicted:
         header_remedy = [Remedy.ONE_HEADER] if abs(n_true - n_predicted) == 1 else []
         raise InputError(
-            f"The truth has {n_true:,} rows and the predictions have {n_predicted:,}, so they "
+            f"{sides[0]} {n_true:,} rows and {sides[1]} {n_predicted:,}, so they "
             "cannot be paired by position.",
             *header_remedy,
             Remedy.ON,

@@ -38,6 +38,17 @@ class Origin:
         return f"{location} (line {line})" if line else location
 
 
+@attrs.frozen
+class _Shifted:
+    """Locates the rows of a chunk that starts `shift` rows into another."""
+
+    locate: Callable[[int], str]
+    shift: int
+
+    def __call__(self, row: int) -> str:
+        return self.locate(self.shift + row)
+
+
 class Span(NamedTuple):
     """The rows of one origin that fill some columns of a chunk."""
 
@@ -52,6 +63,14 @@ class Span(NamedTuple):
     ) -> "Span":
         """Return the span of the origin's rows from `first_row` on."""
         return cls(origin, lambda row: origin.locate(first_row + row), text_columns, first_row)
+
+    def from_row(self, start: int) -> "Span":
+        """Return the span of the chunk's rows from `start` on."""
+        # A chunk may be sliced very many times, so the shifts are added up and not nested.
+        shifted = _Shifted(self.locate, start)
+        if isinstance(self.locate, _Shifted):
+            shifted = _Shifted(self.locate.locate, self.locate.shift + start)
+        return self._replace(locate=shifted, first_row=self.first_row + start)
 
 
 @attrs.define(eq=False)
@@ -88,8 +107,9 @@ class Chunk:
 
     def sliced(self, start: int, stop: int) -> "Chunk":
         """Return a chunk of the rows from `start` up to `stop`."""
-        span = Span.consecutive(self.origin, self.span.first_row + start, self.span.text_columns)
-        return Chunk(span, take_rows(self.columns, start, stop), stop - start, self.share_read)
+        columns = take_rows(self.columns, start, stop)
+        spans = {name: span.from_row(start) for name, span in self.other_spans.items()}
+        return Chunk(self.span.from_row(start), columns, stop - start, self.share_read, spans)
 
     def renamed(self, old_names: Mapping[Name, Name]) -> "Chunk":
         """Return a chunk of just these columns. `old_names` maps each new name to the old one."""
@@ -103,5 +123,5 @@ class Chunk:
 
     def with_columns_of(self, other: "Chunk") -> "Chunk":
         """Return this chunk with the columns of another, whose rows pair with its rows."""
-        spans = dict.fromkeys(other.columns, other.span)
+        spans = self.other_spans | {name: other.span_of(name) for name in other.columns}
         return attrs.evolve(self, columns=self.columns | other.columns, other_spans=spans)

@@ -67,6 +67,15 @@ class ColumnNames(NamedTuple):
         """Return the name of every column once, in order of first use."""
         return list(dict.fromkeys(name for entry in self.entries() for name in entry.names))
 
+    def ids(self) -> list[Name]:
+        """Return the columns of keys, such as groups, by their names in the files."""
+        return [
+            getattr(name, "plain", name)
+            for entry in self.entries()
+            if entry.argument in ("groups", "units", "per")
+            for name in entry.names
+        ]
+
     def combine(self, argument: str, columns: Mapping[Name, ArrayLike]) -> ArrayLike:
         """Combine one argument's columns into the value that `update` takes."""
         if argument == "groups" and isinstance(self.groups, list | tuple):

@@ -1,6 +1,7 @@
 """Feeds chunks to an accumulator, and says where in the source a refused value is."""
 
 import bisect
+from collections.abc import Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar, cast
 
@@ -40,7 +41,23 @@ def feed(
     report_progress: ReportProgress = ignore_progress,
 ) -> tuple[A, ReadCounts]:
     """Return a new accumulator with the settings of `metric` and the rows of the sources."""
-    filled = cast(A, blank_copy(metric)._plain()._blank())
+    (filled,), counts = feed_each([metric], sources, names, report_progress)
+    return filled, counts
+
+
+def feed_each(
+    metrics: Sequence[A],
+    sources: Sources,
+    names: ColumnNames,
+    report_progress: ReportProgress = ignore_progress,
+    group_each: bool = False,
+) -> tuple[list[A], ReadCounts]:
+    """Like `feed`, in one pass, for accumulators that read their columns alike.
+
+    With `group_each`, `names.groups` is a list with one column for each accumulator.
+    """
+    all_filled = [cast(A, blank_copy(metric)._plain()._blank()) for metric in metrics]
+    filled = all_filled[0]
     if is_paths(sources.predictions) or sources.truth is not None:
         require_step(filled, names)
     for source in (sources.predictions, sources.truth):
@@ -50,6 +67,9 @@ def feed(
     # A window without a step column counts calls to `update`, so each batch must be one call.
     keeps_batches = filled._empty.uses("step") and names.step is None
     names = sources.qualify(names)
+    names_of_each = [names] * len(metrics)
+    if group_each and isinstance(names.groups, list):
+        names_of_each = [names._replace(groups=column) for column in names.groups]
     spelling = LabelSpelling(filled)
     parser = None
     text_origins: set[Origin] = set()
@@ -63,12 +83,13 @@ def feed(
 
                 parser = Parser(filled, names, sources.options)
             if chunk.n_rows or keeps_batches:
-                arguments = _feed_chunk(filled, chunk, names, parser, spelling)
+                for each, its_names in zip(all_filled, names_of_each, strict=True):
+                    arguments = _feed_chunk(each, chunk, its_names, parser, spelling)
                 if chunk.n_rows and not n_rows:
                     run_sanity_checks(filled, names, chunk, arguments)
             n_rows += chunk.n_rows
             report_progress(n_rows, chunk.share_read)
-    return filled, ReadCounts(n_rows, sum(origin.n_skipped for origin in text_origins))
+    return all_filled, ReadCounts(n_rows, sum(origin.n_skipped for origin in text_origins))
 
 
 def require_step(metric: Accumulator, names: ColumnNames) -> None:

@@ -136,12 +136,7 @@ class Sources:
 
     def chunks(self, names: ColumnNames, keep_batches: bool) -> Generator[Chunk, None, None]:
         """Yield chunks with all these columns, whose names must come from `qualify`."""
-        ids = [
-            unqualified(name)
-            for entry in names.entries()
-            if entry.argument in ("groups", "units", "per")
-            for name in entry.names
-        ]
+        ids = names.ids()
         if self.truth is None:
             wanted = Wanted(names.distinct())
             yield from _chunks_with_ids(self.predictions, wanted, ids, self.options, keep_batches)
