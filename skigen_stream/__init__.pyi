@@ -184,6 +184,7 @@ from .presets import multiclass_metrics as multiclass_metrics
 from .presets import multilabel_metrics as multilabel_metrics
 from .presets import regression_metrics as regression_metrics
 from .presets import retrieval_metrics as retrieval_metrics
+from .reports import report as report
 from .tables import evaluate as evaluate
 from .values import Difference as Difference
 from .values import Disparity as Disparity

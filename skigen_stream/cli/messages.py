@@ -32,6 +32,7 @@ IN_FLAGS = {
     Remedy.ONE_HEADER: "If just one has a header, pass --no-header, and name that one's column.",
     Remedy.SHEET: "To choose, pass --sheet.",
     Remedy.COMPARE: "If they are two models' scores, use `skigen-stream compare`.",
+    Remedy.UNPAIRED: "If they are meant to be independent rows, pass --unpaired.",
     Remedy.NOT_FROM_LOGITS: "For those, leave out --from-logits.",
     Remedy.THRESHOLD: "If these are scores, name the column with --score.",
     Remedy.ONE_HOT: "If these are scores, name the columns with --score.",
