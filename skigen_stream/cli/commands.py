@@ -3,27 +3,31 @@
 import os
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated, NoReturn
 
+import attrs
 import typer
 from typer import Argument, Option
 
 from .. import __version__
 from ..accumulator import Accumulator, load
 from ..composition.compare import as_comparison
+from ..composition.slices import joined_slices, slices_of
 from ..errors import InputError, MergeError, StateError
-from ..saving.files import replacing
+from ..reports.findings import Findings
 from ..saving.locations import resolve
-from ..tables.feeding import feed
+from ..tables.feeding import feed_each
+from ..tables.model_files import ModelFiles
 from ..tables.progress import progress_bar
 from . import output
-from .findings import Findings
-from .gates import Gate, find_regressions, require_known_metric
+from .building import build_accumulator
+from .gates import Gate, require_groups, require_known_metric
 from .job import Job
 from .messages import reporting_problems, say
+from .models import file_names, state_names
 from .options import FormatOption, Inputs, Outputs, Repeated, ReportOption, with_shared_options
 from .output import Format
+from .regressions import find_regressions
 
 EXIT_MISSED_GATE = 1
 
@@ -78,26 +82,45 @@ def compare(
         list[str],
         Argument(
             metavar="FILE...",
-            help="Files with a --pred or --score for each model; or, without options for reading, "
-            "states that were saved with --units. The first model is the baseline.",
+            help="Files with a --pred, --score or --value for each model; a file for each model; "
+            "or, without options for reading, saved states. The first model is the baseline.",
         ),
     ],
     *,
     fail_if_worse: Annotated[
         Repeated,
-        Option(metavar="METRIC", help="Exit with 1 if its whole interval is on the worse side."),
+        Option(
+            metavar="METRIC",
+            help="Exit with 1 if it is clearly worse. GROUP/METRIC is one group's; '*/METRIC' is "
+            "any group's, by adjusted p-values.",
+        ),
     ] = None,
+    unpaired: Annotated[
+        bool, Option("--unpaired", help="The states or files have independent rows: Welch's test.")
+    ] = False,
     inputs: Inputs,
     outputs: Outputs,
 ) -> None:
-    """Test whether models differ, on the same rows."""
+    """Test whether models differ."""
     gated_metrics = fail_if_worse or []
     with reporting_problems():
-        are_saved_states = inputs == Inputs() and len(files) > 1
+        if unpaired and outputs.save:
+            raise InputError(
+                "An unpaired comparison cannot be saved. Leave out --save; keep each side's own "
+                "state, from `skigen-stream evaluate --ci --save`."
+            )
+        are_saved_states = attrs.evolve(inputs, sequential=None) == Inputs() and len(files) > 1
         if are_saved_states:
+            if inputs.sequential:
+                raise InputError(
+                    "Saved states keep the --sequential that they were made with. Pass it to "
+                    "`skigen-stream evaluate`, and leave it out here."
+                )
             _require_writable([outputs.save, outputs.report], files)
             states = [_load(path) for path in files]
-            findings = Findings(as_comparison(states, _model_names(files), groups_first=True))
+            findings = Findings(_compared(states, state_names(files), unpaired))
+        elif unpaired:
+            findings = _run_apart(files, inputs, outputs)
         else:
             job = Job.from_options(files, inputs, is_comparison=True)
             findings = _run(job, outputs, gated_metrics)
@@ -143,13 +166,32 @@ def show(
         _present(Findings(_load(state)), [state], output_format, report)
 
 
-def _model_names(paths: list[str]) -> list[str]:
-    """Return the shortest kind of name that tells the saved states apart."""
-    stems = [Path(path).stem for path in paths]
-    for names in (stems, paths):
-        if len(set(names)) == len(names):
-            return names
-    return [f"{path} ({number})" for number, path in enumerate(paths, 1)]
+def _compared(states: list[Accumulator], names: list[str], unpaired: bool) -> Accumulator:
+    """Return the comparison of models that were evaluated apart."""
+    slices = [slices_of(state) for state in states]
+    if not slices[0] or any(each.keys() != slices[0].keys() for each in slices):
+        return as_comparison(states, names, groups_first=True, paired=not unpaired)
+    by_column = {
+        column: _compared([each[column] for each in slices], names, unpaired)
+        for column in slices[0]
+    }
+    return joined_slices(by_column)
+
+
+def _run_apart(files: list[str], inputs: Inputs, outputs: Outputs) -> Findings:
+    """Evaluate each file alone, and compare the results as those of independent rows."""
+    if len(files) < 2:
+        raise InputError("--unpaired needs a file or a state for each side. Name two or more.")
+    _parse_gates(outputs)
+    _require_writable([outputs.report], [*files, *(inputs.truth_file or ())])
+    inputs = attrs.evolve(inputs, ci=True)
+    jobs = [Job.from_options([file], inputs, is_comparison=False) for file in files]
+    sides = [_run(job, Outputs()) for job in jobs]
+    comparison = _compared([side.accumulator for side in sides], file_names(files), unpaired=True)
+    # Each side has rows of its own, and a comparison counts those of the larger.
+    for file, side in zip(files, sides, strict=True):
+        say("note", f"{file}: {side.row_counts()}.")
+    return Findings(comparison)
 
 
 def _parse_gates(outputs: Outputs) -> list[Gate]:
@@ -162,14 +204,20 @@ def _run(job: Job, outputs: Outputs, fail_if_worse: Sequence[str] = ()) -> Findi
     """Check the options for mistakes that would waste the reading, and then read the files."""
     gates = _parse_gates(outputs)
     files = [*job.sources.predictions, *(job.sources.truth or ())]
+    if isinstance(job.sources, ModelFiles):
+        files += [file for model in job.sources.by_model.values() for file in model.predictions]
     _require_writable([outputs.save, outputs.report], [str(file) for file in files])
     # What is saved must not depend on --report, or shards would not merge.
     with_plots = not job.metric if outputs.save else bool(outputs.report)
-    template = job.build_accumulator(with_plots)
+    template = build_accumulator(job, with_plots)
     _check_gate_names(Findings(template), gates, fail_if_worse)
 
     with progress_bar(sys.stderr.isatty()) as report_progress:
-        filled, counts = feed(template, job.sources, job.columns, report_progress)
+        parts: list[Accumulator] = [*slices_of(template).values()] or [template]
+        parts, counts = feed_each(
+            parts, job.sources, job.columns, report_progress, group_each=bool(job.slice)
+        )
+    filled = joined_slices(dict(zip(job.slice, parts, strict=True))) if job.slice else parts[0]
     n_skipped = counts.n_skipped_lines
     if n_skipped:
         lines_were = "1 line was" if n_skipped == 1 else f"{n_skipped:,} lines were"
@@ -182,6 +230,8 @@ def _run(job: Job, outputs: Outputs, fail_if_worse: Sequence[str] = ()) -> Findi
 def _check_gate_names(empty: Findings, gates: list[Gate], fail_if_worse: Sequence[str]) -> None:
     """Refuse gates on values that the accumulator, which has no rows yet, will not have."""
     comparison = empty.comparison
+    for name in (*(gate.name for gate in gates), *fail_if_worse):
+        require_groups(name, empty)
     for gate in gates:
         if comparison is not None:
             gate.require_model_and_part(comparison.models)
@@ -199,9 +249,7 @@ def _conclude(
         findings.accumulator.save(outputs.save)
     misses = []
     for gate in _parse_gates(outputs):
-        miss = gate.check(findings)
-        if miss is not None:
-            misses.append(miss)
+        misses += gate.check(findings)
     for name in fail_if_worse:
         misses += find_regressions(name, findings)
     _present(findings, sources, outputs.output_format, outputs.report)
@@ -229,11 +277,7 @@ def _present(
 ) -> None:
     """Write the HTML report if one is asked for, and print the findings."""
     if report:
-        from .report import render  # It needs matplotlib, which is slow to import.
-
-        page = render(findings, sources)
-        with replacing(report) as file:
-            file.write(page.encode())
+        findings.write_report(report, sources)
     output.write(findings, output_format)
 
 

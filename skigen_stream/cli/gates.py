@@ -1,12 +1,15 @@
-"""Checks the gates that set the exit status: --fail-under, --fail-over and --fail-if-worse."""
+"""Checks the limits that set the exit status: --fail-under and --fail-over."""
 
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..errors import InputError
+from ..errors import InputError, warn
+from ..reports.findings import Findings
+from ..reports.verdicts import listed
 from ..values import Difference
-from .findings import Findings
+
+ANY_GROUP = "*/"
 
 
 class Gate(NamedTuple):
@@ -41,50 +44,69 @@ class Gate(NamedTuple):
                 f"{candidates!r:.200} and a part of {list(Difference._fields)}."
             )
 
-    def check(self, findings: Findings) -> str | None:
-        """Return a message if the gate is missed, which it also is by an undefined value."""
+    def check(self, findings: Findings) -> list[str]:
+        """Return a message for each value that misses the gate, as an undefined one does."""
         if findings.comparison is not None:
             self.require_model_and_part(findings.comparison.models)
-        value = self._look_up(findings)
-        is_met = value >= self.limit if self.is_floor else value <= self.limit
-        if is_met:
-            return None
-        bound = "at least" if self.is_floor else "at most"
-        return f"{self.name} is {value!r}, and must be {bound} {self.limit!r}."
-
-    def _look_up(self, findings: Findings) -> float:
-        """Return the gated value. A metric's bare name means its estimate over all groups."""
         values = findings.flat_values | findings.overall_values
-        for key in (self.name, f"{self.name}/estimate", f"{self.name}/value"):
-            if key in values:
-                return values[key]
-        raise _unknown_value(self.name, list(values))
+        if self.name.startswith(ANY_GROUP):
+            gated = self._values_by_group(findings, values)
+        else:
+            value = _look_up(self.name, values)
+            if value is None:
+                raise unknown_value(self.name, list(values))
+            gated = {self.name: value}
+        bound = "at least" if self.is_floor else "at most"
+        return [
+            f"{name} is {value!r}, and must be {bound} {self.limit!r}."
+            for name, value in gated.items()
+            if not (value >= self.limit if self.is_floor else value <= self.limit)
+        ]
+
+    def _values_by_group(self, findings: Findings, values: dict[str, float]) -> dict[str, float]:
+        """Return each group's value where it is defined; or one NaN, if it is nowhere."""
+        require_groups(self.name, findings)
+        name = self.name.removeprefix(ANY_GROUP)
+        if _look_up(name, findings.overall_values) is None:
+            raise unknown_value(self.name, list(findings.overall_values))
+        defined, undefined = {}, []
+        for group in findings.group_names:
+            value = _look_up(f"{group}/{name}", values)
+            if value is None or math.isnan(value):
+                undefined.append(group)
+            else:
+                defined[f"{group}/{name}"] = value
+        warn_of_undefined(self.name, undefined)
+        return defined or {self.name: math.nan}
+
+
+def _look_up(name: str, values: dict[str, float]) -> float | None:
+    """Return the value of this name, if there is one. A metric's bare name means its estimate."""
+    for key in (name, f"{name}/estimate", f"{name}/value"):
+        if key in values:
+            return values[key]
+    return None
+
+
+def require_groups(name: str, findings: Findings) -> None:
+    """Refuse a gate on any group where there are no groups."""
+    if name.startswith(ANY_GROUP) and not findings.has_groups:
+        raise InputError(f"The gate on {name!r} needs groups. Pass --by or --slice.")
+
+
+def warn_of_undefined(name: str, groups: list[str]) -> None:
+    """Name the groups that a gate on any group cannot judge."""
+    if groups:
+        warn(f"The gate on {name} skips the groups where it is undefined: {listed(groups)}.")
 
 
 def require_known_metric(name: str, metric_keys: list[str]) -> None:
     """Refuse a gate's name unless it contains a metric's key. This needs no rows to be read."""
     if not any(f"/{key}/" in f"/{name}/" for key in metric_keys):
-        raise _unknown_value(name, metric_keys)
+        raise unknown_value(name, metric_keys)
 
 
-def find_regressions(name: str, findings: Findings) -> list[str]:
-    """Return a message for each model that is clearly worse in a metric, or has it undefined."""
-    verdicts = [
-        verdict for verdict in findings.verdicts if f"{verdict.name}/".startswith(f"{name}/")
-    ]
-    if not verdicts:
-        known_names = dict.fromkeys(verdict.name for verdict in findings.verdicts)
-        raise _unknown_value(name, list(known_names))
-    if any(verdict.higher_is_better is None for verdict in verdicts):
-        raise InputError(f"{name} has no worse side. Gate its ends: --fail-under or --fail-over.")
-    return [
-        f"{verdict.model} is {verdict.outcome} in {verdict.name}: "
-        f"the difference is {verdict.difference:.4g}."
-        for verdict in verdicts
-        if verdict.outcome in ("worse", "undefined")
-    ]
-
-
-def _unknown_value(name: str, known_names: list[str]) -> InputError:
-    listed = ", ".join(known_names[:40])
-    return InputError(f"There is no value {name!r} to gate. There are {listed}.")
+def unknown_value(name: str, known_names: list[str]) -> InputError:
+    """Return the error for a gate on a value that the results do not have."""
+    names = ", ".join(known_names[:40])
+    return InputError(f"There is no value {name!r} to gate. There are {names}.")

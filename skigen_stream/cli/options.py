@@ -51,7 +51,8 @@ def _column_option(help_text: str) -> object:
 
 def _gate_option(side: str) -> object:
     return Option(
-        metavar="NAME=VALUE", help=f"Exit with 1 if the value is {side} this, or undefined."
+        metavar="NAME=VALUE",
+        help=f"Exit with 1 if the value is {side} this, or undefined. '*/NAME' is any group's.",
     )
 
 
@@ -73,6 +74,10 @@ class Inputs:
         Repeated,
         _column_option("Scores; for several classes, repeat it or name a column of lists."),
     ] = None
+    value: Annotated[
+        Repeated,
+        _column_option("Scores that you already have, for mean or pass_rate. It needs no --task."),
+    ] = None
     confidence: Annotated[
         str | None, _column_option("The probability of the predicted label. It gives calibration.")
     ] = None
@@ -88,6 +93,9 @@ class Inputs:
     weight: Annotated[str | None, _column_option("Sample weights.")] = None
     by: Annotated[
         Repeated, _column_option("Also give results for each group. May be repeated.")
+    ] = None
+    slice: Annotated[
+        Repeated, _column_option("Like --by, but each column apart. Groups are named COL=VALUE.")
     ] = None
     units: Annotated[
         str | None,
@@ -117,6 +125,14 @@ class Inputs:
         NanPolicy.refuse
     )
     ci: Annotated[bool, Option("--ci", help="Add 95% confidence intervals.")] = False
+    sequential: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            min=1,
+            help="Stay valid however often you look; tightest near N rows. It implies --ci.",
+        ),
+    ] = None
     encoding: Annotated[str, Option(metavar="NAME", help="Of text files.")] = "utf-8"
     delimiter: Annotated[
         str | None, Option(metavar="CHAR", help="Of CSV files; by default found from the header.")

@@ -1,4 +1,4 @@
-"""Prints findings to standard output, as aligned tables, JSON or CSV."""
+"""Prints findings to standard output, as aligned tables, JSON, CSV or Markdown."""
 
 import csv
 import enum
@@ -15,10 +15,10 @@ from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
+from ..reports.findings import Findings
+from ..results.cells import Cells, first_rows, markdown, markdown_text
 from ..results.text import printable
-from .findings import Findings
 from .messages import say
-from .verdicts import Cells
 
 
 class Format(enum.StrEnum):
@@ -27,12 +27,16 @@ class Format(enum.StrEnum):
     table = "table"
     json = "json"
     csv = "csv"
+    markdown = "markdown"
 
 
 def write(findings: Findings, output_format: Format) -> None:
     """Print the findings in the chosen format."""
     if output_format is Format.table:
         _write_tables(findings)
+        return
+    if output_format is Format.markdown:
+        _write_markdown(findings)
         return
     if findings.accumulator.n_samples and not findings.flat_values:
         note = "leaves out curves and matrices. Pass --report to see them."
@@ -48,6 +52,14 @@ def _write_tables(findings: Findings) -> None:
     breakdown = findings.breakdown_tables(terminal_width)
     tables = [findings.overall_cells(), *findings.confusion_matrices(), *breakdown]
     print("\n\n".join([*map(_align, tables), findings.row_counts()]))
+
+
+def _write_markdown(findings: Findings) -> None:
+    if not findings.slices:
+        print(findings.accumulator.to_markdown())
+        return
+    cells, notes = first_rows(findings.long_table, len(findings.long_table.rows))
+    print("\n\n".join([markdown(cells), *map(markdown_text, notes)]))
 
 
 def _write_json(findings: Findings) -> None:

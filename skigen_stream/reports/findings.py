@@ -1,27 +1,41 @@
 """Computes the values and tables that the command shows, in the terminal or in a report."""
 
+import os
+from collections.abc import Sequence
 from functools import cached_property
 
 import attrs
 import numpy as np
-from rich.cells import cell_len
 
 from ..accumulator import Accumulator
 from ..composition.comparison import Comparison
 from ..composition.grouped import Grouped
+from ..composition.slices import slices_of
 from ..composition.unwrap import plain_metrics
 from ..composition.windowed import Windowed
+from ..errors import needing_extra
 from ..metrics.base import Bounded, Metric
 from ..metrics.labels.matrices import ConfusionMatrix
+from ..results.cells import Cells
+from ..results.long_table import LongTable, Row
 from ..results.table import Table, to_table
 from ..results.text import interval_text, number_text, printable
-from ..values import Difference
-from .verdicts import Cells, Verdict, verdict_cells
+from ..results.values import key_texts
+from ..saving.files import replacing
+from .breakdown import (
+    difference_cells,
+    long_table_of_slices,
+    select_columns,
+    slice_names,
+    split_to_fit,
+    table_of_slices,
+    value_cells,
+)
+from .verdicts import verdict_cells
 
 # Bounds that are only padded for rounding are not worth showing.
 _NEGLIGIBLE_WIDTH = 1e-11
 _MAX_MATRIX_CLASSES = 30
-_COLUMN_GAP = 2
 
 
 @attrs.define(slots=False)
@@ -39,15 +53,48 @@ class Findings:
     n_skipped: int = 0
 
     @cached_property
+    def slices(self) -> dict[str, Grouped]:
+        """Return the groups of each column, if the rows are split by several columns apart."""
+        return slices_of(self.accumulator)
+
+    @cached_property
+    def group_names(self) -> list[str]:
+        """Return the name of each group, with which its flat keys start."""
+        if isinstance(self.accumulator, Grouped):
+            return key_texts(self.accumulator.keys(), "/")
+        return [
+            name
+            for column, grouped in self.slices.items()
+            for name in slice_names(column, grouped.keys()).values()
+        ]
+
+    @property
+    def has_groups(self) -> bool:
+        """Whether results are by group, even if there are no rows yet."""
+        return self.pooled is not self.accumulator
+
+    @cached_property
+    def long_table(self) -> LongTable:
+        """Return a row for each group, step, model and metric."""
+        return long_table_of_slices(self.slices) if self.slices else self.accumulator._long_table()
+
+    @cached_property
     def flat_values(self) -> dict[str, float]:
         """Return every value, group by group if there are groups."""
-        return self.accumulator.compute_flat()
+        if not self.slices:
+            return self.accumulator.compute_flat()
+        return {
+            f"{column}={key}": value
+            for column, grouped in self.slices.items()
+            for key, value in grouped.compute_flat().items()
+        }
 
     @cached_property
     def pooled(self) -> Accumulator:
         """Return the accumulator of all groups together."""
-        if isinstance(self.accumulator, Grouped):
-            pooled: Accumulator = self.accumulator.pooled()
+        grouped = next(iter(self.slices.values()), self.accumulator)
+        if isinstance(grouped, Grouped):
+            pooled: Accumulator = grouped.pooled()
             return pooled
         return self.accumulator
 
@@ -66,6 +113,8 @@ class Findings:
     @cached_property
     def breakdown(self) -> Table | None:
         """Return the values by group or step, or None if there are neither."""
+        if self.slices:
+            return table_of_slices(self.slices)
         if not isinstance(self.accumulator, Grouped | Windowed):
             return None
         return to_table(self.accumulator, isinstance(self.accumulator, Windowed))
@@ -76,29 +125,26 @@ class Findings:
         return self.pooled if isinstance(self.pooled, Comparison) else None
 
     @cached_property
-    def verdicts(self) -> list[Verdict]:
-        """Return a verdict for each candidate model and value, if models are compared."""
+    def differences(self) -> LongTable:
+        """Return the differences between the models for all groups together, if there are any."""
         if self.comparison is None:
-            return []
-        return [
-            self._verdict(self.comparison, key.removesuffix("/p_value"))
-            for key in self.overall_values
-            if key.endswith("/p_value")
-        ]
+            return LongTable([], {}, [])
+        return self.comparison._long_table() if self.has_groups else self.long_table
 
-    def _verdict(self, comparison: Comparison, key: str) -> Verdict:
-        """Return the verdict on the difference whose parts lie under `key`, which is MODEL/NAME."""
+    def metric_of(self, row: Row) -> Metric:
+        """Return the plain metric that a difference is of."""
         # Names may contain slashes themselves, so the longest that fits is the right one.
-        models = [model for model in comparison.models if key.startswith(f"{model}/")]
-        model = max(models, key=len)
-        metric_keys = [prefix for prefix in self.metrics if f"{key}/".startswith(f"{prefix}/")]
-        metric = self.metrics.get(max(metric_keys, key=len, default=""))
-        if metric is None:
-            higher_is_better = comparison.higher_is_better
-        else:
-            higher_is_better = metric.higher_is_better
-        parts = [self.overall_values[f"{key}/{field}"] for field in Difference._fields]
-        return Verdict(model, key.removeprefix(f"{model}/"), Difference(*parts), higher_is_better)
+        name = f"{row.model}/{row.metric}/"
+        keys = [key for key in self.metrics if name.startswith(f"{key}/")]
+        return self.metrics[max(keys, key=len, default=next(iter(self.metrics)))]
+
+    def write_report(self, path: str | os.PathLike[str], sources: Sequence[str] = ()) -> None:
+        """Write the HTML page, which names the files or states in `sources` at its top."""
+        with needing_extra("plot"):
+            from .page import render  # It needs matplotlib, which is slow to import.
+        page = render(self, sources)
+        with replacing(path) as file:
+            file.write(page.encode())
 
     def row_counts(self) -> str:
         """Return a line that says how many rows were read, and how many were left out."""
@@ -113,7 +159,7 @@ class Findings:
     def overall_cells(self) -> Cells:
         """Return a table with a row for each value, for all groups together."""
         if self.comparison is not None:
-            return verdict_cells(self.verdicts, self.comparison.models[0])
+            return verdict_cells(self.differences.rows, self.comparison.models[0])
         values = {key: [value] for key, value in self.overall_values.items()}
         one_row = Table(steps=None, groups={}, rows=[0], values=values)
         rows = []
@@ -123,7 +169,7 @@ class Findings:
             rows.append([printable(name), number_text(estimate), interval, bound])
         header = ["metric", "value", "confidence interval", "error bound"]
         optional_columns = [column for column in (2, 3) if any(row[column] for row in rows)]
-        return _select_columns([header, *rows], [0, 1, *optional_columns])
+        return select_columns([header, *rows], [0, 1, *optional_columns])
 
     def _error_bound(self, name: str) -> str:
         """Return how far binning may have moved a value, or "" if it is exact."""
@@ -140,13 +186,19 @@ class Findings:
         """Return the breakdown as tables that fit `max_width`, each starting with the keys."""
         if self.breakdown is None:
             return []
-        cells = _breakdown_cells(self.breakdown, max_rows)
-        if len(cells) < 2:
-            return []
-        n_keys = len(self.breakdown.groups)
-        if self.breakdown.steps is not None:
-            n_keys += 1
-        return _split_to_fit(cells, n_keys, max_width)
+        if self.is_compared_by_group:
+            cells = difference_cells(self.long_table, max_rows)
+            has_steps = self.long_table.rows[0].step is not None
+            n_keys = len(self.long_table.groups) + has_steps
+        else:
+            cells = value_cells(self.breakdown, max_rows)
+            n_keys = len(self.breakdown.groups) + (self.breakdown.steps is not None)
+        return split_to_fit(cells, n_keys, max_width) if len(cells) > 1 else []
+
+    @property
+    def is_compared_by_group(self) -> bool:
+        """Whether the breakdown by group or step holds differences between models."""
+        return self.breakdown is not None and any(row.pairing for row in self.long_table.rows)
 
     def confusion_matrices(self) -> list[Cells]:
         """Return the confusion matrices that are small enough to print."""
@@ -163,35 +215,3 @@ class Findings:
                 cells.append([true_class, *(f"{count:,.10g}" for count in counts)])
             tables.append(cells)
         return tables
-
-
-def _breakdown_cells(breakdown: Table, max_rows: int | None) -> Cells:
-    """Return a table with a row for each group or step: its keys, its size and its values."""
-    keys_and_sizes = attrs.evolve(breakdown, values={}).to_columns()
-    columns = [
-        [printable(name), *map(printable, values[:max_rows])]
-        for name, values in keys_and_sizes.items()
-    ]
-    for name, series in breakdown.series().items():
-        column = [printable(name)]
-        for estimate, low, high in series.T[:max_rows]:
-            column.append(f"{number_text(estimate, 4)} {interval_text(low, high)}".strip())
-        columns.append(column)
-    return [list(row) for row in zip(*columns, strict=True)]
-
-
-def _split_to_fit(cells: Cells, n_keys: int, max_width: int) -> list[Cells]:
-    """Split a wide table into several, each with the first `n_keys` columns and some others."""
-    widths = [max(map(cell_len, column)) + _COLUMN_GAP for column in zip(*cells, strict=True)]
-    key_columns = list(range(n_keys))
-    selections = [[*key_columns, n_keys]]
-    for column in range(n_keys + 1, len(widths)):
-        width_so_far = sum(widths[earlier] for earlier in selections[-1])
-        if width_so_far + widths[column] > max_width:
-            selections.append(key_columns.copy())
-        selections[-1].append(column)
-    return [_select_columns(cells, selection) for selection in selections]
-
-
-def _select_columns(cells: Cells, columns: list[int]) -> Cells:
-    return [[row[column] for column in columns] for row in cells]

@@ -1,0 +1,84 @@
+"""Works out the settings that a job gives to all its metrics, such as the classes."""
+
+from typing import TypeAlias
+
+from ..inputs.containers import to_column
+from ..tables.columns import Name, Wanted
+from ..tables.parsing import parse_key
+from ..tables.sources import first_chunk
+from .job import Job
+from .options import Task
+
+# Keyword arguments for metrics. Each metric takes those that it has.
+Settings: TypeAlias = dict[str, object]
+
+_ROWS_TO_JUDGE_LABELS = 1000
+
+
+def shared_settings(job: Job) -> Settings:
+    """Return the settings that the options give to every metric that has them."""
+    settings: Settings = {"nan_policy": job.nan_policy.value}
+    if job.task in (Task.regression, Task.retrieval):
+        return settings
+    settings["from_logits"] = job.from_logits
+    settings["confidence"] = bool(job.confidence)
+    settings |= _label_settings(job)
+    if job.task in (Task.multiclass, Task.multilabel):
+        settings["average"] = "macro"
+    if job.task is Task.multiclass:
+        settings["multi_class"] = "ovr"
+    else:
+        settings["threshold"] = 0.5 if job.uses_default_threshold else job.threshold
+    return settings
+
+
+def _label_settings(job: Job) -> Settings:
+    """Return `labels` and `pos_label`, as numbers or as text, whichever the files have."""
+    classes = [word.strip() for word in job.labels.split(",")] if job.labels else []
+    if job.task is Task.multilabel:
+        if not classes and len(job.true) > 1:
+            classes = job.true
+        return {"labels": classes or None}
+    if not classes and len(job.score) < 2 and job.pos_label is None:
+        return {}
+
+    is_text = _is_truth_text(job)
+    if _are_scores_named_by_class(job, is_text) and not classes:
+        classes = job.score
+    words = list(classes)
+    if job.pos_label is not None:
+        words.append(job.pos_label.strip())
+    parsed = [int(word) if word.isdecimal() else parse_key(word) for word in words]
+    are_integers = not is_text and all(isinstance(label, int) for label in parsed)
+    labels = parsed if are_integers else words
+    return {
+        "labels": labels[: len(classes)] or None,
+        "pos_label": None if job.pos_label is None else labels[-1],
+    }
+
+
+def _are_scores_named_by_class(job: Job, is_truth_text: bool) -> bool:
+    """Return whether the names of several --score columns can serve as the classes."""
+    has_header = job.header is not False and job.sources.predictions[0].format != "npy"
+    suit_truth = is_truth_text or all(name.isdigit() for name in job.score)
+    return len(job.score) > 1 and has_header and suit_truth
+
+
+def _is_truth_text(job: Job) -> bool:
+    """Return whether the true labels are text, judging by the first rows."""
+    names: list[Name] = job.columns.distinct()
+    source = job.sources.predictions
+    if job.sources.truth:
+        source, names = job.sources.truth, list(job.true)
+    chunk = first_chunk(source, Wanted(names), job.text_options)
+    if chunk is None or job.text_labels:
+        return job.text_labels
+    column = to_column(chunk.columns[job.true[0]][:_ROWS_TO_JUDGE_LABELS], "--true")
+    if not chunk.is_text(job.true[0]):
+        return column.names is not None
+    words = [str(word).strip() for word in column.objects() if word]
+    return sum(map(_is_text_label, words)) > len(words) / 2
+
+
+def _is_text_label(word: str) -> bool:
+    return not word.isdecimal() and isinstance(parse_key(word), str) and word != "NA"
