@@ -35,7 +35,8 @@ def sequential_setting() -> Any:
 
 def _planned_rows(value: object) -> int:
     checks.require(not isinstance(value, bool), "the number of rows that you plan to have")
-    return checks.whole_number(1)(value)
+    n_rows: int = checks.whole_number(1)(value)
+    return n_rows
 
 
 def in_folds(
