@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import attrs
 
 from ..composition.grouped import Grouped
-from ..results.cells import Cells, _width
-from ..results.long_table import LongTable, Row, _with_adjusted_p_values
+from ..results.cells import Cells, display_width
+from ..results.long_table import LongTable, Row, with_adjusted_p_values
 from ..results.summary import ALL, Key
 from ..results.table import Table, to_table
 from ..results.text import printable
@@ -45,7 +45,7 @@ def long_table_of_slices(slices: Mapping[str, Grouped]) -> LongTable:
         names = slice_names(column, [row.group for row in table.rows])
         rows += [attrs.evolve(row, group=names[row.group]) for row in table.rows]
     groups = {"group": [row.group for row in rows]}
-    return LongTable(_with_adjusted_p_values(rows), groups, table.left_out)
+    return LongTable(with_adjusted_p_values(rows), groups, table.left_out)
 
 
 def value_cells(breakdown: Table, max_rows: int | None) -> Cells:
@@ -93,7 +93,7 @@ def difference_cells(table: LongTable, max_rows: int | None) -> Cells:
 
 def split_to_fit(cells: Cells, n_keys: int, max_width: int) -> list[Cells]:
     """Split a wide table into several, each with the first `n_keys` columns and some others."""
-    widths = [max(map(_width, column)) + _COLUMN_GAP for column in zip(*cells, strict=True)]
+    widths = [max(map(display_width, column)) + _COLUMN_GAP for column in zip(*cells, strict=True)]
     key_columns = list(range(n_keys))
     selections = [[*key_columns, n_keys]]
     for column in range(n_keys + 1, len(widths)):

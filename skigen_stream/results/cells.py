@@ -97,7 +97,7 @@ def markdown(cells: Cells) -> str:
     escaped = [list(map(markdown_text, row)) for row in cells]
     header, *body = _padded(escaped, min_width=3)
     rule = [
-        "-" * (_width(name) - 1) + (":" if is_numeric else "-")
+        "-" * (display_width(name) - 1) + (":" if is_numeric else "-")
         for name, is_numeric in zip(header, _numeric_columns(cells), strict=True)
     ]
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *body))
@@ -124,16 +124,16 @@ def _numeric_columns(cells: Cells) -> list[bool]:
 def _padded(cells: Cells, min_width: int = 0) -> Cells:
     columns = []
     for column, is_numeric in zip(zip(*cells, strict=True), _numeric_columns(cells), strict=True):
-        width = max(min_width, *map(_width, column))
+        width = max(min_width, *map(display_width, column))
         padded = []
         for cell in column:
-            spaces = " " * (width - _width(cell))
+            spaces = " " * (width - display_width(cell))
             padded.append(spaces + cell if is_numeric else cell + spaces)
         columns.append(padded)
     return [list(row) for row in zip(*columns, strict=True)]
 
 
-def _width(text: str) -> int:
+def display_width(text: str) -> int:
     """Return how many columns of a terminal the text takes."""
     if text.isascii():
         return len(text)

@@ -149,7 +149,7 @@ def to_long_table(accumulator: _Accumulator, by_step: bool) -> LongTable:
     for group in sorted_keys(rows_by_group):
         rows += sorted(rows_by_group[group], key=_step_order)
     groups = _group_columns(accumulator, rows) if grouped else {}
-    return LongTable(_with_adjusted_p_values(rows), groups, left_out)
+    return LongTable(with_adjusted_p_values(rows), groups, left_out)
 
 
 def _step_order(row: Row) -> int:
@@ -198,7 +198,7 @@ def _leaves(
                 yield (text, *keys), value
 
 
-def _with_adjusted_p_values(rows: list[Row]) -> list[Row]:
+def with_adjusted_p_values(rows: list[Row]) -> list[Row]:
     """Return the rows with each p-value adjusted among those of the same metric."""
     p_values: dict[str, dict[int, float]] = defaultdict(dict)
     for position, row in enumerate(rows):
