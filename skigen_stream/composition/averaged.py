@@ -3,6 +3,7 @@
 import math
 from typing import Any, Literal
 
+import attrs
 import numpy as np
 
 from ..errors import InputError, warn
@@ -55,14 +56,16 @@ class Averaged(Container):
         return bounds_of(self)
 
     def _plan(self, axes: Axes) -> list[MetricPlan]:
-        if any(plan.axes.has_slots for plan in self.metric._plans):
+        inner_plans = self.metric._plan_detached(Axes(is_averaged=True))
+        if any(plan.axes.has_slots for plan in inner_plans):
             raise InputError(
                 "Averaged takes a plain metric or a set of them. Grouped, Windowed, "
                 "ConfidenceInterval and Comparison go around it, and a metric that is a mean "
                 "over items already needs none."
             )
         plans = []
-        for plan in self.metric._plan_detached(axes):
+        for plan in self.metric._plan_detached(attrs.evolve(axes, is_averaged=True)):
+            plan = plan._replace(axes=attrs.evolve(plan.axes, is_averaged=False))
             if plan.evaluate is None:  # It only counts rows.
                 plans.append(plan)
             else:

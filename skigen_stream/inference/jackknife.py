@@ -84,7 +84,7 @@ def _values_without_each_fold(metric: Metric, folds: Summary, n_folds: int) -> F
         n_padded = len(slots) // n_folds * width
         folds = folds.pooled(slots, slots // n_folds * width + slots % n_folds, n_padded)
     padded = _values_without_each(metric, folds, width)
-    return padded.reshape(-1, width, *padded.shape[1:])[:, :n_folds]
+    return padded.reshape(len(padded) // width, width, *padded.shape[1:])[:, :n_folds]
 
 
 def _values_without_each(metric: Metric, folds: Summary, width: int) -> Floats:

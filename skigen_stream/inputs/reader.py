@@ -55,6 +55,7 @@ class Reader:
     prefers: ClassVar[tuple[str, ...]] = ("y_pred", "y_score")
     reads_scale: ClassVar[bool] = False
     counts_omitted: ClassVar[bool] = False  # Its rows are those that another reader leaves out.
+    has_older_state_without_items: ClassVar[bool] = False  # Saved before it took `per=`.
 
     def read(
         self, batch: Batch, schema: Schema | None, defer_range_check: bool = False
@@ -118,6 +119,10 @@ class Reader:
     def n_item_axes(self, batch: Batch) -> int:
         """Return 1 if the first axis runs over whole items, and else 0."""
         return int(self.by_item and not batch.has("per"))
+
+    def why_per_is_unused(self, batch: Batch) -> str | None:
+        """Return a remedy if `per` means nothing for such a batch, though it may for others."""
+        return None
 
     def samples_come_first(self, batch: Batch) -> bool:
         """Return whether the batch can be cut, or joined to others, along its first axis."""

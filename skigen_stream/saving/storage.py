@@ -12,6 +12,7 @@ from ..kernels.arrays import Array
 from ..state.channel import Channel
 from ..state.state import State
 from ..statistics.base import ReadArray, read_within
+from ..statistics.items import OpenItems
 from .index_header import IndexHeader, export_index, restore_index
 
 
@@ -71,7 +72,10 @@ def _export_channel(channel: Channel) -> tuple[ChannelHeader, dict[str, Array]]:
 def _restore_channel(channel: Channel, header: ChannelHeader, read: ReadArray) -> None:
     counts, index = read("rows", np.int64, (None,)), channel.index
     possible_lengths = {1}
-    if index is not None:
+    # Up to 0.2.0 such a reader's channel had no open items, and an index only inside a wrapper.
+    may_lack_items = channel.reader.has_older_state_without_items and not channel.reader.by_item
+    lacks_index = may_lack_items and header["index"] is None and not channel.axes.is_sliced
+    if index is not None and not lacks_index:
         assert header["index"] is not None
         restore_index(index, header["index"], read("keys", np.int64, (None, None)))
         possible_lengths = {index.n_sites * index.n_folds}
@@ -88,11 +92,15 @@ def _restore_channel(channel: Channel, header: ChannelHeader, read: ReadArray) -
     channel.plan.check_schema(schema)
     channel.schema = schema
     needs = [] if channel.reader.is_skipped(schema) else channel.needs
-    kinds = [need.kind for need in needs]
+    saved = needs
+    if may_lack_items and OpenItems.kind not in header["statistics"]:
+        saved = [need for need in needs if not isinstance(need, OpenItems)]
+    kinds = [need.kind for need in saved]
     require_intact(header["statistics"] == kinds, "its statistics do not fit")
-    for number, need in enumerate(needs):
+    for need in needs:
         statistic = need.blank(schema, 0)
-        statistic.load(partial(read_within, read, f"{number}."), len(counts))
+        if need in saved:
+            statistic.load(partial(read_within, read, f"{saved.index(need)}."), len(counts))
         statistic.n_slots = len(counts)
         channel.statistics.append(statistic)
 

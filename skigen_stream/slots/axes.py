@@ -14,6 +14,7 @@ class Axes:
     seed: int | None = None  # From `ConfidenceInterval` or `Comparison`.
     max_folds: int | None = None  # From the same, if the user has set it.
     by_item: bool = False  # Whether the metric is a mean over items.
+    is_averaged: bool = False  # From `Averaged`, which then has `per=` for its own items.
     sources: tuple[Source, ...] = ()  # The heads and models that it is for, from the outermost in.
 
     @property

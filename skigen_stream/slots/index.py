@@ -143,7 +143,9 @@ class SlotIndex:
         if self.axes.window is not None:
             selection = None if rows is None else rows.selection.by_sample()
             steps = read_steps(batch, selection, self.default_step)
-        usage = usage_of(batch, self.axes, rows is not None, steps)
+        usage = usage_of(
+            batch if rows is None else rows.selection.batch, self.axes, rows is not None, steps
+        )
         self.note_usage(usage, undo)
         if usage.steps_given is False and steps.latest is not None and batch.position.is_last:
             self.default_step = steps.latest + 1

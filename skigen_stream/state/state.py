@@ -8,6 +8,7 @@ import numpy as np
 from ..errors import InputError, warn
 from ..inputs.batch import Batch
 from ..inputs.cached import cached
+from ..inputs.parts import part_of
 from ..kernels.backend import backend
 from ..slots.usage import StreamUsage
 from ..statistics.base import Statistic
@@ -121,6 +122,19 @@ class State:
             if argument in self.plan.unused_arguments:
                 remedy = self.plan.unused_arguments[argument]
                 raise InputError(f"Nothing here uses {argument}=. {remedy}.")
+        if batch.has("per"):
+            self._refuse_unused_per(batch)
+
+    def _refuse_unused_per(self, batch: Batch) -> None:
+        remedy = None
+        for channel in self.channels:
+            part = part_of(batch, channel.axes.sources) if channel.axes.by_item else None
+            if part is not None and part.has("per"):
+                remedy = channel.reader.why_per_is_unused(part)
+                if remedy is None:
+                    return
+        if remedy is not None:
+            raise InputError(f"Nothing here uses per=. {remedy}.")
 
     def warn_if_large(self) -> None:
         if not self._has_warned_of_size and (size := self.nbytes()) > LARGE_STATE_BYTES:
