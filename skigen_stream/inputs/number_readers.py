@@ -13,7 +13,6 @@ from .reader import Reader, require_layout, shape_mismatch
 from .rows import Layout, Rows, Schema
 from .selection import Selection
 
-_ATTEMPT = zero_or_one("Pass True or 1 for an attempt that passed, and else False or 0.")
 _PASS = zero_or_one(
     "Pass True or 1 for what passed, and else False or 0. For other scores, use "
     "Mean(higher_is_better=True)."
@@ -50,12 +49,15 @@ class NumberReader(Reader):
 class ValueReader(Reader):
     """Reads one array of any shape, and gives it as both `truth` and `pred`."""
 
-    def form(self, batch: Batch) -> Form:
+    def refuse_predictions(self, batch: Batch) -> None:
         if batch.has("y_pred") or batch.has("y_score"):
             raise InputError(
                 "Like Mean, this metric takes one array of values, and no predictions. "
                 "To average a loss of (y_true, y_pred), use MeanLoss."
             )
+
+    def form(self, batch: Batch) -> Form:
+        self.refuse_predictions(batch)
         called = "The array of values"
         return Form("y_true", batch.peek("y_true", called).shape, False, truth_name=called)
 
@@ -96,21 +98,6 @@ class PassReader(ValueReader):
 
     def rows(self, selection: Selection, schema: Schema | None) -> Rows:
         passed = selection.numbers("y_true", (*NUMBERS, _PASS))
-        return Rows.of(selection, schema or Schema(Layout.VALUES), passed, passed)
-
-
-class AttemptReader(ValueReader):
-    """Reads whether each attempt at a problem passed, as a matrix of (problem, attempt)."""
-
-    def form(self, batch: Batch) -> Form:
-        form = super().form(batch)
-        if form.shape[0] and len(form.shape) != 2 + self.n_item_axes(batch):
-            shape = batch.shown(form.shape)
-            raise InputError(f"The attempts have shape {shape}. Pass (problems, attempts).")
-        return form._replace(has_columns=len(form.shape) > 1)
-
-    def rows(self, selection: Selection, schema: Schema | None) -> Rows:
-        passed = selection.numbers("y_true", (*NUMBERS, _ATTEMPT))
         return Rows.of(selection, schema or Schema(Layout.VALUES), passed, passed)
 
 

@@ -13,7 +13,6 @@ from ..inputs.containers import to_column
 from ..inputs.form import squeezed
 from ..inputs.formula import SampleFormula, UserFormula
 from ..inputs.number_readers import (
-    AttemptReader,
     FiniteReader,
     LossReader,
     NonfiniteReader,
@@ -31,6 +30,7 @@ from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes
 from ..state.plan import MetricPlan, Unsaved
 from ..statistics.sums import MeanOf, target
+from .attempts import PassAtK as PassAtK  # It was released under this path.
 from .base import Metric
 from .regression.base import RegressionMetric
 
@@ -234,63 +234,6 @@ class PerplexityOfLosses(Metric):
 
     def _evaluate(self, summary: Summary) -> Values:
         return self._noting_undefined(Values(np.exp(summary.statistic(MeanOf).mean)))
-
-
-@attrs.frozen
-class _AnyOfKPasses(SampleFormula):
-    """The chance that any of `k` attempts passes, drawn without replacement from a problem's."""
-
-    k: int
-
-    def apply(self, rows: Rows) -> Rows:
-        passed = rows.truth
-        n_tried = (
-            np.full(len(passed), passed.shape[1]) if rows.keep is None else rows.keep.sum(axis=1)
-        )
-        rows.selection.by_sample().refuse(
-            n_tried < self.k,
-            "y_true",
-            "problems with too few attempts",
-            n_tried,
-            f"pass@{self.k} needs {self.k} or more for every problem. Sample more, or lower k.",
-        )
-        n_failed, all_fail = n_tried - passed.sum(axis=1), np.ones(len(passed))
-        for n_drawn in range(self.k):
-            all_fail *= np.maximum(n_failed - n_drawn, 0) / (n_tried - n_drawn)
-        weight = None if rows.weight is None else rows.weight.sum(axis=1) / n_tried
-        return Rows(rows.schema, 1 - all_fail, 1 - all_fail, rows.selection, weight)
-
-
-@with_settings
-class PassAtK(Metric):
-    """The chance that any of `k` attempts passes: `update(passed)`, as (problems, attempts).
-
-    It is the unbiased estimate from all of a problem's attempts. `mask` drops those not made.
-
-    k: no problem may have fewer attempts than this.
-
-    >>> PassAtK(2).update([[1, 0, 0, 0]]).compute()
-    0.5
-    """
-
-    _result: ClassVar[float]
-
-    k: int = setting(check=checks.whole_number(1), kw_only=False)
-
-    needs = _MeanOfLosses.needs
-    _limits = (0.0, 1.0)
-
-    def _own_name(self) -> str:
-        return f"pass_at_{self.k}"
-
-    def _reader(self) -> Reader:
-        return self._reader_of(AttemptReader)
-
-    def _sample_formula(self) -> SampleFormula:
-        return _AnyOfKPasses(self.k)
-
-    def _evaluate(self, summary: Summary) -> Values:
-        return Values(summary.statistic(MeanOf).mean)
 
 
 @with_settings
