@@ -145,6 +145,8 @@ def _by_label_or_sample(cls: type[Metric], arguments: _Arguments) -> object:
     """Return a 2 x 2 matrix for each label; or with `samplewise`, for each sample."""
     if not arguments["samplewise"]:
         return _at_once(cls, arguments)
+    if arguments["tags"]:
+        raise InputError("samplewise is for indicator matrices. Pass those, and leave out tags.")
     shape = shape_of(arguments["y_true"], "y_true")
     if len(shape) != 2 or shape[1] < 2:
         raise InputError("samplewise is for multilabel data. Give y_true a column for each label.")
@@ -181,7 +183,7 @@ def _report(cls: type[Metric], arguments: _Arguments) -> str | dict[str, Row | f
 def _report_as_dict(report: Report, arguments: _Arguments) -> dict[str, Row | float]:
     """Return the report with the rows and the column names that scikit-learn gives it."""
     rows = {str(name): dict(row) for name, row in report.to_dict().items()}
-    is_multilabel = (
+    is_multilabel = arguments["tags"] or (
         not (arguments["flatten"] or arguments["one_hot"])
         and np.prod(shape_of(arguments["y_true"], "y_true")[1:]) > 1
     )

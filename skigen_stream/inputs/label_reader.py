@@ -13,6 +13,8 @@ from .column import Column
 from .constraints import SCORES, Values
 from .form import Form
 from .labels import read_indicators, read_labels
+from .pending_columns import Unreadable
+from .ragged import Ragged, Sets
 from .rows import Layout, Rows, Schema
 from .selection import Selection
 
@@ -33,6 +35,15 @@ class LabelReader(ClassReader):
 
     def class_score_fields(self, n_classes: int) -> frozenset[str] | None:
         return frozenset({"highest", "top"}) if self.threshold is None else None
+
+    def form(self, batch: Batch) -> Form:
+        try:
+            return super().form(batch)
+        except InputError as error:
+            columns = batch.arguments.get("y_true"), batch.arguments.get("y_pred")
+            if any(isinstance(column, Unreadable | Ragged | Sets) for column in columns):
+                error.sentences = (*error.sentences, "For lists of labels, pass tags=True.")
+            raise
 
     def layout(self, batch: Batch, form: Form) -> tuple[Layout, int]:
         """Return the layout and width of such a batch, or raise if it does not suit `threshold`."""

@@ -18,7 +18,8 @@ _FITS_INT64 = Constraint(
 )
 _INDICATOR = zero_or_one(
     "Two-dimensional labels are multilabel indicators. "
-    "To make every element a sample, pass flatten=True."
+    "To make every element a sample, pass flatten=True. "
+    "If they are lists of labels, pass tags=True."
 )
 
 

@@ -1,9 +1,11 @@
 """Columns with a list in each row, held as values and offsets. They are never padded."""
 
+from collections.abc import Set as AbstractSet
 from itertools import chain
 
 import numpy as np
 
+from ..errors import InputError
 from ..kernels.arrays import Array, ArrayLike, Bools, Ints
 from .column import Column, Shape, TypedColumn, end_to_end
 from .containers import is_sliceable, length_of, library_of, read_container, unreadable
@@ -43,7 +45,28 @@ class Ragged(TypedColumn):
         return self.dense("").plain() if self.is_rectangular else None
 
 
-def read_lists(data: ArrayLike) -> Ragged | None:
+class Sets(TypedColumn):
+    """A set in each row. It is no `Ragged`, so that a reader to which order matters refuses it."""
+
+    def __init__(self, lists: Ragged) -> None:
+        self.lists = lists
+
+    @property
+    def shape(self) -> Shape:
+        return self.lists.shape
+
+    @property
+    def size(self) -> int:
+        return self.lists.size
+
+    def slice_rows(self, start: int, stop: int) -> "Sets":
+        return Sets(self.lists.slice_rows(start, stop))
+
+    def dense(self, argument: str) -> Column:
+        raise InputError(f"{argument} has sets, which have no order. Give each row a list.")
+
+
+def read_lists(data: ArrayLike) -> Ragged | Sets | None:
     """Read a container that has a list in each row. Return None for any other, such as a matrix."""
     if not is_sliceable(data) or not length_of(data):
         return None
@@ -52,12 +75,16 @@ def read_lists(data: ArrayLike) -> Ragged | None:
         return _from_arrow(data)
     if len(getattr(data, "shape", (0,))) != 1:
         return None
-    if library == "polars":
+    if library == "polars" and data.dtype.base_type().__name__ != "Object":
         return _from_polars(data)
     dtype = getattr(data, "dtype", None)
-    if dtype is not None and getattr(dtype, "kind", None) != "O":
+    if library != "polars" and dtype is not None and getattr(dtype, "kind", None) != "O":
         return None
-    return _from_rows(list(data))
+    rows = list(data)
+    if any(issubclass(row_class, AbstractSet) for row_class in set(map(type, rows))):
+        lists = _from_rows([list(row) if isinstance(row, AbstractSet) else row for row in rows])
+        return None if lists is None else Sets(lists)
+    return _from_rows(rows)
 
 
 def _from_arrow(data: ArrayLike) -> Ragged | None:

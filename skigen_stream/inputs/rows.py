@@ -1,11 +1,13 @@
 """What a reader hands to the statistics."""
 
 import enum
+from typing import NamedTuple
 
 import attrs
 import numpy as np
 
 from ..kernels.arrays import Array, Bools, Floats, Ints
+from ..kernels.counts import TRUE_POSITIVE
 from .class_scores import ClassScores
 from .column import Column
 from .selection import Selection
@@ -22,6 +24,7 @@ class Layout(enum.Enum):
     BINARY = "binary scores"
     CLASSES = "class scores"
     MULTILABEL = "multilabel"
+    TAGS = "lists of tags"
 
 
 @attrs.frozen(eq=False)
@@ -42,6 +45,11 @@ class Schema:
     def room(self) -> int:
         """Return how many classes the statistics have room for."""
         return self.vocabulary.room if self.positive is None else 2
+
+    @property
+    def is_multilabel(self) -> bool:
+        """Return whether a sample may have any number of labels."""
+        return self.layout in (Layout.MULTILABEL, Layout.TAGS)
 
     def with_labels(self, vocabulary: Vocabulary) -> "Schema":
         return Schema(self.layout, self.width, vocabulary, self.positive)
@@ -83,6 +91,24 @@ class Schema:
         return self.layout.value + (f" in {self.width} columns" if self.width > 1 else "")
 
 
+class TagOutcomes(NamedTuple):
+    """An entry for each tag or span that is true, predicted or both. True negatives have none."""
+
+    samples: Ints
+    classes: Ints
+    outcomes: Ints  # As `kernels.counts` numbers them.
+
+    def take(self, samples: slice | Bools, n_samples: int) -> "TagOutcomes":
+        """Return the entries of some samples, which are numbered anew."""
+        is_taken = np.zeros(n_samples, bool)
+        is_taken[samples] = True
+        entries = is_taken[self.samples]
+        numbers = is_taken.cumsum() - 1
+        return TagOutcomes(
+            numbers[self.samples[entries]], self.classes[entries], self.outcomes[entries]
+        )
+
+
 @attrs.define(eq=False)
 class Rows:
     """Checked samples. The arrays may be the caller's, so they are neither changed nor kept."""
@@ -104,6 +130,8 @@ class Rows:
     units: Array | None = None  # The hash of each sample's unit.
     items: Ints | None = None  # The id of each sample's item, or its index along the first axis.
 
+    tags: TagOutcomes | None = None  # For `Layout.TAGS`.
+
     @classmethod
     def of(
         cls,
@@ -115,6 +143,13 @@ class Rows:
     ) -> "Rows":
         """Make rows with the selection's weights."""
         return cls(schema, truth, pred, kept, kept.weight, kept.keep, unchecked_limit)
+
+    @classmethod
+    def of_tags(cls, kept: Selection, schema: Schema, tags: TagOutcomes) -> "Rows":
+        """Make rows whose `truth` and `pred` are equal where all of a sample's tags are right."""
+        n_tags = np.bincount(tags.samples, minlength=kept.n_samples)
+        n_right = np.bincount(tags.samples[tags.outcomes == TRUE_POSITIVE], minlength=len(n_tags))
+        return cls(schema, n_tags, n_right, kept, kept.weight, tags=tags)
 
     def with_values(self, truth: Array, pred: Array) -> "Rows":
         """Return the same samples, with the results of a `SampleFormula`."""
@@ -141,4 +176,5 @@ class Rows:
             unchecked_limit=self.unchecked_limit,
             units=None if self.units is None else self.units[samples],
             items=None if self.items is None else self.items[samples],
+            tags=None if self.tags is None else self.tags.take(samples, len(self.truth)),
         )

@@ -64,6 +64,11 @@ class ClassMetric(Metric):
             )
 
     def _refuse_multilabel(self, schema: Schema) -> None:
+        if schema.layout is Layout.TAGS:
+            raise InputError(
+                f"{type(self).__name__} does not take multilabel data. Give each row one label "
+                "and leave out tags, or use a metric such as F1Score."
+            )
         if schema.layout is Layout.MULTILABEL:
             raise InputError(
                 f"{type(self).__name__} does not take multilabel data ({schema.width} columns). "

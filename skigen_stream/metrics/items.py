@@ -94,7 +94,7 @@ class ItemMetric(Metric):
             slack = np.where(has_value, weight * np.maximum(high - data, data - low), 0.0)
         n_filled_in = np.zeros(data.shape)  # An item counts once, so in its first column.
         for note in values.notes:
-            if Remedy.ZERO_DIVISION in note.advice:
+            if Remedy.ZERO_DIVISION in note.advice and data.size:
                 n_filled_in[:, 0] += note.where & (has_value == is_present).all(axis=1)
         sums = _ItemSums(
             weight=weight,
@@ -108,7 +108,7 @@ class ItemMetric(Metric):
         if values.names is None:
             return fields
         columns = self._columns_of(items.schema, values.names)
-        by_column = np.zeros((len(fields), max(columns) + 1, _N_FIELDS))
+        by_column = np.zeros((len(fields), max(columns, default=0) + 1, _N_FIELDS))
         by_column[:, columns] = fields
         return by_column
 

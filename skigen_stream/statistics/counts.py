@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from ..errors import InputError, Remedy, require_intact
-from ..inputs.rows import Layout, Rows, Schema
+from ..inputs.rows import Layout, Rows, Schema, TagOutcomes
 from ..kernels.arrays import NO_INTS, Array, Bools, Floats, Ints
 from ..kernels.counts import (
     FALSE_NEGATIVE,
@@ -25,6 +25,11 @@ from .sums import add_pairs
 from .undo import NO_UNDO, Undo
 
 MAX_MATRIX_CLASSES = 4096
+
+# For tags, one more entry after the classes counts all rows. True negatives follow from it, even
+# for a label that turns up later.
+_ALL_ROWS = -1
+_ROUNDING = 4 * np.finfo(np.float64).eps
 
 # A cell for each (truth, prediction) pair, and which pairs count in it: some, or True for all.
 PairCells: TypeAlias = tuple[Ints, Bools | Literal[True]]
@@ -57,6 +62,13 @@ class Tally(Statistic):
     def totals(self) -> Array:
         """The counts plus the weights. They are integers, unless there were weights."""
         return self.counts if self.weights is None else self.counts + self.weights.sum(axis=-1)
+
+    @property
+    def class_totals(self) -> Array:
+        """The totals, without the entry that tags have for all rows."""
+        if self.n_class_axes() and self.schema.layout is Layout.TAGS:
+            return self.totals[:, : self.schema.n_classes]
+        return self.totals
 
     def allocate(self) -> None:
         self.counts: Ints = np.zeros((self.n_slots, *self.slot_shape()), np.int64)
@@ -99,11 +111,16 @@ class Tally(Statistic):
 
     def merge(self, other: Self, sources: Ints, targets: Ints, undo: Undo = NO_UNDO) -> None:
         n_axes = self.n_class_axes()
-        used = (slice(None), *[slice(other.schema.n_classes)] * n_axes)
+        classes: slice | Ints = slice(other.schema.n_classes)
+        if self.schema.layout is Layout.TAGS:
+            classes = np.append(np.arange(other.schema.n_classes), _ALL_ROWS)
+        used = (slice(None), *[classes] * n_axes)
         slots, counts = sum_by_target(other.counts[used], sources, targets)
         index: Ints | tuple[Ints, ...] = slots
         if n_axes and (other.schema is not self.schema or not self.schema.vocabulary.is_tidy):
             index = np.ix_(slots, *[self.schema.positions_of(other.schema)] * n_axes)
+        if n_axes and self.schema.layout is Layout.TAGS:
+            index = np.ix_(slots, np.append(self.schema.positions_of(other.schema), _ALL_ROWS))
         undo.keep_entries(self.counts, index)
         self.counts[index] += counts
         if other.weights is not None:
@@ -115,7 +132,7 @@ class Tally(Statistic):
 
     def digest(self) -> Floats:
         """Sum the classes with weights from their names, since two streams may have others."""
-        totals = self.totals * 1.0
+        totals = self.class_totals * 1.0
         for _ in range(self.n_class_axes()):
             weights = [1 + zlib.crc32(repr(name).encode()) / 2**32 for name in self.schema.classes]
             totals = np.tensordot(totals, weights, (1, 0))
@@ -197,22 +214,28 @@ class ClassCounts(Tally):
     has_class_axis = checks_range = True
 
     def slot_weights(self) -> Floats:
+        if self.schema.layout is Layout.TAGS:
+            return np.asarray(self.totals[:, _ALL_ROWS, 0], np.float64)
         return np.asarray(self.outcomes().support.sum(axis=1), np.float64)
 
     def outcomes(self) -> Outcomes:
         """Return the four outcomes. With one label a row, true negatives follow from the rest."""
-        totals = self.totals
+        totals = self.class_totals
         tp = totals[..., TRUE_POSITIVE]
         fp = totals[..., FALSE_POSITIVE]
         fn = totals[..., FALSE_NEGATIVE]
         if self.schema.layout is Layout.MULTILABEL:
             tn = totals[..., TRUE_NEGATIVE]
+        elif self.schema.layout is Layout.TAGS:
+            all_rows = self.slot_weights()[:, None]
+            others = all_rows - (tp + fp + fn)
+            tn = np.where(others > _ROUNDING * all_rows, others, 0.0)
         else:
             tn = np.maximum(sum_of_others(tp + fn) - fp, 0)
         return Outcomes(*(part.astype(np.float64) for part in (tp, fp, fn, tn)))
 
     def slot_shape(self) -> tuple[int, ...]:
-        return self.schema.room, 4
+        return self.schema.room + (self.schema.layout is Layout.TAGS), 4
 
     def n_class_axes(self) -> int:
         return 1
@@ -225,6 +248,8 @@ class ClassCounts(Tally):
         truth, pred = block.rows.truth, block.rows.pred
         if truth.ndim == 2:
             _tally_indicators(self, block, undo)
+        elif block.rows.tags is not None:
+            self._tally_tags(block, block.rows.tags, undo)
         elif block.rows.weight is not None:
             self.tally_pairs(block, undo)
         else:
@@ -236,6 +261,14 @@ class ClassCounts(Tally):
                 undo.keep_entries(by_class, block.cells(pred, self.schema.room))
             slots = NO_INTS if block.slots is None else block.slots
             count_outcomes.run(self.counts, truth, pred, slots)
+
+    def _tally_tags(self, block: Block, tags: TagOutcomes, undo: Undo) -> None:
+        weight, per_slot = block.rows.weight, self.counts[0].size
+        slot_starts = block.cells(np.zeros(len(block.rows.truth), np.int64), per_slot)
+        self.tally(slot_starts + self.schema.room * 4, weight, undo)
+        if len(tags.samples):
+            cells = slot_starts[tags.samples] + tags.classes * 4 + tags.outcomes
+            self.tally(cells, None if weight is None else weight[tags.samples], undo)
 
     def add_if_within(self, rows: Rows, undo: Undo) -> bool:
         truth, counts = rows.truth, self.counts
@@ -267,6 +300,8 @@ class ConfusionCounts(Tally):
     costly_to_merge = True
 
     def check_schema(self, schema: Schema) -> None:
+        if schema.layout is Layout.TAGS:
+            raise InputError("Tags have no matrix of all pairs. Use ClassCounts.")
         if schema.n_classes > MAX_MATRIX_CLASSES and schema.layout is not Layout.MULTILABEL:
             raise InputError(
                 f"There are {schema.n_classes:,} classes, and a full matrix is limited to "

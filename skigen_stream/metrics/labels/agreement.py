@@ -7,7 +7,7 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from ...errors import Notice, Remedy
-from ...inputs.rows import Layout, Schema
+from ...inputs.rows import Schema
 from ...kernels.arrays import Array, Floats
 from ...results.summary import Summary
 from ...results.values import Note, Values
@@ -69,13 +69,15 @@ class HammingLoss(LabelMetric):
 
     needs = (ClassCounts(),)
     higher_is_better = False
+    _undefined_when = "there are no labels"
 
     def _evaluate(self, summary: Summary) -> Values:
-        counts = summary.statistic(ClassCounts).outcomes()
+        statistic = summary.statistic(ClassCounts)
+        counts = self._classes(statistic).pooled().outcomes if self.tags else statistic.outcomes()
         wrong, right = counts.fn, counts.tp
-        if summary.schema.layout is Layout.MULTILABEL:
+        if summary.schema.is_multilabel:
             wrong, right = wrong + counts.fp, right + counts.tn
-        return Values(wrong.sum(axis=1) / (wrong + right).sum(axis=1))
+        return self._noting_undefined(Values(wrong.sum(axis=1) / (wrong + right).sum(axis=1)))
 
 
 class _OneLabelMetric(LabelMetric):

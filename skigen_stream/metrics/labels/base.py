@@ -11,11 +11,12 @@ import numpy as np
 from ...errors import InputError, Remedy
 from ...inputs.label_reader import LabelReader
 from ...inputs.reader import Reader, each_ignored
-from ...inputs.rows import Layout, Schema
+from ...inputs.rows import Layout, Rows, Schema, TagOutcomes
+from ...inputs.tag_reader import TagReader
 from ...inputs.vocabulary import Label
 from ...kernels.arrays import Array, Bools, Floats
 from ...results.summary import Summary
-from ...results.values import Values
+from ...results.values import Note, Values
 from ...saving import settings as checks
 from ...saving.settings import setting, with_settings
 from ...statistics.base import Block, Statistic
@@ -56,12 +57,26 @@ class Classes:
         sums = Outcomes(total(counts.tp), total(counts.fp), total(counts.fn), total(counts.tn))
         return Classes(["micro"], sums, np.ones(sums.tp.shape, bool))
 
+    def averaged(
+        self, ratios: Floats, average: str | None, zero_division: ZeroDivision, reason: str
+    ) -> Values:
+        """Return the average of a ratio for each (slot, class), which is NaN for this `reason`."""
+        values, notes = fill_undefined(ratios, self.present, zero_division, 0.0, reason)
+        data = average_classes(values, self.outcomes.support, self.present, average)
+        if average is None:
+            return Values(data, self.names, self.present, notes)
+        no_classes = Note(~self.present.any(axis=1), "is NaN, as there are no classes to average")
+        return Values(data, notes=[*notes, no_classes])
 
-def _select_classes(outcomes: Outcomes, counted: list[Label], wanted: list[Label]) -> Outcomes:
+
+def _select_classes(counts: ClassCounts, counted: list[Label], wanted: list[Label]) -> Outcomes:
     """Return the outcomes of the wanted classes. For an unseen one, all rows are true negatives."""
     column_of = {name: column for column, name in enumerate(counted)}
     columns = np.array([column_of.get(name, -1) for name in wanted], np.int64)
+    outcomes = counts.outcomes()
     total = (outcomes.support + outcomes.fp + outcomes.tn)[:, :1]
+    if not counted:  # Only lists of tags can all be empty.
+        total = counts.slot_weights()[:, None]
     zero = total * 0
 
     def select(counts: Floats, if_unseen: Floats) -> Floats:
@@ -80,19 +95,40 @@ class LabelMetric(ClassMetric):
     """A metric of predicted labels.
 
     threshold: `y_pred` holds binary scores, positive from this value up.
+    tags: each row of `y_true` and of `y_pred` is a list or set of labels.
     """
 
     threshold: float | None = setting(
         default=None, check=checks.allowing(checks.number(test=lambda t: not math.isnan(t)), None)
     )
+    tags: bool = setting(default=False, check=checks.flag)
 
     def _check_settings(self) -> None:
+        if self.tags:
+            self._refuse_settings_of_matrices()
         if self.from_logits and self.threshold is not None and not 0 <= self.threshold <= 1:
             raise InputError(
                 f"threshold is {self.threshold}. With from_logits it is a probability, from 0 to 1."
             )
 
+    def _refuse_settings_of_matrices(self) -> None:
+        unset = {
+            "threshold": None,
+            "class_axis": None,
+            "from_logits": False,
+            "one_hot": False,
+            "flatten": False,
+        }
+        for name, value in unset.items():
+            if getattr(self, name) is not value:
+                raise InputError(
+                    f"tags=True takes lists of labels, to which {name} does not apply. Pass "
+                    f"{name}={value}; or for matrices of indicators or scores, leave out tags."
+                )
+
     def _reader(self) -> Reader:
+        if self.tags:
+            return self._reader_of(TagReader, pos_label=1)
         # Without a threshold the positive class plays no part, so it need not prevent sharing.
         return self._reader_of(
             LabelReader, pos_label=1 if self.threshold is None else self.pos_label
@@ -116,10 +152,10 @@ class LabelMetric(ClassMetric):
         """Return the `wanted` classes, seen or not; by default, all but the ignored label."""
         schema = counts.schema
         names = list(wanted) if wanted else self._class_names(schema)
-        outcomes = counts.outcomes()
         counted = schema.classes
-        if names != counted:
-            outcomes = _select_classes(outcomes, counted, names)
+        outcomes = (
+            counts.outcomes() if names == counted else _select_classes(counts, counted, names)
+        )
         are_fixed = (
             wanted is not None or self.labels is not None or schema.layout is Layout.MULTILABEL
         )
@@ -151,6 +187,7 @@ class ClassRatio(LabelMetric):
     @property
     def needs(self) -> tuple[Statistic, ...]:
         if self.average == "samples":
+            self._require_known_labels()
             return (SampleMeans(self._of_samples),)
         return (ClassCounts(),)
 
@@ -167,16 +204,30 @@ class ClassRatio(LabelMetric):
         super()._check_settings()
         check_average_over(self)
 
+    def _require_known_labels(self) -> None:
+        """Raise if a row's value needs its true negatives, while more tags may yet turn up."""
+        if not self.tags or self.labels or self.average_over:
+            return
+        tp, fp, fn = np.full(2, 2.0), np.full(2, 3.0), np.full(2, 5.0)
+        with_few, with_many = self.formula(Outcomes(tp, fp, fn, tn=np.array([7.0, 110.0])))
+        if with_few != with_many:
+            raise InputError(
+                f'{type(self).__name__} with average="samples" depends on how many labels there '
+                "are. With tags=True, list them all as labels=."
+            )
+
     def _check_schema(self, schema: Schema) -> None:
         super()._check_schema(schema)
         check_average_over(self, schema)
-        if self.average == "samples" and schema.layout is not Layout.MULTILABEL:
+        if self.average == "samples" and not schema.is_multilabel:
             raise InputError('average="samples" is for multilabel data. Use "micro" or "macro".')
         if self.average == "binary":
             self._require_binary(schema)
 
     def _require_binary(self, schema: Schema) -> None:
         """Raise unless there are at most two classes, of which `pos_label` can be one."""
+        if schema.layout is Layout.TAGS:
+            raise InputError(Remedy.BINARY_NEEDS, "two classes, and not tags.", Remedy.AVERAGE)
         vocabulary = schema.vocabulary
         # Three classes are enough to refuse, however many there are.
         first_labels = vocabulary.labels[: 3 + len(each_ignored(self.ignore_index))].tolist()
@@ -222,17 +273,8 @@ class ClassRatio(LabelMetric):
             means = summary.statistic(SampleMeans)
             return mean_of_samples(means, self.zero_division, 0.0, self._undefined_when)
         classes = self._averaged_classes(summary)
-        values, notes = fill_undefined(
-            self.formula(classes.outcomes),
-            classes.present,
-            self.zero_division,
-            0.0,
-            self._undefined_when,
-        )
-        data = average_classes(values, classes.outcomes.support, classes.present, self.average)
-        if self.average is None:
-            return Values(data, classes.names, classes.present, notes)
-        return Values(data, notes=notes)
+        ratios = self.formula(classes.outcomes)
+        return classes.averaged(ratios, self.average, self.zero_division, self._undefined_when)
 
     def _trials(self, counts: Outcomes) -> Floats:
         """Return the weight of the rows that decide the value, for its confidence interval."""
@@ -249,6 +291,8 @@ class ClassRatio(LabelMetric):
     def _of_samples(self, block: Block) -> Floats:
         """Return the formula's value for each multilabel sample, counting across its labels."""
         rows = block.rows
+        if rows.tags is not None:
+            return self.formula(self._outcomes_by_sample(rows, rows.tags))
         kept = np.ones(rows.truth.shape, bool) if rows.keep is None else rows.keep
         if self.average_over is not None:
             kept = kept & [name in self.average_over for name in rows.schema.classes]
@@ -258,6 +302,15 @@ class ClassRatio(LabelMetric):
             return np.asarray(((codes == code) & kept).sum(axis=1), np.float64)
 
         return self.formula(Outcomes(tn=count(0), fp=count(1), fn=count(2), tp=count(3)))
+
+    def _outcomes_by_sample(self, rows: Rows, tags: TagOutcomes) -> Outcomes:
+        cells, n_labels = tags.samples * 4 + tags.outcomes, len(self._class_names(rows.schema))
+        if chosen := self._chosen_names(rows.schema):
+            codes = [rows.schema.vocabulary.position(name) for name in chosen]
+            cells, n_labels = cells[np.isin(tags.classes, codes)], len(chosen)
+        counts = np.bincount(cells, minlength=4 * len(rows.truth)).reshape(-1, 4)
+        _, fp, fn, tp = counts.T.astype(np.float64)
+        return Outcomes(tp, fp, fn, tn=n_labels - (tp + fp + fn))
 
 
 def mean_of_samples(

@@ -1,5 +1,6 @@
 """Confusion matrices."""
 
+from itertools import compress
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -13,10 +14,24 @@ from ...results.table import FrameColumns
 from ...results.values import Values
 from ...saving import settings as checks
 from ...saving.settings import setting, with_settings
+from ...statistics.base import Statistic
 from ...statistics.counts import ClassCounts, ConfusionCounts
 from .base import LabelMetric
 
 _SUMMED_AXES = {"true": (-1,), "pred": (-2,), "all": (-2, -1)}
+
+
+def _against_the_rest(metric: LabelMetric, summary: Summary) -> list[Array]:
+    """Return, for each slot, `[[TN, FP], [FN, TP]]` for each of its classes."""
+    counts = summary.statistic(ClassCounts)
+    classes = metric._classes(counts)
+    outcomes = classes.outcomes
+    cells = np.stack([outcomes.tn, outcomes.fp, outcomes.fn, outcomes.tp], axis=-1)
+    cells = cells.astype(counts.totals.dtype)  # Integers, unless there were weights.
+    return [
+        slot_cells[present].reshape(-1, 2, 2)
+        for slot_cells, present in zip(cells, classes.present, strict=True)
+    ]
 
 
 @with_settings
@@ -38,9 +53,12 @@ class ConfusionMatrix(LabelMetric):
         default=None, check=checks.one_of(None, "true", "pred", "all")
     )
 
-    needs = (ConfusionCounts(),)
     higher_is_better = None
     _has_interval = False
+
+    @property
+    def needs(self) -> tuple[Statistic, ...]:
+        return (ClassCounts() if self.tags else ConfusionCounts(),)
 
     @property
     def classes(self) -> list[Label]:
@@ -48,6 +66,9 @@ class ConfusionMatrix(LabelMetric):
         summary = self._summary()
         if summary is None:
             return list(self.labels or ())
+        if self.tags:
+            classes = self._classes(summary.statistic(ClassCounts))
+            return list(compress(classes.names, classes.present[0]))
         names, _ = self._arranged(summary.statistic(ConfusionCounts).totals[0], summary.schema)
         return names
 
@@ -63,12 +84,14 @@ class ConfusionMatrix(LabelMetric):
         return columns
 
     def _evaluate(self, summary: Summary) -> Values:
-        by_slot = summary.statistic(ConfusionCounts).totals
-        return Values(object_array([self._matrix(counts, summary.schema) for counts in by_slot]))
+        if self.tags:
+            matrices = _against_the_rest(self, summary)
+        else:
+            by_slot = summary.statistic(ConfusionCounts).totals
+            matrices = [self._arranged(counts, summary.schema)[1] for counts in by_slot]
+        return Values(object_array([self._normalised(matrix) for matrix in matrices]))
 
-    def _matrix(self, counts: Array, schema: Schema) -> Array:
-        """Return one slot's matrix, in order and normalised."""
-        _, matrix = self._arranged(counts, schema)
+    def _normalised(self, matrix: Array) -> Array:
         if self.normalize is None:
             return matrix
         sums = matrix.sum(axis=_SUMMED_AXES[self.normalize], keepdims=True)
@@ -103,16 +126,7 @@ class MultilabelConfusionMatrix(LabelMetric):
     _has_interval = False
 
     def _evaluate(self, summary: Summary) -> Values:
-        counts = summary.statistic(ClassCounts)
-        classes = self._classes(counts)
-        outcomes = classes.outcomes
-        cells = np.stack([outcomes.tn, outcomes.fp, outcomes.fn, outcomes.tp], axis=-1)
-        cells = cells.astype(counts.totals.dtype)  # Integers, unless there were weights.
-        matrices = [
-            slot_cells[present].reshape(-1, 2, 2)
-            for slot_cells, present in zip(cells, classes.present, strict=True)
-        ]
-        return Values(object_array(matrices))
+        return Values(object_array(_against_the_rest(self, summary)))
 
     def _without_rows(self) -> Array:
         n_classes = len(self.labels) if self.labels else 1
