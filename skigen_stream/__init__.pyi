@@ -121,7 +121,10 @@ from .metrics.labels.ratios import Recall as Recall
 from .metrics.labels.ratios import Specificity as Specificity
 from .metrics.losses import Mean as Mean
 from .metrics.losses import MeanLoss as MeanLoss
-from .metrics.losses import PassAtK as PassAtK
+from .metrics.attempts import PassAtK as PassAtK
+from .metrics.spans import SpanF1 as SpanF1
+from .metrics.spans import SpanPrecision as SpanPrecision
+from .metrics.spans import SpanRecall as SpanRecall
 from .metrics.losses import PassRate as PassRate
 from .metrics.losses import PerplexityOfLosses as PerplexityOfLosses
 from .metrics.losses import RatioOfSums as RatioOfSums

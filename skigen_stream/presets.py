@@ -142,6 +142,7 @@ def multiclass_metrics(
 @with_settings_of(F1Score, RocAuc)
 def multilabel_metrics(
     *,
+    tags: bool = False,
     threshold: float | None = None,
     average: Average = "macro",
     labels: Sequence[Label] | None = None,
@@ -154,12 +155,15 @@ def multilabel_metrics(
     """Exact-match accuracy, Hamming loss, precision, recall, F1 and Jaccard; with scores, also ROC
     AUC and average precision. It takes labels, scores or both, as `binary_metrics` does.
 
+    With `tags=True` it takes a list or set of labels a row, and has no score metrics.
+
     >>> multilabel_metrics().update([[1, 0], [1, 1]], [[1, 1], [1, 1]]).compute()["hamming_loss"]
     0.25
     """
     shared = {**locals(), "optional": threshold is None}
     of_labels = Accuracy, HammingLoss, Precision, Recall, F1Score, JaccardScore
-    return _metric_set(shared, *of_labels, RocAuc, AveragePrecision)
+    of_scores = () if tags else (RocAuc, AveragePrecision)
+    return _metric_set(shared, *of_labels, *of_scores)
 
 
 @with_settings_of(Ndcg)

@@ -122,7 +122,7 @@ def test_operands_are_neither_changed_nor_aliased(case):
     ours = case.build().update(**rows)
     for column in rows.values():
         if isinstance(column, np.ndarray):
-            column[:] = column[0]
+            column[:] = column[:1]
     total = ss.merge([ours, other])
     assert_same(value(total), wanted)
     for sharer in (total, case.build().merge(other), other.copy()):

@@ -69,6 +69,7 @@ USUAL = [
     (ss.Mean | ss.PerplexityOfLosses, data.values),
     (ss.PassAtK, data.attempts),
     (ss.PassRate, data.passes),
+    (ss.SpanF1 | ss.SpanPrecision | ss.SpanRecall, data.sentences),
     (ss.IntervalCoverage, data.bands),
     (ss.MeanAbsoluteScaledError, data.scaled),
     (ss.CoverageError | ss.LabelRankingLoss | ss.LabelRankingAveragePrecision, data.multilabel),
@@ -134,6 +135,18 @@ CASES = [
     ),
     *(case(kind, data.named) for kind in (ss.BalancedAccuracy, ss.MatthewsCorrcoef, ss.CohenKappa)),
     case(ss.Accuracy, normalize=False),
+    *(case(ss.SpanF1, average=a) for a in ("macro", "weighted", None)),
+    *(
+        case(ss.F1Score, data.tags, tags=True, average=a, zero_division=0)
+        for a in ("samples", None)
+    ),
+    case(ss.Specificity, data.tags, tags=True, average="macro"),
+    *(
+        case(kind, data.tags, tags=True)
+        for kind in (ss.Accuracy, ss.HammingLoss, ss.ConfusionMatrix)
+    ),
+    case(ss.PassAtK, data.ragged_attempts),
+    case(ss.PassAtK, data.long_attempts, k=1),
     case(ss.BalancedAccuracy, data.multiclass, adjusted=True),
     *(case(ss.CohenKappa, data.named, weights=weights) for weights in ("linear", "quadratic")),
     *(case(ss.ConfusionMatrix, data.named, normalize=n) for n in ("true", "pred", "all")),
@@ -203,6 +216,9 @@ _OF_LABELS = ss.MetricSet([ss.F1Score(average=None), ss.Accuracy()])
 NESTED_CASES = [
     case(ss.Grouped, data.regression, metric=ss.regression_metrics()),
     case(ss.Grouped, data.named, metric=ss.ConfusionMatrix()),
+    case(ss.Comparison, data.sentences, metric=ss.Windowed(ss.SpanF1(average=None), 2)),
+    case(ss.Grouped, data.tags, metric=ss.ConfidenceInterval(ss.multilabel_metrics(tags=True))),
+    case(ss.Grouped, data.long_attempts, metric=ss.ConfidenceInterval(ss.PassAtK(1))),
     case(ss.Grouped, data.multiclass, metric=ss.multiclass_metrics(max_bins=8)),
     case(ss.Windowed, data.outputs, metric=ss.Grouped(ss.R2Score(multioutput="raw_values"))),
     case(ss.Grouped, data.named, metric=ss.Windowed(ss.ConfidenceInterval(_OF_LABELS), 2)),

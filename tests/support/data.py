@@ -78,6 +78,36 @@ def attempts(rng, n):
     return {"y_true": rng.random((n, 6)) < rng.random((n, 1))}
 
 
+def ragged(rows):
+    return np.fromiter(rows, object, len(rows))
+
+
+def ragged_attempts(rng, n):
+    return {"y_true": ragged([(rng.random(m) < 0.3).tolist() for m in rng.integers(3, 9, n)])}
+
+
+def long_attempts(rng, n):
+    return {"y_true": rng.random(n) < 0.3, "per": rng.integers(0, 25, n)}
+
+
+TAGS = ["ant", "bee", "cat", "dog", "eel"]
+SPAN_TAGS = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC", "E-LOC", "S-ORG"]
+
+
+def tags(rng, n):
+    return {
+        name: ragged([rng.choice(TAGS, m).tolist() for m in rng.integers(0, 4, n)])
+        for name in ("y_true", "y_pred")
+    }
+
+
+def sentences(rng, n):
+    """All have one length, so that any row's prediction fits any other's truth."""
+    truth = rng.choice(SPAN_TAGS, (n, 5))
+    pred = np.where(rng.random((n, 5)) < 0.8, truth, rng.choice(SPAN_TAGS, (n, 5)))
+    return {"y_true": truth, "y_pred": pred}
+
+
 def soft(rng, n):
     return {"y_true": rng.random(n), "y_score": rng.random(n)}
 

@@ -9,8 +9,9 @@ import math
 from collections import Counter
 
 import numpy as np
+import pytest
 import scipy.stats
-from sklearn import calibration, metrics
+from sklearn import calibration, metrics, preprocessing
 
 
 def of_predictions(function):
@@ -181,8 +182,36 @@ def or_soft(function, of_soft):
     return reference
 
 
-def pass_at(y, p, k):
-    return [1 - math.comb(int((~own).sum()), k) / math.comb(len(own), k) for own in y]
+def pass_at(y, p, s, w, k, per=None):
+    if per is not None:
+        problems = [per == own for own in np.unique(per)]
+        y, w = [y[at] for at in problems], w if w is None else [w[at].mean() for at in problems]
+    values = [1 - math.comb(len(own) - int(sum(own)), k) / math.comb(len(own), k) for own in y]
+    return np.average(values, weights=w)
+
+
+def of_spans(name):
+    """seqeval finds the spans. It has no weights, so scikit-learn scores a row for each span."""
+
+    def reference(y, p, s, w, average="micro"):
+        seqeval = pytest.importorskip("seqeval.metrics.sequence_labeling")
+        truth, pred, weights = [], [], []
+        for row, both in enumerate(zip(y, p, strict=True)):
+            true, found = (set(seqeval.get_entities(list(own))) for own in both)
+            for span in true | found:
+                truth.append(span[0] if span in true else "")
+                pred.append(span[0] if span in found else "")
+                weights.append(1 if w is None else w[row])
+        types = sorted({*truth, *pred} - {""})
+        score = getattr(metrics, name)
+        return score(truth, pred, labels=types, average=average, sample_weight=weights)
+
+    return reference
+
+
+def as_indicators(rows):
+    binarizer = preprocessing.MultiLabelBinarizer().fit([*rows["y_true"], *rows["y_pred"]])
+    return rows | {name: binarizer.transform(rows[name]) for name in ("y_true", "y_pred")}
 
 
 def of_orders(value):
@@ -263,7 +292,10 @@ REFERENCES = {
     "IntervalCoverage": mean_of(lambda y, p: (p[:, 0] <= y) & (y <= p[:, 1])),
     "PerplexityOfLosses": lambda y, p, s, w: np.exp(np.average(y, weights=w)),
     "PassRate": lambda y, p, s, w: np.average(y, weights=w),
-    "PassAtK": mean_of(pass_at),
+    "PassAtK": pass_at,
+    "SpanF1": of_spans("f1_score"),
+    "SpanPrecision": of_spans("precision_score"),
+    "SpanRecall": of_spans("recall_score"),
     "RatioOfSums": lambda y, p, s, w: np.average(y, weights=w) / np.average(p, weights=w),
     "Dcg": of_orders(dcg),
     "Ndcg": of_orders(lambda ranked, gains, k: dcg(ranked) / dcg(np.sort(gains)[::-1][:k])),
@@ -324,6 +356,8 @@ REFERENCES = {
 
 
 def reference(name, rows, **settings):
+    if settings.pop("tags", False):
+        rows = as_indicators(rows)
     columns = (rows.get(key) for key in ("y_true", "y_pred", "y_score", "sample_weight"))
     more = {key: rows[key] for key in ("per", "scale") if key in rows}
     return REFERENCES[name](*columns, **more, **settings)
