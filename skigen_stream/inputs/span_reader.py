@@ -87,7 +87,7 @@ class SpanReader(Reader):
         true_kept, pred_kept = selection.is_token_kept.copy(), np.zeros(len(in_pred), bool)
         pred_kept[in_pred] = true_kept[in_truth]
         if (masked := pred_lists.values.masked) is not None:
-            pred_kept &= ~masked.reshape(len(masked), -1).any(axis=1)
+            pred_kept &= ~_any_in_token(masked)
             true_kept[in_truth] = pred_kept[in_pred]
 
         truth = self._spans(Elements(selection, "y_true", true_lists, true_kept), selection)
@@ -112,7 +112,7 @@ class SpanReader(Reader):
         if not tokens.n_samples:
             return np.empty(0, np.int64), []
         if (missing := column.missing()) is not None:
-            tokens.refuse_missing(missing.reshape(tokens.n_samples, -1).any(axis=1), argument)
+            tokens.refuse_missing(_any_in_token(missing), argument)
         column = column.reshape(squeezed(column.shape))
         if column.names is None:
             column = Column(self._ids(tokens, column.values), self.labels)
@@ -156,6 +156,11 @@ class SpanReader(Reader):
 
     def warn_of_column_order(self, selection: Selection, schema: Schema) -> None:
         """Do nothing, since a table's columns would be tokens."""
+
+
+def _any_in_token(marks: Bools) -> Bools:
+    """Mark the tokens that have any of these marks, as on one of their class scores."""
+    return np.asarray(marks.any(axis=tuple(range(1, marks.ndim))))
 
 
 def _unmasked(batch: Batch, layout: ListLayout) -> Bools:

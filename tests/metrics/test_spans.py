@@ -135,4 +135,4 @@ def test_models_that_predict_different_types_are_compared():
     pred = {"a": TRUTH * 9, "b": [*PRED * 8, ["O"] * 3, [], ["B-NEW", "O"], ["O"]]}
     comparison = ss.Comparison(ss.SpanF1(), ["a", "b"]).update(TRUTH * 9, pred)
     wanted = ss.SpanF1().update(TRUTH * 9, pred["b"]).compute() - 1
-    assert comparison.to_columns(long=True)["difference"][1] == pytest.approx(wanted)
+    assert comparison.compute()["b"].difference == pytest.approx(wanted)

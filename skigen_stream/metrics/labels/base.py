@@ -22,6 +22,7 @@ from ...saving.settings import setting, with_settings
 from ...statistics.base import Block, Statistic
 from ...statistics.counts import ClassCounts, Outcomes
 from ...statistics.sums import SampleMeans
+from ..base import any_in_slot
 from ..class_base import (
     ClassMetric,
     ZeroDivision,
@@ -65,7 +66,7 @@ class Classes:
         data = average_classes(values, self.outcomes.support, self.present, average)
         if average is None:
             return Values(data, self.names, self.present, notes)
-        no_classes = Note(~self.present.any(axis=1), "is NaN, as there are no classes to average")
+        no_classes = Note(~any_in_slot(self.present), "is NaN, as there are no classes to average")
         return Values(data, notes=[*notes, no_classes])
 
 
