@@ -51,6 +51,7 @@ class Batch:
         self._class_scores: dict[tuple[str, int], ClassScores] = {}
         self.parts: dict[Hashable, Batch | None] = {}  # By head or model.
         self.baseline_rows: dict[Hashable, Sequence[int | Array | None]] = {}  # For `pairing`.
+        self.shared: dict[Hashable, object] = {}  # What one formula has worked out for others.
         self.checked_headers: set[str] = set()  # The arguments whose column order was looked at.
 
     def has(self, argument: str) -> bool:

@@ -31,7 +31,7 @@ from .containers import (
 from .keys import MAX_STEP, STEP_REMEDY, normalised
 from .pending_columns import DeviceColumn, LargeColumn, Unreadable
 from .ragged import read_lists
-from .text import read_text
+from .text import read_objects, read_text
 
 # Kinds of device on which tensors stay, to be reduced there. Others lack float64, or are the host.
 REDUCING_DEVICES = {"cuda"}
@@ -52,7 +52,8 @@ class ColumnType(enum.IntEnum):
 
     NUMBERS = 0  # Or labels, in a rectangular array.
     TEXT = 1
-    LISTS = 2
+    TEXT_OR_LISTS = 2  # A string in each row, or a list of strings.
+    LISTS = 3
 
 
 class Converter:
@@ -191,6 +192,10 @@ def _read_text(data: ArrayLike) -> TypedColumn:
     return read_text(data, math.inf) or read_container(data)
 
 
+def _read_text_or_lists(data: ArrayLike) -> TypedColumn:
+    return read_objects(data) or read_lists(data) or _read_text(data)
+
+
 def _read_lists(data: ArrayLike) -> TypedColumn:
     return read_lists(data) or _whole_or_by_block(_read_text, data)
 
@@ -223,5 +228,6 @@ def _bare_string(argument: str) -> InputError:
 _READINGS: dict[ColumnType, _Reading] = {
     ColumnType.NUMBERS: partial(_whole_or_by_block, _read_numbers_or_labels),
     ColumnType.TEXT: partial(_whole_or_by_block, _read_text),
+    ColumnType.TEXT_OR_LISTS: partial(_whole_or_by_block, _read_text_or_lists),
     ColumnType.LISTS: _read_lists,
 }

@@ -39,6 +39,16 @@ def read_text(data: ArrayLike, max_rows: float) -> Text | None:
     return None if strings is None else Text(strings)
 
 
+def read_objects(data: ArrayLike) -> Text | None:
+    """Keep a vector of Python objects as it is, since its rows may mix strings and lists."""
+    if isinstance(data, list | tuple):
+        return Text(object_array(data)) if data else None
+    is_plain = type(data) is np.ndarray or library_of(data) == "pandas"
+    if is_plain and getattr(data, "dtype", None) == np.dtype(object) and data.ndim == 1:
+        return Text(np.asarray(data)) if len(data) else None
+    return None
+
+
 def _strings_of(data: ArrayLike, max_rows: float) -> Array | None:
     if type(data) is np.ndarray:
         if not data.ndim or not 0 < len(data) <= max_rows or not data.size:
