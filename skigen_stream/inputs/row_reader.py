@@ -43,7 +43,7 @@ class RowReader(Reader):
 
     def form(self, batch: Batch) -> Form:
         for argument, row_type in self._types.items():
-            _require_row_type(batch, argument, row_type)
+            require_row_type(batch, argument, row_type)
         truth, pred = batch.typed("y_true").shape[:1], batch.typed("y_pred").shape[:1]
         if truth != pred:
             raise InputError(
@@ -78,7 +78,7 @@ class RowReader(Reader):
         """Do nothing, since a row is one value."""
 
 
-def _require_row_type(batch: Batch, argument: str, row_type: RowType) -> None:
+def require_row_type(batch: Batch, argument: str, row_type: RowType) -> None:
     column = batch.typed(argument)
     if row_type == "text":
         fits = not isinstance(column, Ragged) and len(squeezed(column.shape)) == 1
@@ -91,11 +91,11 @@ def _require_row_type(batch: Batch, argument: str, row_type: RowType) -> None:
 
 def _read_rows(selection: Selection, argument: str, row_type: RowType) -> Array:
     if row_type == "text":
-        return _read_strings(selection, argument)
+        return read_strings(selection, argument)
     return _read_lists(selection, argument)
 
 
-def _read_strings(selection: Selection, argument: str) -> Array:
+def read_strings(selection: Selection, argument: str) -> Array:
     column = selection.batch.typed(argument)
     if isinstance(column, Text):
         strings = selection.take(column.strings).astype(object, copy=False)

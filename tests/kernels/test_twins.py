@@ -138,6 +138,12 @@ def ints_to_copy(rng, dtype):
     return values, np.zeros(5, np.int64), 2, int(rng.integers(2)), 1, -100
 
 
+def count_matches(rng):
+    groups = np.append(0, rng.integers(2, rng.choice([3, 7]), 40).cumsum())
+    offsets = np.append(0, rng.choice([0, 1, 3, 50], groups[-1]).cumsum())
+    return rng.choice([0, 1, 1, 900], offsets[-1]), offsets, groups, int(rng.choice([1, 4, 32]))
+
+
 ARGUMENTS = {
     "doubled_pairs_in_order": lambda rng: (np.sort(scores(rng)), np.sort(scores(rng)[:999])),
     "all_within": lambda rng: (np.append(rng.random(N), rng.choice([0, np.nan, -3])), -2.0, 2.0),
@@ -163,6 +169,7 @@ ARGUMENTS = {
     "add_moments": lambda rng: (np.tile(moments.EMPTY_CELL, (5, 1)), *runs(rng)),
     "count_at": lambda rng: (np.zeros(rng.choice([9, 9000]), int), rng.integers(0, 9, N)),
     "count_outcomes": count_outcomes,
+    "count_matches": count_matches,
     "count_outcomes_within": lambda rng: (
         np.zeros((1, n_classes := rng.choice([2, 5, 16]), 4), int),
         *rng.permutation(
