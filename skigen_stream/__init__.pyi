@@ -181,6 +181,13 @@ from .metrics.retrieval import MeanReciprocalRank as MeanReciprocalRank
 from .metrics.retrieval import Ndcg as Ndcg
 from .metrics.retrieval import PrecisionAtK as PrecisionAtK
 from .metrics.retrieval import RecallAtK as RecallAtK
+from .metrics.text.answers import ExactMatch as ExactMatch
+from .metrics.text.answers import TokenF1 as TokenF1
+from .metrics.text.error_rates import CharacterErrorRate as CharacterErrorRate
+from .metrics.text.error_rates import WordErrorRate as WordErrorRate
+from .metrics.text.rouge import Rouge as Rouge
+from .metrics.text.translation import Bleu as Bleu
+from .metrics.text.translation import ChrF as ChrF
 from .plots import plot as plot
 from .presets import binary_metrics as binary_metrics
 from .presets import multiclass_metrics as multiclass_metrics
@@ -188,6 +195,7 @@ from .presets import multilabel_metrics as multilabel_metrics
 from .presets import regression_metrics as regression_metrics
 from .presets import retrieval_metrics as retrieval_metrics
 from .reports import report as report
+from .presets import text_metrics as text_metrics
 from .tables import evaluate as evaluate
 from .values import Difference as Difference
 from .values import Disparity as Disparity

@@ -31,6 +31,10 @@ from .metrics.retrieval import (
     PrecisionAtK,
     RecallAtK,
 )
+from .metrics.text.answers import ExactMatch
+from .metrics.text.error_rates import WordErrorRate
+from .metrics.text.rouge import Rouge
+from .metrics.text.translation import Bleu, ChrF
 from .saving.description import with_shared_settings
 from .saving.help import with_settings_of
 from .statistics.histogram import MaxBins
@@ -164,6 +168,23 @@ def multilabel_metrics(
     of_labels = Accuracy, HammingLoss, Precision, Recall, F1Score, JaccardScore
     of_scores = () if tags else (RocAuc, AveragePrecision)
     return _metric_set(shared, *of_labels, *of_scores)
+
+
+@with_settings_of(Bleu)
+def text_metrics(
+    *, ignore_index: Ignored = None, nan_policy: Literal["raise", "omit"] = "raise"
+) -> MetricSet:
+    """BLEU, chrF, ROUGE 1, 2 and L, word error rate and exact match, of one reference a row.
+
+    >>> text_metrics().update(["rain shut the pass"], ["snow shut the pass"]).compute()["rouge_1"]
+    0.75
+    """
+    shared = dict(locals())
+    rouges = [with_shared_settings(Rouge, shared | {"kind": kind}) for kind in ("1", "2", "L")]
+    bleu, chrf, error_rate, exact_match = (
+        with_shared_settings(cls, shared) for cls in (Bleu, ChrF, WordErrorRate, ExactMatch)
+    )
+    return MetricSet([bleu, chrf, *rouges, error_rate, exact_match])
 
 
 @with_settings_of(Ndcg)

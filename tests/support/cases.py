@@ -11,6 +11,7 @@ from skigen_stream.metrics.base import Metric
 from skigen_stream.metrics.class_base import ClassMetric
 from skigen_stream.metrics.clustering import ClusteringMetric
 from skigen_stream.metrics.retrieval import RetrievalMetric
+from skigen_stream.metrics.text.base import TextMetric
 from support import custom_metrics, data
 
 
@@ -25,6 +26,7 @@ REQUIRED = {
     "min_recall": 0.7071,
     "fn": cubed_error,
     "size": 3,
+    "kind": "2",
     "k": 3,
     "min_specificity": 0.7071,
     "min_sensitivity": 0.7071,
@@ -76,13 +78,14 @@ USUAL = [
     (ss.Averaged, data.users),
     (RetrievalMetric, data.lists),
     (ClusteringMetric, data.named),
+    (TextMetric, data.sentences),
     (ClassMetric, data.binary),
     (Metric, data.regression),
     (object, data.binary),
 ]
 
 
-def case(kind, task=None, **settings):
+def case(kind, task=None, /, **settings):
     if kind is ss.MultiTask:
         settings = {"metrics": {"label": ss.F1Score(), "rank": ss.RocAuc()}} | settings
     required = [f.alias for f in attrs.fields(kind) if f.default is attrs.NOTHING]
@@ -198,6 +201,9 @@ CASES = [
     case(ss.MultilabelConfusionMatrix, data.named),
     case(ss.PrecisionRecallFscoreSupport, data.multilabel, average="samples", beta=2),
     case(ss.AdjustedMutualInfo, average_method="max"),
+    case(ss.Bleu, data.several_references, smooth="add-k", max_order=3),
+    case(ss.ChrF, data.several_references, word_order=2),
+    case(ss.Rouge, data.several_references, kind="Lsum", use_stemmer=True),
     case(ss.BestThreshold, beta=0.5),
     case(ss.BestThreshold, criterion="youden"),
     case(ss.BestThreshold, criterion="cost", false_negative_cost=3),
@@ -245,6 +251,8 @@ NESTED_CASES = [
         ss.ConfidenceInterval, data.named, metric=ss.MetricSet([ss.AdjustedRand(), ss.VMeasure()])
     ),
     case(ss.Grouped, data.named, metric=ss.NormalizedMutualInfo()),
+    case(ss.Comparison, data.sentences, metric=ss.MetricSet([ss.Bleu(), ss.WordErrorRate()])),
+    case(ss.Grouped, data.sentences, metric=ss.ConfidenceInterval(ss.Windowed(ss.ChrF(), 3))),
     case(ss.ConfidenceInterval, metric=ss.Windowed(ss.binary_metrics(), 3)),
     case(
         ss.MetricSet,

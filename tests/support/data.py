@@ -116,6 +116,19 @@ def distributions(rng, n):
     return {name: rng.dirichlet(np.ones(3), n) for name in ("y_true", "y_score")}
 
 
+def sentences(rng, n):
+    words = ["The", "the", "boats", "boat", "sailed", "north,", "at", "3.5", "knots.", "(a)"]
+    truth = [rng.choice(words, rng.integers(0, 9)) for _ in range(n)]
+    pred = [[rng.choice([word, word, word, "", "east\n"]) for word in row] for row in truth]
+    truth, pred = (np.array([" ".join(row) for row in rows], object) for rows in (truth, pred))
+    return {"y_true": truth, "y_pred": pred}
+
+
+def several_references(rng, n):
+    rows, others = sentences(rng, n), sentences(rng, n)["y_true"]
+    return rows | {"y_true": np.column_stack([others, rows["y_true"]])}
+
+
 def take(rows, which):
     return {
         name: take(column, which) if isinstance(column, dict) else column[which]

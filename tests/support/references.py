@@ -13,6 +13,8 @@ import pytest
 import scipy.stats
 from sklearn import calibration, metrics, preprocessing
 
+from support import text_references
+
 
 def of_predictions(function):
     return lambda y, p, s, w, **settings: function(y, p, sample_weight=w, **settings)
@@ -269,6 +271,7 @@ NAMESAKES = {
 BY_FOLDED_NAME = {n.removesuffix("_score").replace("_", ""): f for n, f in vars(metrics).items()}
 
 REFERENCES = {
+    **text_references.REFERENCES,
     **{
         n: how(BY_FOLDED_NAME[n.lower()]) for how, names in NAMESAKES.items() for n in names.split()
     },
