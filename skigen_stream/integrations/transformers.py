@@ -17,7 +17,7 @@ _PADDING = -100
 
 
 def compute_metrics(
-    metric: Accumulator, *, causal: bool = False
+    metric: Accumulator, *, causal: bool = False, tokenizer: Any = None
 ) -> Callable[..., dict[str, float]]:
     """Return a function for `Trainer(compute_metrics=...)`, with or without `batch_eval_metrics`.
 
@@ -25,7 +25,14 @@ def compute_metrics(
     Predictions are logits, so give score metrics `from_logits=True`. With `causal`, each position
     predicts the next label, as in a causal language model. Several labels, such as the start and
     the end of an answer, go in order to the heads of a `MultiTask`.
+
+    With a `tokenizer`, the metric gets texts: it decodes the labels, and the ids that a
+    `Seq2SeqTrainer` generates under `predict_with_generate=True`.
     """
+    if tokenizer is not None and not hasattr(tokenizer, "batch_decode"):
+        raise InputError(f"tokenizer is {tokenizer!r:.80}. Pass the model's tokenizer object.")
+    if tokenizer is not None and causal:
+        raise InputError("causal shifts logits, and tokenizer decodes generated ids. Pass one.")
     running = blank_copy(metric)
     current_loop: FrameType | None = None
 
@@ -41,7 +48,11 @@ def compute_metrics(
         expects_more = False  # It stays so if a batch is refused, which ends the evaluation too.
         try:
             for batch_outputs, batch_labels in zip(outputs, labels, strict=True):
-                running.update(**_arguments(running, batch_outputs, batch_labels, causal, loop))
+                if tokenizer is None:
+                    arguments = _arguments(running, batch_outputs, batch_labels, causal, loop)
+                else:
+                    arguments = _text_arguments(tokenizer, batch_outputs, batch_labels, loop)
+                running.update(**arguments)
             expects_more = not compute_result
             return running.compute_flat() if compute_result else {}
         finally:
@@ -58,6 +69,41 @@ def _evaluation_loop() -> FrameType | None:
         if frame.f_code.co_name == "evaluation_loop":
             return frame
     return None
+
+
+def _trainer_of(loop: FrameType | None) -> Any:
+    return None if loop is None else loop.f_locals.get("self")
+
+
+def _generates(trainer: Any) -> bool:
+    return bool(getattr(getattr(trainer, "args", None), "predict_with_generate", False))
+
+
+def _text_arguments(
+    tokenizer: Any, outputs: Any, labels: Any, loop: FrameType | None
+) -> dict[str, Any]:
+    """Return the keywords of `update` for one batch of generated ids and labels."""
+    generated = outputs[0] if isinstance(outputs, tuple | list) else outputs
+    if _is_float(generated) or generated.ndim != 2:
+        raise InputError(
+            f"The predictions have shape {tuple(generated.shape)} and type {generated.dtype}, so "
+            "they are not generated ids. Use a Seq2SeqTrainer with predict_with_generate=True."
+        )
+    if getattr(labels, "ndim", None) != 2 or _is_float(labels):
+        raise InputError("The labels are not one matrix of token ids, so they cannot be decoded.")
+    trainer = _trainer_of(loop)
+    config = getattr(getattr(trainer, "model", None), "config", None)
+    if _generates(trainer) and not getattr(config, "is_encoder_decoder", True):
+        raise InputError(
+            "The model has no encoder, so each generated text begins with its input. Call "
+            "generate() yourself, cut the prompts off, and update the metric with the texts."
+        )
+    return {"y_true": _decoded(tokenizer, labels), "y_pred": _decoded(tokenizer, generated)}
+
+
+def _decoded(tokenizer: Any, ids: Any) -> list[str]:
+    unpadded = [[token for token in row if token != _PADDING] for row in ids.tolist()]
+    return [text.strip() for text in tokenizer.batch_decode(unpadded, skip_special_tokens=True)]
 
 
 def _arguments(
@@ -89,14 +135,13 @@ def _head_arguments(
     logits: Any, labels: Any, causal: bool, loop: FrameType | None
 ) -> dict[str, Any]:
     """Return the keywords of `update` for one output, with a mask that drops the padding."""
-    if not _is_float(logits) and labels.ndim == logits.ndim == 2:
-        trainer = None if loop is None else loop.f_locals.get("self")
-        settings = getattr(trainer, "args", None)
-        if logits.shape != labels.shape or getattr(settings, "predict_with_generate", False):
-            raise InputError(
-                "The predictions are generated ids, which do not line up with the labels. Set "
-                "predict_with_generate=False to score logits; or decode both, and score the texts."
-            )
+    are_ids = not _is_float(logits) and labels.ndim == logits.ndim == 2
+    if are_ids and (logits.shape != labels.shape or _generates(_trainer_of(loop))):
+        raise InputError(
+            "The predictions are generated ids, which do not line up with the labels. Set "
+            "predict_with_generate=False to score logits; or pass tokenizer= to compute_metrics, "
+            "with a text metric."
+        )
     if causal:
         logits, labels = logits[:, :-1], labels[:, 1:]
     if not _is_float(labels):

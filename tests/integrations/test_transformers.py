@@ -119,3 +119,76 @@ def test_generated_ids_are_refused(tmp_path):
     )
     with pytest.raises(ss.InputError, match="predict_with_generate=False"):
         trainer.evaluate()
+
+
+WORDS = ["<pad>", "</s>", "<unk>", "red", "green", "blue", "boat", "sky", "sea"]
+
+
+def word_tokenizer():
+    tokenizers = pytest.importorskip("tokenizers")
+    ids = {word: number for number, word in enumerate(WORDS)}
+    words = tokenizers.Tokenizer(tokenizers.models.WordLevel(ids, "<unk>"))
+    words.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_object=words, pad_token="<pad>", eos_token="</s>", unk_token="<unk>"
+    )
+
+
+def tiny_t5():
+    torch.manual_seed(0)
+    sizes = {"d_model": 16, "d_ff": 16, "d_kv": 8, "num_layers": 1, "num_heads": 2}
+    config = transformers.T5Config(
+        vocab_size=len(WORDS), decoder_start_token_id=0, dropout_rate=0.0, **sizes
+    )
+    return transformers.T5ForConditionalGeneration(config)
+
+
+TARGETS = ["red boat", "green sea", "blue sky blue sea", "sea", "red sky green boat sea"]
+
+
+def copying_trainer(model, tmp_path, **settings):
+    tokenizer = word_tokenizer()
+    ids = [[*tokenizer(text)["input_ids"], 1] for text in TARGETS]
+    rows = [{"input_ids": row, "labels": row} for row in ids]
+    settings = {"predict_with_generate": True, "generation_max_length": 8} | settings
+    arguments = transformers.Seq2SeqTrainingArguments(
+        tmp_path, use_cpu=True, report_to=[], per_device_eval_batch_size=2, **settings
+    )
+    return transformers.Seq2SeqTrainer(
+        model,
+        arguments,
+        train_dataset=rows,
+        eval_dataset=rows,
+        data_collator=transformers.DataCollatorForSeq2Seq(tokenizer),
+        compute_metrics=compute_metrics(ss.text_metrics(), tokenizer=tokenizer),
+    )
+
+
+@pytest.mark.parametrize(
+    "way", [{}, {"batch_eval_metrics": True}, {"eval_do_concat_batches": False}], ids=str
+)
+def test_generated_text_is_decoded_and_scored(tmp_path, way):
+    jiwer, model = pytest.importorskip("jiwer"), tiny_t5()
+    training = {"max_steps": 12, "learning_rate": 0.02, "save_strategy": "no"}
+    trainer = copying_trainer(model, tmp_path, **training, **way)
+    trainer.train()
+    got, written = trainer.evaluate(), []
+    for row in trainer.eval_dataset:
+        ids = model.generate(torch.tensor([row["input_ids"]]), max_length=8)[0].tolist()
+        written.append(" ".join(WORDS[token] for token in ids if token > 2))
+    assert 0 < got["eval_rouge_1"] < 1
+    assert got["eval_word_error_rate"] == pytest.approx(jiwer.wer(TARGETS, written))
+
+
+def test_what_is_not_generated_text_is_not_decoded(tmp_path):
+    with pytest.raises(ss.InputError, match="predict_with_generate=True"):
+        copying_trainer(tiny_t5(), tmp_path, predict_with_generate=False).evaluate()
+    config = transformers.GPT2Config(
+        vocab_size=len(WORDS), n_embd=8, n_layer=1, n_head=1, eos_token_id=1, pad_token_id=0
+    )
+    with pytest.raises(ss.InputError, match="begins with its input"):
+        copying_trainer(transformers.GPT2LMHeadModel(config), tmp_path).evaluate()
+    with pytest.raises(ss.InputError, match="tokenizer object"):
+        compute_metrics(ss.Bleu(), tokenizer="t5-small")
+    with pytest.raises(ss.InputError, match="Pass one"):
+        compute_metrics(ss.Bleu(), tokenizer=word_tokenizer(), causal=True)
