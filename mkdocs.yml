@@ -31,6 +31,7 @@ nav:
   - metrics.md
   - composition.md
   - items.md
+  - text.md
   - comparing.md
   - files.md
   - integrations.md
