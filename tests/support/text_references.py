@@ -38,7 +38,8 @@ def corpus_score(scorer, y, p, w):
         return scorer._compute_f_score(totals) / 100
     matches, n_ngrams = (part.tolist() for part in np.split(totals[2:], 2))
     settings = {"smooth_method": scorer.smooth_method, "max_ngram_order": len(matches)}
-    return BLEU.compute_bleu(matches, n_ngrams, *totals[:2], **settings).score / 100
+    lengths = [round(total * 2**60) for total in totals[:2]]  # It wants integers, for a ratio.
+    return BLEU.compute_bleu(matches, n_ngrams, *lengths, **settings).score / 100
 
 
 def bleu(y, p, s, w, smooth="exp", max_order=4, **settings):
