@@ -136,7 +136,8 @@ def _cut_into_parts(references: Array, hypotheses: Array) -> list[Passages]:
 
 def count_ngrams(lengths: Ints, max_order: int) -> Ints:
     """Return how many n-grams texts of these lengths have, as a matrix of (text, order)."""
-    return np.maximum(lengths[:, None] - np.arange(max_order), 0)
+    counts: Ints = np.maximum(lengths[:, None] - np.arange(max_order), 0)
+    return counts
 
 
 def ratio(numerator: Array, denominator: Array) -> Floats:
