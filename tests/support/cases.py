@@ -71,7 +71,7 @@ USUAL = [
     (ss.Mean | ss.PerplexityOfLosses, data.values),
     (ss.PassAtK, data.attempts),
     (ss.PassRate, data.passes),
-    (ss.SpanF1 | ss.SpanPrecision | ss.SpanRecall, data.sentences),
+    (ss.SpanF1 | ss.SpanPrecision | ss.SpanRecall, data.tagged_sentences),
     (ss.IntervalCoverage, data.bands),
     (ss.MeanAbsoluteScaledError, data.scaled),
     (ss.CoverageError | ss.LabelRankingLoss | ss.LabelRankingAveragePrecision, data.multilabel),
@@ -222,7 +222,7 @@ _OF_LABELS = ss.MetricSet([ss.F1Score(average=None), ss.Accuracy()])
 NESTED_CASES = [
     case(ss.Grouped, data.regression, metric=ss.regression_metrics()),
     case(ss.Grouped, data.named, metric=ss.ConfusionMatrix()),
-    case(ss.Comparison, data.sentences, metric=ss.Windowed(ss.SpanF1(average=None), 2)),
+    case(ss.Comparison, data.tagged_sentences, metric=ss.Windowed(ss.SpanF1(average=None), 2)),
     case(ss.Grouped, data.tags, metric=ss.ConfidenceInterval(ss.multilabel_metrics(tags=True))),
     case(ss.Grouped, data.long_attempts, metric=ss.ConfidenceInterval(ss.PassAtK(1))),
     case(ss.Grouped, data.multiclass, metric=ss.multiclass_metrics(max_bins=8)),

@@ -101,7 +101,7 @@ def tags(rng, n):
     }
 
 
-def sentences(rng, n):
+def tagged_sentences(rng, n):
     """All have one length, so that any row's prediction fits any other's truth."""
     truth = rng.choice(SPAN_TAGS, (n, 5))
     pred = np.where(rng.random((n, 5)) < 0.8, truth, rng.choice(SPAN_TAGS, (n, 5)))
