@@ -104,7 +104,7 @@ class ItemMetric(Metric):
             n_left_out=(is_present & ~has_value).astype(np.float64),
             n_filled_in=n_filled_in,
         )
-        fields = np.stack(sums, axis=-1)
+        fields = np.stack(sums).transpose(1, 2, 0)  # Each field stays contiguous, to be summed.
         if values.names is None:
             return fields
         columns = self._columns_of(items.schema, values.names)

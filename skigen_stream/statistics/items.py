@@ -118,7 +118,12 @@ class FinishedItems(Sums):
         with_rows = np.flatnonzero(items.counts)
         if not len(with_rows):
             return
-        fields, slots = self.fields_of(items)[with_rows], items.slots[with_rows]
+        fields, slots = self.fields_of(items), items.slots
+        if len(with_rows) < len(slots):
+            fields, slots = fields[with_rows], slots[with_rows]
+        if slots.min() == slots.max():  # NumPy sums pairwise, but only along contiguous memory.
+            by_field = np.ascontiguousarray(fields.transpose(1, 2, 0))
+            fields, slots = by_field.sum(axis=-1)[None], slots[:1]
         sums_a_slot = self.sums[0].size // 2
         positions = (slots[:, None] * sums_a_slot + np.arange(fields[0].size)).ravel()
         undo.keep_entries(self.sums, slots)
