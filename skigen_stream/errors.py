@@ -68,6 +68,14 @@ class Remedy(enum.Enum):
     MAX_BINS = "max_bins", "See bounds(), or raise max_bins."
     MAX_GROUPS = "max_groups", "If you do want this many, raise max_groups."
     PER = "per", "Pass each row's item or query as per=ids, or give each item a row of its own."
+    IDS = "ids", "If these are relevant ids and ranked ids, pass ids=True."
+    NOT_IDS = "ids", "For relevance and scores, leave out ids=True."
+    PADDING = "ignore_index", "If it is padding, pass it as ignore_index."
+    QUERY_IN_KEYS = (
+        "on",
+        "A run need not match its judgements if per names the query's column, and on names both "
+        "that and the item's.",
+    )
     MAX_ITEMS = "max_items", "If you do want this many, raise max_items."
     NO_MATRIX = None, "ClassificationReport and F1Score take any number."
     UPDATE = None, "Call update() first, with rows that no mask, weight or setting drops."

@@ -52,6 +52,13 @@ IN_FLAGS = {
     Remedy.MAX_BINS: "For finer bins, pass --metric NAME:max_bins=1000000.",
     Remedy.MAX_GROUPS: "",
     Remedy.PER: "Name the column of each row's query with --per.",
+    Remedy.IDS: "If these are relevant ids and ranked ids, pass --ids.",
+    Remedy.NOT_IDS: "For relevance and scores, leave out --ids.",
+    Remedy.PADDING: "If it is padding, remove it, or pass --metric NAME:ignore_index=VALUE.",
+    Remedy.QUERY_IN_KEYS: (
+        "A run need not match its judgements if --per names the query's column, and --on names "
+        "both that and the item's."
+    ),
     Remedy.MAX_ITEMS: "",
     Remedy.NO_MATRIX: "Choose other metrics with --metric.",
     Remedy.UPDATE: "",
