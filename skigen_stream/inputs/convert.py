@@ -28,6 +28,7 @@ from .containers import (
     tensor_values,
     unreadable,
 )
+from .id_lists import read_id_lists
 from .keys import MAX_STEP, STEP_REMEDY, normalised
 from .pending_columns import DeviceColumn, LargeColumn, Unreadable
 from .ragged import read_lists
@@ -54,6 +55,7 @@ class ColumnType(enum.IntEnum):
     TEXT = 1
     TEXT_OR_LISTS = 2  # A string in each row, or a list of strings.
     LISTS = 3
+    IDS = 4  # Rows may also be sets or dicts, or single values among lists.
 
 
 class Converter:
@@ -200,6 +202,10 @@ def _read_lists(data: ArrayLike) -> TypedColumn:
     return read_lists(data) or _whole_or_by_block(_read_text, data)
 
 
+def _read_ids(data: ArrayLike) -> TypedColumn:
+    return read_id_lists(data) or _read_lists(data)
+
+
 def _read_keys(data: ArrayLike) -> TypedColumn:
     """Read keys or ids. In a list, a tuple is one key, and not a row of them."""
     if isinstance(data, list | tuple):
@@ -230,4 +236,5 @@ _READINGS: dict[ColumnType, _Reading] = {
     ColumnType.TEXT: partial(_whole_or_by_block, _read_text),
     ColumnType.TEXT_OR_LISTS: partial(_whole_or_by_block, _read_text_or_lists),
     ColumnType.LISTS: _read_lists,
+    ColumnType.IDS: _read_ids,
 }

@@ -5,13 +5,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..errors import InputError, Remedy, warn
+from ..errors import BadValueError, InputError, Remedy, warn
 from ..kernels.arrays import Bools, Floats
 from .batch import Batch
 from .column import Column, Shape
-from .constraints import FINITE, NUMBERS, Constraint, not_negative
+from .constraints import FINITE, NOT_MISSING, NUMBERS, Constraint, Constraints, not_negative
 from .convert import ColumnType
 from .form import Form, ListLayout, squeezed
+from .id_hints import looks_like_ids, may_be_ranked_ids
 from .ragged import Ragged
 from .reader import Reader, shape_mismatch
 from .rows import Layout, Rows, Schema
@@ -27,6 +28,16 @@ _INDEX = Constraint(
     whole=True,
 )
 
+# Dropping such rows would move the other items up, or take a relevant one out of recall.
+_UNJUDGED = (
+    "Give an item that nobody judged the relevance 0, so that it holds its rank, and leave out the "
+    "queries that have no judgement at all."
+)
+_NOT_RETRIEVED = (
+    "Give an item that was not retrieved the score -inf, so that it counts in recall. Otherwise, a "
+    "NaN score often means that the model diverged."
+)
+
 
 class ListReader(Reader):
     """Gives each item's relevance as `truth`, and its score as `pred`.
@@ -40,6 +51,16 @@ class ListReader(Reader):
     @property
     def column_types(self) -> Mapping[str, ColumnType]:
         return dict.fromkeys(_BY_ITEM, ColumnType.LISTS)
+
+    def read(
+        self, batch: Batch, schema: Schema | None, defer_range_check: bool = False
+    ) -> Rows | None:
+        try:
+            return super().read(batch, schema, defer_range_check)
+        except InputError as error:
+            if Remedy.IDS not in error.sentences and may_be_ranked_ids(batch, self.argument(batch)):
+                error.sentences += (Remedy.IDS,)
+            raise
 
     def form(self, batch: Batch) -> Form:
         argument = self.argument(batch)
@@ -101,13 +122,22 @@ class ListReader(Reader):
         return selection
 
     def rows(self, selection: Selection, schema: Schema | None) -> Rows:
-        relevance = selection.numbers("y_true", _RELEVANCE)
-        scores = selection.numbers(selection.form.argument, (_SCORE,))
+        relevance = _numbers(selection, "y_true", _RELEVANCE, _UNJUDGED)
+        scores = _numbers(selection, selection.form.argument, (_SCORE,), _NOT_RETRIEVED)
         return Rows.of(selection, schema or Schema(Layout.VALUES), relevance, scores)
 
     def warn_of_misreading(self, selection: Selection, schema: Schema) -> None:
         batch, form = selection.batch, selection.form
-        if batch.has("per") or form.shape[1:] != (1,):
+        if batch.has("per"):
+            return
+        if looks_like_ids(selection):
+            warn(
+                f"y_true and {form.argument} hold whole numbers that look like ids, but they are "
+                "read as relevance and scores.",
+                Remedy.IDS,
+            )
+            return
+        if form.shape[1:] != (1,):
             return
         # Among ragged lists, a first batch with one short list is nothing odd.
         if form.shape[0] > 1 or not isinstance(batch.typed(form.argument), Ragged):
@@ -116,6 +146,19 @@ class ListReader(Reader):
                 "and the scores make no difference.",
                 Remedy.PER,
             )
+
+
+def _numbers(
+    selection: Selection, argument: str, constraints: Constraints, if_missing: str
+) -> Floats:
+    """Return an argument's checked numbers, with this advice for a missing one."""
+    try:
+        return selection.numbers(argument, constraints)
+    except BadValueError as error:
+        if error.problem != NOT_MISSING.problem:
+            raise
+        place = error.row, error.column
+        raise BadValueError(argument, error.problem, error.value, *place, if_missing) from None
 
 
 def _has_unequal_lists(batch: Batch, argument: str) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..errors import InputError, Remedy
 from ..inputs.constraints import ArgumentConstraint, Constraint
+from ..inputs.id_reader import IdReader
 from ..inputs.list_reader import ListReader
 from ..inputs.reader import Reader
 from ..kernels.arrays import Floats, Ints
@@ -17,6 +18,7 @@ from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..statistics.base import Statistic
 from ..statistics.items import Items
+from ..statistics.ranked_ids import RankedIds
 from ..statistics.rankings import Queries, Rankings, Ranks
 from .items import ItemMetric
 
@@ -29,6 +31,7 @@ class RetrievalMetric(ItemMetric):
 
     k: only this many of the best scored items count. None takes them all.
     empty: what a query with no relevant item counts: "zero", "skip" or "raise".
+    ids: take each query's relevant ids and its ranked ids, in place of relevance and scores.
     """
 
     _result: ClassVar[float]
@@ -39,6 +42,7 @@ class RetrievalMetric(ItemMetric):
     empty: Literal["zero", "skip", "raise"] = setting(
         default="zero", check=checks.one_of("zero", "skip", "raise")
     )
+    ids: bool = setting(default=False, check=checks.flag)
 
     _limits = (0.0, 1.0)
     _warns_of_left_out = False
@@ -52,11 +56,15 @@ class RetrievalMetric(ItemMetric):
         return self._default_name().removesuffix("_at_k") + (f"_at_{self.k}" if self.k else "")
 
     def _reader(self) -> Reader:
-        return self._reader_of(ListReader)
+        return self._reader_of(IdReader if self.ids else ListReader)
+
+    @property
+    def _rankings_class(self) -> type[Rankings] | type[RankedIds]:
+        return RankedIds if self.ids else Rankings
 
     @property
     def _item_needs(self) -> tuple[Statistic, ...]:
-        return (Rankings(self.k),)
+        return (self._rankings_class(self.k),)
 
     @property
     def _may_refuse_items(self) -> bool:
@@ -66,7 +74,7 @@ class RetrievalMetric(ItemMetric):
         return items.weights / items.counts
 
     def _of_items(self, items: Summary) -> Values:
-        rankings = items.statistic(Rankings)
+        rankings = items.statistic(RankedIds) if self.ids else items.statistic(Rankings)
         is_empty = rankings.n_relevant == 0
         count = np.count_nonzero(is_empty & (items.counts > 0)) if self.empty == "raise" else 0
         if count:
@@ -92,7 +100,7 @@ class _GainMetric(RetrievalMetric):
 
     @property
     def _item_needs(self) -> tuple[Statistic, ...]:
-        return (Rankings(self.k, self.gain),)
+        return (self._rankings_class(self.k, self.gain),)
 
     def _constraints(self) -> tuple[ArgumentConstraint, ...]:
         if self.gain == "linear":
@@ -107,10 +115,12 @@ class Ndcg(_GainMetric):
 
     >>> round(Ndcg(10).update([[1, 0, 0]], [[0.2, 0.9, 0.1]]).compute(), 4)
     0.6309
+    >>> round(Ndcg(10, ids=True).update([{"a"}], [["x", "a", "y"]]).compute(), 4)
+    0.6309
     """
 
     def _of_queries(self, queries: Queries) -> Floats:
-        ideal = _discounted_gain(queries, queries.ideal_ranks)
+        ideal = _discounted_gain(queries, queries.ideal_ranks())
         return np.minimum(_discounted_gain(queries, queries.ranks) / ideal, 1.0)
 
 

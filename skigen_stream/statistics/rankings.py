@@ -1,6 +1,7 @@
 """The statistic of retrieval metrics: the top of each query's ranked list."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Literal, NamedTuple, Self
 
 import attrs
@@ -30,16 +31,9 @@ class Ranks(NamedTuple):
 class Queries(NamedTuple):
     """Consecutive queries, numbered from 0, as formulas see them."""
 
-    k: int
     ranks: Ranks
-    gains: Page
+    ideal_ranks: Callable[[], Ranks]  # Those that the items would have if sorted by gain.
     n_relevant: Ints
-
-    @property
-    def ideal_ranks(self) -> Ranks:
-        """The ranks that the items would have if they were sorted by gain."""
-        gain, count = self.gains.entries.T
-        return _ranks(self.k, self.gains.starts, count, count, gain * count)
 
     def totals(self, query: Ints, amounts: Floats) -> Floats:
         """Return the sum of the amounts for each query."""
@@ -70,7 +64,9 @@ class Rankings(Statistic):
             if self._latest is None or self._latest[0] is not scores:  # Several metrics will ask.
                 _, count, relevant, gain = scores.entries.T
                 self._latest = scores, _ranks(k, scores.starts, count, relevant, gain)
-            yield Queries(k, self._latest[1], gains, self.n_relevant[first:end])
+            yield Queries(
+                self._latest[1], partial(_ideal_ranks, k, gains), self.n_relevant[first:end]
+            )
             first = end
 
     def resized(self, schema: Schema, n_slots: int, is_reordered: bool, undo: Undo) -> Self:
@@ -84,7 +80,7 @@ class Rankings(Statistic):
         relevance, scores, slots = block.rows.truth, block.rows.pred, block.slots
         assert slots is not None
         self._latest = None
-        gain = relevance if self.gain == "linear" else np.exp2(relevance) - 1
+        gain = gain_of(relevance, self.gain)
         is_relevant, ones = relevance > 0, np.ones(len(scores), bool)
         self._scores.add(slots.copy(), [scores, ones, is_relevant, gain], scores > -np.inf, undo)
         self._gains.add(slots.copy(), [gain, ones], is_relevant, undo)
@@ -107,6 +103,15 @@ class Rankings(Statistic):
         require_intact((self.n_relevant >= 0).all(), "it has a negative count")
         self._scores.load(read, "scores", n_slots)
         self._gains.load(read, "gains", n_slots)
+
+
+def gain_of(relevance: Floats, gain: Literal["linear", "exponential"]) -> Floats:
+    return relevance if gain == "linear" else np.exp2(relevance) - 1
+
+
+def _ideal_ranks(k: int, gains: Page) -> Ranks:
+    gain, count = gains.entries.T
+    return _ranks(k, gains.starts, count, count, gain * count)
 
 
 def _ranks(k: int, starts: Ints, count: Floats, relevant: Floats, gain: Floats) -> Ranks:
