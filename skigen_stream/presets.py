@@ -1,6 +1,6 @@
 """The usual metrics of each task, with their shared settings given once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 from .composition.metric_set import MetricSet
@@ -35,6 +35,7 @@ from .metrics.text.answers import ExactMatch
 from .metrics.text.error_rates import WordErrorRate
 from .metrics.text.rouge import Rouge
 from .metrics.text.translation import Bleu, ChrF
+from .saving import settings as checks
 from .saving.description import with_shared_settings
 from .saving.help import with_settings_of
 from .statistics.histogram import MaxBins
@@ -189,8 +190,9 @@ def text_metrics(
 
 @with_settings_of(Ndcg)
 def retrieval_metrics(
-    k: int = 10,
+    k: int | Sequence[int] = 10,
     *,
+    ids: bool = False,
     gain: Literal["linear", "exponential"] = "linear",
     empty: Literal["zero", "skip", "raise"] = "zero",
     max_items: int = MAX_ITEMS,
@@ -199,10 +201,23 @@ def retrieval_metrics(
 ) -> MetricSet:
     """NDCG, mean average precision, reciprocal rank, precision, recall and hit rate, all at `k`.
 
+    k: only this many of the best items count. A list gives every metric at each of its cuts.
+
     >>> retrieval_metrics(2).update([[0, 1, 1]], [[3, 2, 1]]).compute()["recall_at_2"]
     0.5
     """
     shared = dict(locals())
-    return _metric_set(
-        shared, Ndcg, MeanAveragePrecision, MeanReciprocalRank, PrecisionAtK, RecallAtK, HitRate
+    classes = Ndcg, MeanAveragePrecision, MeanReciprocalRank, PrecisionAtK, RecallAtK, HitRate
+    cuts = checks.checked("k", k, _cuts)
+    return MetricSet(
+        [with_shared_settings(cls, shared | {"k": cut}) for cut in cuts for cls in classes]
     )
+
+
+def _cuts(k: object) -> list[object]:
+    """Check `k` of `retrieval_metrics`, as a list. Each metric checks its own cut."""
+    is_list = isinstance(k, Iterable) and not isinstance(k, str)
+    cuts = checks.items(k) if is_list else [k]
+    is_distinct = all(cuts.count(cut) == 1 for cut in cuts)
+    checks.require(cuts and is_distinct, "a whole number from 1, or a list of distinct ones")
+    return cuts
