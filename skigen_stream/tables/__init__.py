@@ -57,7 +57,8 @@ def evaluate(
         per: each row's query, user or series.
         scale: each series' scale, for scaled errors.
         truth: a second source, with the columns of `y_true`. Then a lone column needs no name.
-        on: the key columns that pair its rows with those of `source`. Without, position does.
+        on: the key columns that pair its rows with those of `source`. Without, position does. For
+            retrieval metrics, the rows need not match if the keys include the query.
         file_order: "natural" sorts each source's files so that part2 comes before part10. "text"
             keeps the usual order, with no warning: a list as given, and found names sorted as text.
         progress: show a bar.

@@ -5,8 +5,10 @@ columns are named k0, k1... and the others c0, c1..., so that no name of a user'
 """
 
 import bisect
-from collections.abc import Collection, Generator, Iterable, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import duckdb
 import numpy as np
@@ -14,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from ..errors import InputError
+from ..errors import InputError, Sentence
 from ..inputs.arrow_columns import is_uuid, uuids_as_text
 from ..inputs.containers import library_of
 from ..kernels.arrays import ArrayLike, Ints
@@ -37,13 +39,53 @@ def pair_by_key(
     truth_keys: Sequence[Name],
     prediction_keys: Sequence[Name],
     wanted: Sequence[Name],
+    advice: Sequence[Sentence] = (),
     in_truth_order: bool = False,
 ) -> Generator[Chunk, None, None]:
-    """Yield chunks with the wanted columns of both sources, whose keys must match one to one."""
+    """Yield chunks with the wanted columns of both sources, whose keys must match one to one.
+
+    If they do not, the error ends with `advice`.
+    """
+    with joining(truth, predictions, truth_keys, prediction_keys, wanted) as join:
+        if join is not None:
+            yield from _join(join, advice, in_truth_order)
+
+
+class Join(NamedTuple):
+    """A database with the views `truth` and `predictions`, and the names of their keys."""
+
+    database: duckdb.DuckDBPyConnection
+    truth: "JoinSide"
+    predictions: "JoinSide"
+    key_names: list[str]
+
+    @property
+    def batch_size(self) -> int:
+        """Return how many joined rows to read at a time."""
+        values_per_row = self.truth.values_per_row + self.predictions.values_per_row
+        return rows_per_batch(values_per_row, _MAX_BATCH_VALUES)
+
+
+@contextmanager
+def joining(
+    truth: Iterable[Chunk],
+    predictions: Iterable[Chunk],
+    truth_keys: Sequence[Name],
+    prediction_keys: Sequence[Name],
+    wanted: Sequence[Name],
+    packs: bool = True,
+) -> Iterator[Join | None]:
+    """Copy both sources to disk, ready to be joined. Give None if neither has rows.
+
+    Unless it `packs` them, each wanted column is a column in SQL too.
+    """
     with temporary_folder() as folder:
-        true_side = _JoinSide("truth", truth, truth_keys, wanted, folder)
-        predicted_side = _JoinSide("predictions", predictions, prediction_keys, wanted, folder)
+        true_side = JoinSide("truth", truth, truth_keys, wanted, folder, packs)
+        predicted_side = JoinSide(
+            "predictions", predictions, prediction_keys, wanted, folder, packs
+        )
         if not true_side.n_rows and not predicted_side.n_rows:
+            yield None
             return
         for side in (true_side, predicted_side):
             if not side.n_rows:
@@ -54,10 +96,11 @@ def pair_by_key(
         config["preserve_insertion_order"] = False
         key_names = [f"k{index}" for index in range(len(truth_keys))]
         with duckdb.connect(config=config) as database:
-            yield from _join(database, true_side, predicted_side, key_names, in_truth_order)
+            _create_views(database, true_side, predicted_side, key_names)
+            yield Join(database, true_side, predicted_side, key_names)
 
 
-class _JoinSide:
+class JoinSide:
     """One source's keys and wanted columns, copied to a temporary Parquet file."""
 
     def __init__(
@@ -67,12 +110,14 @@ class _JoinSide:
         keys: Sequence[Name],
         wanted: Sequence[Name],
         folder: Path,
+        packs: bool,
     ) -> None:
+        self._packs = packs
         self.name = name  # In messages, and as a view in SQL.
         self.n_rows = 0
         self.values_per_row = 1  # The most in any chunk, with 8 bytes counted as a value.
         self._path = Path(folder, name)
-        self._column_names: list[Name] = []
+        self.column_names: list[Name] = []
         self._text_columns: Collection[Name] = ()
         self._origins: list[Origin] = []
         self._first_rows: list[int] = []  # Where each origin starts in the temporary file.
@@ -93,7 +138,7 @@ class _JoinSide:
             self._first_rows.append(self.n_rows)
         if not self._types:
             self._text_columns = chunk.span.text_columns
-            self._column_names = [name for name in chunk.columns if name in wanted]
+            self.column_names = [name for name in chunk.columns if name in wanted]
         batch_size = rows_per_batch(len(chunk.columns), _MAX_BATCH_VALUES)
         for start in range(0, chunk.n_rows, batch_size):
             self._write(chunk.sliced(start, min(start + batch_size, chunk.n_rows)), keys)
@@ -103,10 +148,10 @@ class _JoinSide:
         """Add some rows to the file, in the types of its first rows."""
         try:
             arrays = [_key_column(chunk, name) for name in keys]
-            arrays += [_to_arrow(chunk.columns[name]) for name in self._column_names]
+            arrays += [_to_arrow(chunk.columns[name]) for name in self.column_names]
             if not self._types:
                 self._types = [array.type for array in arrays]
-                self._packing = Packing(self._types[len(keys) :])
+                self._packing = Packing(self._types[len(keys) :], self._packs)
             stored = [
                 array if array.type == data_type else array.cast(data_type)
                 for array, data_type in zip(arrays, self._types, strict=True)
@@ -164,6 +209,8 @@ class _JoinSide:
 
         def locate(row: int) -> str:
             row_number = int(row_numbers[row])
+            if row_number < 0:
+                return f"A key that is not in the {self.name}"
             index = bisect.bisect(self._first_rows, row_number) - 1
             return self._origins[index].locate(row_number - self._first_rows[index])
 
@@ -172,7 +219,7 @@ class _JoinSide:
         types = self._types[len(self._types) - len(values) :]
         columns = {
             name: array.cast(data_type) if _is_wide_decimal(data_type) else array
-            for name, array, data_type in zip(self._column_names, values, types, strict=True)
+            for name, array, data_type in zip(self.column_names, values, types, strict=True)
         }
         return Chunk(span, columns, len(row_numbers), n_joined / self.n_rows)
 
@@ -191,6 +238,9 @@ def _to_arrow(column: ArrayLike) -> pa.Array:
         array = column
     elif library == "polars":
         array = column.to_arrow()
+    elif isinstance(next(iter(column), None), Mapping):  # A struct would have a field for each id.
+        pairs = [row and [(str(key), value) for key, value in row.items()] for row in column]
+        array = pa.array(pairs, pa.map_(pa.string(), pa.float64()))
     else:
         array = pa.array(column)
     if isinstance(array, pa.ChunkedArray):
@@ -221,14 +271,13 @@ def _key_column(chunk: Chunk, name: Name) -> pa.Array:
     return key
 
 
-def _join(
+def _create_views(
     database: duckdb.DuckDBPyConnection,
-    truth: _JoinSide,
-    predictions: _JoinSide,
+    truth: JoinSide,
+    predictions: JoinSide,
     key_names: list[str],
-    in_truth_order: bool,
-) -> Generator[Chunk, None, None]:
-    """Yield the joined rows, and stop with an error at the first sign of an unmatched key."""
+) -> None:
+    """Show both sides to DuckDB. A key that is text on either side is text on both."""
     key_casts = []
     for key in key_names:
         is_text = truth.is_text_key(key) or predictions.is_text_key(key)
@@ -237,6 +286,12 @@ def _join(
         side.create_view(database, ", ".join(key_casts))
     database.execute("SET enable_progress_bar = false")
 
+
+def _join(
+    join: Join, advice: Sequence[Sentence], in_truth_order: bool
+) -> Generator[Chunk, None, None]:
+    """Yield the joined rows, and stop with an error at the first sign of an unmatched key."""
+    database, truth, predictions, key_names = join
     keys = ", ".join(key_names)
     selected = ", ".join(truth.selected_columns() + predictions.selected_columns())
     sql = f"SELECT {selected} FROM {truth.name} FULL JOIN {predictions.name} USING ({keys})"
@@ -244,30 +299,34 @@ def _join(
         sql += f" ORDER BY {truth.name}.file_row_number NULLS FIRST"
     n_truth_columns = len(truth.selected_columns())
     n_joined = 0
-    batch_size = rows_per_batch(
-        truth.values_per_row + predictions.values_per_row, _MAX_BATCH_VALUES
-    )
-    for batch in database.sql(sql).to_arrow_reader(batch_size):
+    for batch in database.sql(sql).to_arrow_reader(join.batch_size):
         true_rows, *true_arrays = batch.columns[:n_truth_columns]
         predicted_rows, *predicted_arrays = batch.columns[n_truth_columns:]
         if not (truth.mark_paired(true_rows) and predictions.mark_paired(predicted_rows)):
-            raise _mismatch_error(database.cursor(), truth.name, predictions.name, keys)
+            raise InputError(
+                "The keys do not match one to one.",
+                *key_faults(database.cursor(), keys),
+                "Give each key one row on each side, written alike.",
+                *advice,
+            )
         n_joined += batch.num_rows
         true_chunk = truth.to_chunk(true_rows.to_numpy(), true_arrays, n_joined)
         chunk = predictions.to_chunk(predicted_rows.to_numpy(), predicted_arrays, n_joined)
         yield chunk.with_columns_of(true_chunk)
 
 
-def _mismatch_error(
-    database: duckdb.DuckDBPyConnection, truth_view: str, predictions_view: str, keys: str
-) -> InputError:
-    """Return an error that counts each side's repeated and unmatched keys, with examples."""
+def key_faults(
+    database: duckdb.DuckDBPyConnection, keys: str, may_be_unmatched: bool = False
+) -> list[str]:
+    """Return sentences that count each side's repeated and unmatched keys, with examples."""
     faults = []
-    for view, other in ((truth_view, predictions_view), (predictions_view, truth_view)):
+    for view, other in (("truth", "predictions"), ("predictions", "truth")):
         queries = {
             "more than once": f"SELECT {keys} FROM {view} GROUP BY ALL HAVING count(*) > 1",
             "only": f"SELECT {keys} FROM {view} ANTI JOIN {other} USING ({keys})",
         }
+        if may_be_unmatched:
+            del queries["only"]
         for fault, query in queries.items():
             sql = f"SELECT count(*), min(concat_ws(', ', {keys}), {_N_EXAMPLES}) FROM ({query})"
             count, examples = database.sql(sql).fetchall()[0]
@@ -278,8 +337,4 @@ def _mismatch_error(
                 listed += ", ..."
             keys_are = "1 key is" if count == 1 else f"{count:,} keys are"
             faults.append(f"{keys_are} {fault} in the {view} ({listed}).")
-    return InputError(
-        "The keys do not match one to one.",
-        *faults,
-        "Give each key one row on each side, written alike.",
-    )
+    return faults

@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar, cast
 
 from ..accumulator import Accumulator, blank_copy
-from ..errors import BadValueError, InputError, led_by, reworded
+from ..errors import BadValueError, InputError, Remedy, led_by, reworded
 from ..inputs.containers import take_rows, to_column
 from ..kernels.arrays import ArrayLike
 from ..state.state import State
@@ -14,6 +14,7 @@ from .chunk import Chunk, Origin
 from .columns import ArgumentColumns, ColumnNames, Name
 from .paths import is_paths, warn_of_duplicates
 from .progress import ReportProgress, ignore_progress
+from .run_columns import ranks_scores, run_columns
 from .sanity_checks import run_sanity_checks
 from .sources import Sources
 from .spelling import LabelSpelling
@@ -32,6 +33,7 @@ class ReadCounts(NamedTuple):
 
     n_rows: int
     n_skipped_lines: int
+    n_queries_left_out: int = 0  # Of a retrieval run, as they have no judgement.
 
 
 def feed(
@@ -74,7 +76,9 @@ def feed_each(
     parser = None
     text_origins: set[Origin] = set()
     n_rows = 0
-    with closing(sources.chunks(names, keeps_batches)) as chunks:
+    run = run_columns(filled, names, sources.keys)
+    advice = [Remedy.QUERY_IN_KEYS] if ranks_scores(filled) else []
+    with closing(sources.chunks(names, keeps_batches, run, advice)) as chunks:
         for chunk in chunks:
             spans = [chunk.span, *chunk.other_spans.values()]
             text_origins.update(span.origin for span in spans if span.text_columns)
@@ -89,7 +93,8 @@ def feed_each(
                     run_sanity_checks(filled, names, chunk, arguments)
             n_rows += chunk.n_rows
             report_progress(n_rows, chunk.share_read)
-    return all_filled, ReadCounts(n_rows, sum(origin.n_skipped for origin in text_origins))
+    n_skipped_lines = sum(origin.n_skipped for origin in text_origins)
+    return all_filled, ReadCounts(n_rows, n_skipped_lines, run.n_queries_left_out if run else 0)
 
 
 def require_step(metric: Accumulator, names: ColumnNames) -> None:
@@ -212,7 +217,10 @@ def _describe_row(chunk: Chunk, names: ColumnNames, row: int) -> str:
 def _cell(chunk: Chunk, name: Name, row: int) -> object:
     """Return one cell as a Python object."""
     one_row = take_rows(chunk.columns[name], row, row + 1)
-    return to_column(one_row, str(name)).objects().tolist()[0]
+    try:
+        return to_column(one_row, str(name)).objects().tolist()[0]
+    except InputError:  # It is a set or a dict of ids.
+        return next(iter(one_row))
 
 
 def _first_refused_row(metric: Accumulator, arguments: Arguments, n_rows: int) -> int | None:

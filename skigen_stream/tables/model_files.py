@@ -7,13 +7,14 @@ from typing import Any, Self
 import attrs
 import numpy as np
 
-from ..errors import InputError, Remedy, led_by, needing_extra
+from ..errors import InputError, Remedy, Sentence, led_by, needing_extra
 from ..inputs.containers import to_column
 from .by_position import pair_by_position
 from .chunk import Chunk
 from .columns import ColumnNames, Name, Wanted
 from .file_order import warn_if_order_is_in_doubt
 from .qualified_names import InEither, InTruth, QualifiedName, qualify, unqualified
+from .run_columns import RunColumns
 from .sources import Sources, _chunks_with_ids, first_chunk
 
 _ROWS_COMPARED = 1000  # Of each chunk, to see that two files have the same truth.
@@ -63,8 +64,19 @@ class ModelFiles(Sources):
                 marked[argument] = qualify(columns, InTruth if argument == "y_true" else InEither)
         return ColumnNames(**marked)
 
-    def chunks(self, names: ColumnNames, keep_batches: bool) -> Generator[Chunk, None, None]:
-        """Yield chunks with all these columns, in the order of the truth or of the first model."""
+    def chunks(
+        self,
+        names: ColumnNames,
+        keep_batches: bool,
+        run: RunColumns | None = None,
+        advice: Sequence[Sentence] = (),
+    ) -> Generator[Chunk, None, None]:
+        """Yield chunks with all these columns, in the order of the truth or of the first model.
+
+        Keys must match, except where lists of ids are joined to a truth of their own.
+        """
+        if run is not None and (run.query_key is not None or not self.truth):
+            run = None
         columns = names.distinct()
         ids = names.ids()
         true_names = [name for name in columns if isinstance(name, InTruth)]
@@ -88,7 +100,9 @@ class ModelFiles(Sources):
                 if paired is None:
                     paired = streams.enter_context(closing(self._read(files, wanted, ids)))
                     continue
-                stream = streams.enter_context(closing(self._read_in_order(files, wanted, ids)))
+                stream = streams.enter_context(
+                    closing(self._read_in_order(files, wanted, ids, run))
+                )
                 sides = f"{self._reference[0]} has", f"{files[0]} has"
                 paired = _with_same_truth(pair_by_position(paired, stream, sides), model, repeated)
             yield from paired or ()
@@ -135,7 +149,7 @@ class ModelFiles(Sources):
                 yield chunk.renamed(old_names)
 
     def _read_in_order(
-        self, files: Any, names: list[Name], ids: list[Name]
+        self, files: Any, names: list[Name], ids: list[Name], run: RunColumns | None
     ) -> Generator[Chunk, None, None]:
         """Yield the files' rows in the order of the reference's rows."""
         if not self.keys:
@@ -143,12 +157,18 @@ class ModelFiles(Sources):
             return
         with needing_extra("files"):
             from .by_key import pair_by_key
+            from .runs import pair_run
         keys = self.keys
         reference = self._read(self._reference, keys, ids)
         rows = self._read(files, [*names, *keys], ids)
         try:
             with closing(reference), closing(rows):
-                yield from pair_by_key(reference, rows, keys, keys, names, in_truth_order=True)
+                if run is None:
+                    yield from pair_by_key(reference, rows, keys, keys, names, in_truth_order=True)
+                else:
+                    yield from pair_run(
+                        reference, rows, keys, keys, names, run, in_truth_order=True
+                    )
         except InputError as error:
             sides = f"With {self._reference[0]} as the truth and {files[0]} as the predictions:"
             raise led_by(sides, error) from None

@@ -15,11 +15,15 @@ _MIN_COLUMNS_TO_PACK = 16
 class Packing:
     """Which of a table's columns go into each packed column."""
 
-    def __init__(self, types: Sequence[pa.DataType]) -> None:
+    def __init__(self, types: Sequence[pa.DataType], packs: bool = True) -> None:
+        """Unless it `packs`, every column stays by itself, in its place."""
+        self.groups: list[list[int]] = []
+        if not packs:
+            self.groups = [[position] for position in range(len(types))]
+            return
         positions_by_type: dict[pa.DataType, list[int]] = {}
         for position, data_type in enumerate(types):
             positions_by_type.setdefault(data_type, []).append(position)
-        self.groups: list[list[int]] = []
         for positions in positions_by_type.values():
             if len(positions) >= _MIN_COLUMNS_TO_PACK:
                 self.groups.append(positions)

@@ -10,15 +10,17 @@ import pyarrow.compute as pc
 
 from ..accumulator import Accumulator
 from ..errors import BadValueError, Remedy, Sentence, warn
+from ..inputs.arguments import SCORED
 from ..inputs.column import object_array
 from ..inputs.label_reader import LabelReader
 from ..inputs.list_reader import ListReader
 from ..inputs.number_readers import LossReader, NumberReader, ValueReader
 from ..inputs.reader import each_ignored
 from ..inputs.score_readers import ScoreReader
-from ..kernels.arrays import Array, Bools, Floats
+from ..kernels.arrays import Array, ArrayLike, Bools, Floats
 from .chunk import Chunk, Origin
 from .columns import ColumnNames, Name
+from .id_cells import parse_id_cells
 from .numerals import (
     NULL_WORDS,
     NumberParser,
@@ -27,6 +29,7 @@ from .numerals import (
     remedy_for_unreadable,
     without_currency,
 )
+from .run_columns import ranks_ids, ranks_scores
 from .spelling import LabelSpelling
 from .text_options import TextOptions
 
@@ -58,9 +61,8 @@ class Parser:
         self._names = names
         self._options = options
         self._numeric_arguments = _numeric_arguments(metric, names)
-        self._takes_ragged_lists = all(
-            isinstance(plan.reader, ListReader) for plan in metric._plans
-        )
+        self._takes_ragged_lists = ranks_scores(metric)
+        self._id_arguments = SCORED if ranks_ids(metric) else ()
         self._spelling = LabelSpelling(metric)
         self._stated_labels = self._spelling.stated_labels
         self._ignored_labels = {
@@ -81,7 +83,7 @@ class Parser:
         self._without_currency: dict[Name, pa.Array] = {}
         columns_by_origin: dict[Origin, list[pa.Array]] = {}
         for entry in self._names.entries():
-            if entry.argument in _KEY_ARGUMENTS:
+            if entry.argument in (*_KEY_ARGUMENTS, *self._id_arguments):
                 continue
             for name in filter(chunk.is_text, entry.names):
                 text = chunk.columns[name]
@@ -109,17 +111,30 @@ class Parser:
         self._without_currency[name] = without_currency(text, symbol)
         return self._without_currency[name]
 
-    def parse(self, argument: str, name: Name, position: int) -> Array | pa.Array:
+    def parse(self, argument: str, name: Name, position: int) -> ArrayLike:
         """Parse a column of the current chunk, which is at `position` among its argument's."""
         column = _TextColumn(self._chunk.columns[name], argument, position)
         origin = self._chunk.span_of(name).origin
         if argument in _KEY_ARGUMENTS:
             return self._parse_keys(column, origin)
+        if argument in self._id_arguments:
+            return parse_id_cells(column.text.to_pylist(), argument, position)
+        try:
+            return self._parse_values(column, name, self._number_parsers[origin])
+        except BadValueError as error:
+            may_be_ids = self._takes_ragged_lists and self._names.per is None
+            if may_be_ids and argument in SCORED:
+                error.sentences += (Remedy.IDS,)
+            raise
+
+    def _parse_values(
+        self, column: _TextColumn, name: Name, parser: NumberParser
+    ) -> Array | pa.Array:
         if _holds_lists(column.text):
             return _parse_ragged_lists(column) if self._takes_ragged_lists else _parse_lists(column)
-        if argument in self._numeric_arguments:
-            return self._parse_numbers(column, name, self._number_parsers[origin])
-        return self._parse_labels(column, self._number_parsers[origin])
+        if column.argument in self._numeric_arguments:
+            return self._parse_numbers(column, name, parser)
+        return self._parse_labels(column, parser)
 
     def _parse_numbers(self, column: _TextColumn, name: Name, parser: NumberParser) -> Floats:
         numbers, is_unreadable = parser.parse(self._without_currency.get(name, column.text))

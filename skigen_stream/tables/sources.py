@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ..errors import InputError, Remedy, needing_extra, warn
+from ..errors import InputError, Remedy, Sentence, needing_extra, warn
 from .by_position import pair_by_position, warn_if_order_differs
 from .chunk import Chunk
 from .columns import ColumnNames, Name, Wanted, are_numbers, normalized
@@ -17,6 +17,7 @@ from .file_order import natural_key, warn_if_order_is_in_doubt
 from .frames import frame_chunks, header_of
 from .paths import collect_paths, expand, is_paths
 from .qualified_names import InEither, InTruth, qualify, unqualified
+from .run_columns import RunColumns
 from .text_options import TextOptions
 
 _ARGUMENTS_IN_EITHER = "sample_weight", "groups", "step", "units", "per", "scale"
@@ -134,16 +135,27 @@ class Sources:
         }
         return names._replace(y_true=qualify(names.y_true, InTruth), **in_either)
 
-    def chunks(self, names: ColumnNames, keep_batches: bool) -> Generator[Chunk, None, None]:
-        """Yield chunks with all these columns, whose names must come from `qualify`."""
+    def chunks(
+        self,
+        names: ColumnNames,
+        keep_batches: bool,
+        run: RunColumns | None = None,
+        advice: Sequence[Sentence] = (),
+    ) -> Generator[Chunk, None, None]:
+        """Yield chunks with all these columns, whose names must come from `qualify`.
+
+        The keys of a `run` need not match. If other keys do not, the error ends with `advice`.
+        """
         ids = names.ids()
         if self.truth is None:
             wanted = Wanted(names.distinct())
             yield from _chunks_with_ids(self.predictions, wanted, ids, self.options, keep_batches)
         else:
-            yield from self._paired_chunks(names.distinct(), ids)
+            yield from self._paired_chunks(names.distinct(), ids, run, advice)
 
-    def _paired_chunks(self, names: list[Name], ids: list[Name]) -> Generator[Chunk, None, None]:
+    def _paired_chunks(
+        self, names: list[Name], ids: list[Name], run: RunColumns | None, advice: Sequence[Sentence]
+    ) -> Generator[Chunk, None, None]:
         for source in (self.predictions, self.truth):
             if not self.keys and self.file_order is None and is_paths(source):
                 warn_if_order_is_in_doubt(source)
@@ -180,10 +192,14 @@ class Sources:
             predictions = (chunk.renamed(in_predictions) for chunk in prediction_stream)
             if is_paths(self.truth) and is_paths(self.predictions):
                 self._check_pairing(list(in_truth.values()), list(in_predictions.values()))
-            if self.keys:
+            if run is not None:
+                with needing_extra("files"):
+                    from .runs import pair_run
+                yield from pair_run(truth, predictions, truth_keys, self.keys, names, run)
+            elif self.keys:
                 with needing_extra("files"):
                     from .by_key import pair_by_key
-                yield from pair_by_key(truth, predictions, truth_keys, self.keys, names)
+                yield from pair_by_key(truth, predictions, truth_keys, self.keys, names, advice)
             else:
                 yield from pair_by_position(truth, predictions)
 
