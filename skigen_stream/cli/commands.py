@@ -224,7 +224,7 @@ def _run(job: Job, outputs: Outputs, fail_if_worse: Sequence[str] = ()) -> Findi
         say("note", f"{lines_were} skipped, as standing above the header or repeating it.")
     if not counts.n_rows and not outputs.save:
         raise InputError(f"{files[0]} has a header but no rows.")
-    return Findings(filled, counts.n_rows, n_skipped)
+    return Findings(filled, counts.n_rows, n_skipped, counts.n_queries_left_out)
 
 
 def _check_gate_names(empty: Findings, gates: list[Gate], fail_if_worse: Sequence[str]) -> None:

@@ -110,6 +110,8 @@ class Job(Inputs):
             Task.multiclass: ["--pos-label", "--threshold"],
             Task.multilabel: ["--pos-label"],
         }
+        if self.ids and self.task is not Task.retrieval:
+            raise InputError("--ids applies only to --task retrieval. Leave it out.")
         for flag in unsuitable_flags[self.task]:
             if is_set[flag]:
                 subject = "--value" if self.value else f"--task {self.task}"

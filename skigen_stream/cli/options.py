@@ -105,6 +105,10 @@ class Inputs:
         str | None,
         _column_option("Each row's query; or its user or series, to average over those."),
     ] = None
+    ids: Annotated[
+        bool,
+        Option("--ids", help="For retrieval: --true has relevant ids, and --pred ranked ids."),
+    ] = False
     scale: Annotated[str | None, _column_option("For mean_absolute_scaled_error.")] = None
     metric: Annotated[
         Repeated,

@@ -18,7 +18,9 @@ _ROWS_TO_JUDGE_LABELS = 1000
 def shared_settings(job: Job) -> Settings:
     """Return the settings that the options give to every metric that has them."""
     settings: Settings = {"nan_policy": job.nan_policy.value}
-    if job.task in (Task.regression, Task.retrieval):
+    if job.task is Task.retrieval:
+        return settings | {"ids": job.ids}
+    if job.task is Task.regression:
         return settings
     settings["from_logits"] = job.from_logits
     settings["confidence"] = bool(job.confidence)

@@ -46,11 +46,13 @@ class Findings:
         accumulator: the one whose results these are.
         n_read: the number of rows read from files, or None for a state that was loaded.
         n_skipped: the number of lines that stood above a header, or repeated it.
+        n_queries_left_out: the number of a retrieval run's queries that have no judgement.
     """
 
     accumulator: Accumulator
     n_read: int | None = None
     n_skipped: int = 0
+    n_queries_left_out: int = 0
 
     @cached_property
     def slices(self) -> dict[str, Grouped]:
@@ -154,6 +156,9 @@ class Findings:
         line = f"{self.n_read:,} rows read, {max(self.n_read - n_kept, 0):,} dropped"
         if self.n_skipped:
             line += f", {self.n_skipped:,} other lines skipped"
+        if count := self.n_queries_left_out:
+            queries = "1 query" if count == 1 else f"{count:,} queries"
+            line += f", {queries} without judgements left out"
         return line
 
     def overall_cells(self) -> Cells:
