@@ -189,3 +189,24 @@ def test_a_large_vocabulary_takes_a_few_megabytes():
     assert max(held, len(metrics.to_bytes())) < 8e6
     with pytest.raises(ss.InputError, match="4,096"):
         ss.confusion_matrix(labels, labels)
+
+
+def test_ids_read_as_relevance():
+    assert ss.Ndcg(ids=True).update([[11, 12]], [[98, 99]]).compute() == 0
+    with pytest.warns(UserWarning, match="ids=True"):
+        ss.Ndcg().update([[11, 12]], [[98, 99]])
+
+
+@pytest.mark.parametrize(
+    ("relevant", "ranked", "wanted"),
+    [
+        ("a", "aa", {"ndcg_at_2": 1, "precision_at_2": 0.5}),
+        ("a", "xa", {"mean_reciprocal_rank_at_2": 0.5}),
+        ("bc", "ab", {"mean_reciprocal_rank_at_2": 0.5, "recall_at_2": 0.5}),
+        ("ab", "xa", {"mean_average_precision_at_2": 0.25}),
+        ("a", "xxa", {"hit_rate_at_2": 0}),
+    ],
+)
+def test_repeated_unjudged_and_unretrieved_ids(relevant, ranked, wanted):
+    values = ss.retrieval_metrics(2, ids=True).update([list(relevant)], [list(ranked)]).compute()
+    assert {name: values[name] for name in wanted} == wanted

@@ -170,6 +170,7 @@ def test_small_batches_do_wait(case, monkeypatch):
     for _ in range(4):
         accumulator.update(**data.take(rows, slice(None)))
     is_exempt = any(word in repr(accumulator) for word in NEVER_QUEUED)
+    is_exempt |= case.task is data.ranked_ids  # No buffer holds dicts.
     # Text is read at once, so that its own update gives any warning, or refuses its length.
     is_text = case.task in (data.sentences, data.several_references)
     assert seen["queued"] == (0 if is_text else 2) or is_exempt

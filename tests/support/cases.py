@@ -188,6 +188,9 @@ CASES = [
         for task, k in ((data.lists, 3), (data.long_rows, 2), (data.long_rows, None))
     ),
     case(ss.Ndcg, data.long_rows, gain="exponential", empty="skip"),
+    *(case(k, data.ranked_ids, ids=True) for k in EXPORTED if issubclass(k, RetrievalMetric)),
+    case(ss.Ndcg, data.ranked_ids, ids=True, k=2, gain="exponential", empty="skip"),
+    case(ss.MeanReciprocalRank, data.held_out_ids, ids=True, k=4),
     *(case(ss.D2Tweedie, power=power) for power in (-1, 1, 1.5, 2, 3)),
     case(ss.D2Pinball, data.outputs, alpha=0.9, multioutput="raw_values"),
     case(ss.MeanPinballLoss, data.bands, alpha=[0.1, 0.8], multioutput="raw_values"),
@@ -245,6 +248,8 @@ NESTED_CASES = [
         metric=ss.ConfidenceInterval(ss.Averaged(ss.DiceScore(average="macro"))),
     ),
     case(ss.Windowed, data.long_rows, metric=ss.Grouped(ss.retrieval_metrics(2)), size=2),
+    case(ss.Windowed, data.ranked_ids, metric=ss.Grouped(ss.retrieval_metrics([2, 4], ids=True))),
+    case(ss.Comparison, data.held_out_ids, metric=ss.Grouped(ss.Ndcg(3, ids=True))),
     case(ss.Comparison, data.users, metric=ss.Averaged(ss.RocAuc())),
     case(ss.ConfidenceInterval, data.series, metric=ss.Averaged(ss.R2Score())),
     case(

@@ -50,6 +50,17 @@ def long_rows(rng, n):
     return rows | {"per": rng.integers(0, 40, n).astype(str)}
 
 
+def ranked_ids(rng, n):
+    """A dict of id to relevance for each query, and ranked ids, of which some come twice."""
+    grades = [rng.integers(0, 3, rng.integers(0, 5)).tolist() for _ in range(n)]
+    relevant = [{str(rng.integers(12)): grade for grade in row} for row in grades]
+    return {"y_true": np.fromiter(relevant, object, n), "y_pred": rng.integers(0, 12, (n, 6))}
+
+
+def held_out_ids(rng, n):
+    return {"y_true": rng.integers(0, 12, n), "y_pred": rng.integers(0, 12, (n, 6))}
+
+
 def users(rng, n):
     return binary(rng, n) | {"per": rng.integers(0, 25, n)}
 

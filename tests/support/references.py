@@ -216,6 +216,19 @@ def as_indicators(rows):
     return rows | {name: binarizer.transform(rows[name]) for name in ("y_true", "y_pred")}
 
 
+def relevance_and_scores(relevant, ranked):
+    """Lists of ids as a column for each rank, and then one for each id that was not retrieved."""
+    n_ranks = ranked.shape[1]
+    relevance = np.zeros((len(ranked), n_ranks + 12))
+    for query, row in enumerate(relevant):
+        ids = ranked[query].tolist()
+        for key, grade in row.items() if isinstance(row, dict) else [(row, 1)]:
+            id = int(key)
+            relevance[query, ids.index(id) if id in ids else n_ranks + id] = grade
+    scores = np.concatenate([-np.arange(n_ranks), np.full(12, -np.inf)])
+    return relevance, np.broadcast_to(scores, relevance.shape)
+
+
 def of_orders(value):
     """Each query's mean over all the orders of its tied items."""
 
@@ -231,7 +244,9 @@ def of_orders(value):
         values = [value(np.array([g for part, _ in own for g in part]), gains, k) for own in orders]
         return np.average(values, weights=[math.prod(n for _, n in own) for own in orders])
 
-    def reference(y, p, s, w, k=None, per=None, gain="linear", empty="zero"):
+    def reference(y, p, s, w, k=None, per=None, gain="linear", empty="zero", ids=False):
+        if ids:
+            y, s = relevance_and_scores(y, p)
         w, gains = np.ones(len(y)) if w is None else w, y if gain == "linear" else 2**y - 1
         queries = range(len(y)) if per is None else [per == own for own in np.unique(per)]
         queries = [at for at in queries if y[at].any() or empty == "zero"]
