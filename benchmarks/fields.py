@@ -1,6 +1,8 @@
 """Retrieval, means over items and clustering, beside the libraries that people use for them."""
 
+import math
 import warnings
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -99,6 +101,41 @@ def retrieval() -> tuple[list[list[str]], str]:
     ], memory
 
 
+def id_lists() -> tuple[Any, Any]:
+    """Three relevant ids for each query, and ten ranked ones, among which are a third of those."""
+    rng = np.random.default_rng(0)
+    ids = (rng.integers(50_000, size=(N_QUERIES, 1)) + np.arange(30) * 1237) % 50_000
+    relevant, ranked = (rng.permuted(ids, axis=1)[:, :size].copy() for size in (3, 10))
+    return relevant, ranked
+
+
+def ndcg_and_recall(relevant: list[list[Any]], ranked: list[list[Any]]) -> tuple[float, float]:
+    ndcg = recall = 0.0
+    for wanted, found in zip(map(set, relevant), ranked, strict=True):
+        ranks = [rank for rank, item in enumerate(found) if item in wanted]
+        ideal = sum(1 / math.log2(rank + 2) for rank in range(min(len(wanted), 10)))
+        ndcg += sum(1 / math.log2(rank + 2) for rank in ranks) / ideal
+        recall += len(ranks) / len(wanted)
+    return ndcg / len(ranked), recall / len(ranked)
+
+
+def ids() -> list[list[str]]:
+    arrays = id_lists()
+    as_lists = [array.tolist() for array in arrays]
+    as_text = [array.astype(str).tolist() for array in arrays]
+    six, peer = ss.retrieval_metrics(10, ids=True), "a Python loop for NDCG and recall"
+    rows = []
+    for work, (relevant, ranked), theirs, batch in (
+        ("six metrics of 100,000 lists of 10 ids, from arrays", arrays, as_lists, N_QUERIES),
+        ("the same in batches of 256", arrays, as_lists, 256),
+        ("the same at once, from Python lists", as_lists, as_lists, N_QUERIES),
+        ("the same with ids that are strings", as_text, as_text, N_QUERIES),
+    ):
+        ours = streaming(six, {"y_true": relevant, "y_pred": ranked}, batch)
+        rows.append(beside(work, ours, {peer: partial(ndcg_and_recall, *theirs)}))
+    return rows
+
+
 def gauc() -> list[str]:
     rows = scores(5 * 10**6) | {"per": np.random.default_rng(1).permutation(5 * 10**6) // 50}
     some = pd.DataFrame(rows).query("per < 5000")
@@ -131,6 +168,7 @@ def measure() -> str:
     with warnings.catch_warnings(action="ignore"):
         rows, memory = retrieval()
         rows += [
+            *ids(),
             gauc(),
             beside(
                 "Dice of each image: 8 x 19 x 512 x 512 logits",
