@@ -11,7 +11,7 @@ from ..errors import InputError, Remedy
 from ..kernels.arrays import Array, ArrayLike, Bools, Ints
 from .column import Column, TypedColumn
 from .containers import is_sliceable, length_of, library_of, read_container
-from .ragged import Ragged
+from .ragged import Ragged, Sets
 
 _COLLECTIONS = {list, tuple, set, frozenset}
 
@@ -30,17 +30,6 @@ class Graded(Ragged):
 
     def dense(self, argument: str) -> Column:
         raise InputError(f"{argument} has a dict in each row.", Remedy.IDS)
-
-    def plain(self) -> Array | None:
-        return None
-
-
-class Unordered(Ragged):
-    """Lists of which some were sets or single ids, and so cannot be rankings."""
-
-    def slice_rows(self, start: int, stop: int) -> "Unordered":
-        ids = super().slice_rows(start, stop)
-        return Unordered(ids.values, ids.lengths, ids.null)
 
     def plain(self) -> Array | None:
         return None
@@ -66,7 +55,8 @@ def read_id_lists(data: ArrayLike) -> TypedColumn | None:
     lengths = np.fromiter(map(len, rows), np.int64, len(rows))
     ids = _read_values(rows)
     if not has_dicts:
-        return (Unordered if is_unordered else Ragged)(ids, lengths, null)
+        lists = Ragged(ids, lengths, null)
+        return Sets(lists) if is_unordered else lists
     grades = (row.values() if isinstance(row, Mapping) else [1] * len(row) for row in rows)
     return Graded(ids, _read_values(grades), lengths, null)
 

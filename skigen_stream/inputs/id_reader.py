@@ -14,8 +14,8 @@ from .constraints import MAX_MAGNITUDE
 from .containers import may_be_rounded
 from .convert import ColumnType
 from .form import Form
-from .id_lists import Graded, Unordered
-from .ragged import Ragged
+from .id_lists import Graded
+from .ragged import Ragged, Sets
 from .reader import Reader, each_ignored
 from .rows import Layout, Rows, Schema
 from .selection import Selection
@@ -76,6 +76,8 @@ class IdReader(Reader):
         argument = self.argument(batch)
         truth, pred = batch.typed("y_true"), batch.typed(argument)
         _check_form(batch, argument, truth, pred)
+        if isinstance(truth, Sets):
+            truth = truth.lists
         if not (_holds_integers(truth) and _holds_integers(pred)):
             batch.log.forbid_queueing()  # The queue cannot check other ids.
         relevant, ranked = _lists_of(truth, "y_true", batch), _lists_of(pred, argument, batch)
@@ -152,7 +154,7 @@ def _check_form(batch: Batch, argument: str, truth: TypedColumn, pred: TypedColu
             f"y_true has {truth.shape[0]} rows and {argument} has {pred.shape[0]}. Give each a row "
             "for every query, even for one query: update([relevant], [ranked])."
         )
-    if isinstance(pred, Graded | Unordered):
+    if isinstance(pred, Graded | Sets):
         raise InputError(
             f"{argument} has sets, dicts or single values, which rank nothing. Give each query a "
             "list of ids, best first. The order is (relevant, ranked)."
