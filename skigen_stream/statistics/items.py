@@ -98,6 +98,11 @@ class FinishedItems(Sums):
         n_columns = max(self.schema.room, self.schema.width) if self.by_class else 1
         return n_columns, self.n_fields
 
+    def field(self, position: int) -> Floats:
+        """Return one field's sums. An infinite one stays so, though its rounding error is NaN."""
+        rounded = self.sums[..., position, 0]
+        return np.where(np.isinf(rounded), rounded, super().field(position))
+
     def check_schema(self, schema: Schema) -> None:
         for need in self.needs:
             need.check_schema(schema)
