@@ -148,10 +148,19 @@ def _by_label_or_sample(cls: type[Metric], arguments: _Arguments) -> object:
     if arguments["tags"]:
         raise InputError("samplewise is for indicator matrices. Pass those, and leave out tags.")
     shape = shape_of(arguments["y_true"], "y_true")
-    if len(shape) != 2 or shape[1] < 2:
+    if (
+        len(shape) != 2
+        or shape[1] < 2
+        or (arguments["multilabel"] and arguments["class_axis"] in (0, -2))
+    ):
         raise InputError("samplewise is for multilabel data. Give y_true a column for each label.")
     # Each sample becomes a group, whose rows are its labels.
-    settings = arguments | {"flatten": True, "labels": [0, 1]}
+    settings = arguments | {
+        "flatten": True,
+        "multilabel": False,
+        "class_axis": None,
+        "labels": [0, 1],
+    }
     metric = with_shared_settings(matrices.ConfusionMatrix, settings)
     samples = np.arange(shape[0])
     grouped = Grouped(metric, max_groups=max(len(samples), 1))
@@ -183,9 +192,13 @@ def _report(cls: type[Metric], arguments: _Arguments) -> str | dict[str, Row | f
 def _report_as_dict(report: Report, arguments: _Arguments) -> dict[str, Row | float]:
     """Return the report with the rows and the column names that scikit-learn gives it."""
     rows = {str(name): dict(row) for name, row in report.to_dict().items()}
-    is_multilabel = arguments["tags"] or (
-        not (arguments["flatten"] or arguments["one_hot"])
-        and np.prod(shape_of(arguments["y_true"], "y_true")[1:]) > 1
+    is_multilabel = (
+        arguments["tags"]
+        or arguments["multilabel"]
+        or (
+            not (arguments["flatten"] or arguments["one_hot"])
+            and np.prod(shape_of(arguments["y_true"], "y_true")[1:]) > 1
+        )
     )
     if is_multilabel:
         means = _at_once(rates.PrecisionRecallFscoreSupport, arguments | {"average": "samples"})

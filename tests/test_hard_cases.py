@@ -210,3 +210,11 @@ def test_ids_read_as_relevance():
 def test_repeated_unjudged_and_unretrieved_ids(relevant, ranked, wanted):
     values = ss.retrieval_metrics(2, ids=True).update([list(relevant)], [list(ranked)]).compute()
     assert {name: values[name] for name in wanted} == wanted
+
+
+def test_overlapping_masks():
+    truth, pred = [[[[1, 1]], [[1, 0]], [[0, 1]]]], [[[[1, 1]], [[0, 1]], [[1, 1]]]]
+    dice = ss.DiceScore(multilabel=True, class_axis=1, average=None)
+    assert dice.update(truth, pred).compute() == exactly([1, 0, 2 / 3])
+    with pytest.warns(UserWarning, match="multilabel=True"):
+        ss.DiceScore(class_axis=1, average=None).update(truth, pred)

@@ -12,7 +12,7 @@ from .batch import Batch
 from .class_scores import ClassScores
 from .column import Column, Shape
 from .constraints import LARGEST_FLOAT, NOT_MISSING, SCORES, Constraint, Constraints, common_range
-from .form import Form, squeezed
+from .form import Form, LabelAxis, squeezed
 from .labels import read_indicators, read_labels, unknown_labels
 from .reader import Reader, require_layout
 from .rows import NO_LABELS, Layout, Schema
@@ -22,6 +22,8 @@ from .vocabulary import Label, Vocabulary, mixed_labels
 # Wide enough for probabilities in half precision, or rounded for a file. The little extra keeps
 # a sum such as 0.99 clear of the limit, where the order of adding would decide.
 _SUM_TOLERANCE = 1e-2 + 1e-7
+
+_FOR_MASKS = "If each index of class_axis is a label of its own, as in masks, pass multilabel=True."
 
 
 @attrs.frozen(kw_only=True)
@@ -33,6 +35,9 @@ class ClassReader(Reader):
     from_logits: bool = False
     pos_label: Label = 1
     one_hot: bool = False
+    multilabel: bool = False
+
+    other_readings_of_many_axes = (_FOR_MASKS,)
 
     @property
     def has_fixed_labels(self) -> bool:
@@ -48,6 +53,11 @@ class ClassReader(Reader):
         """Return whether class scores must be logits or probabilities. Else only order counts."""
         return True
 
+    @property
+    def pools_labels(self) -> bool:
+        """Return whether `multilabel` makes each element a binary sample, and not each row."""
+        return False
+
     def class_score_fields(self, n_classes: int) -> frozenset[str] | None:
         """Return the members of `ClassScores` that it uses, or None if it needs every score."""
         return None
@@ -57,6 +67,8 @@ class ClassReader(Reader):
     def form(self, batch: Batch) -> Form:
         argument = self.argument(batch)
         truth, pred = batch.peek("y_true").shape, batch.peek(argument).shape
+        if self.multilabel:
+            return self._multilabel_form(batch, argument, truth, pred)
         axis = _class_axis_of(truth, pred, self.class_axis)
         is_elementwise = truth == pred and (self.flatten or len(truth) <= 2)
         if axis is None and not is_elementwise:
@@ -70,6 +82,29 @@ class ClassReader(Reader):
         n_classes = pred[axis] if pred[axis] > 1 else 0
         return Form(argument, pred[:axis] + pred[axis + 1 :], False, axis, n_classes)
 
+    def _multilabel_form(self, batch: Batch, argument: str, truth: Shape, pred: Shape) -> Form:
+        axis = self.one_hot_axis
+        if truth != pred or not one_hot.has_axis(truth, axis):
+            if not truth[0] and not pred[0]:
+                return Form(argument, (0,), has_columns=False)
+            raise InputError(
+                f"y_true has shape {batch.shown(truth)} and {argument} has shape "
+                f"{batch.shown(pred)}. With multilabel=True they need one shape, with the labels "
+                f"along axis {axis} (class_axis) and the samples along the others. "
+                "For a truth of class numbers, leave out multilabel."
+            )
+        labels = LabelAxis(axis % len(truth), truth)
+        if not labels.axis and self.n_item_axes(batch):
+            raise InputError(
+                "The first axis runs over the items, so it cannot be class_axis too. "
+                "Give a single image a first axis of length 1, and pass class_axis=1."
+            )
+        n_labels = truth[labels.axis]
+        if not n_labels and truth[0]:
+            raise InputError(f"y_true has shape {batch.shown(truth)}. It needs at least one label.")
+        shape = (*labels.sample_shape, n_labels)
+        return Form(argument, shape, has_columns=not self.pools_labels, label_axis=labels)
+
     def samples_come_first(self, batch: Batch) -> bool:
         if self.class_axis is None:
             return True
@@ -82,6 +117,8 @@ class ClassReader(Reader):
         return -1 if self.class_axis is None else self.class_axis
 
     def select(self, batch: Batch) -> Selection:
+        if self.multilabel:
+            return self._select_with_labels_last(batch)
         if not self.one_hot or not batch.peek("y_true").shape[0]:
             return super().select(batch)
         truth = one_hot.decode(batch, self.argument(batch), self.one_hot_axis, self.labels)
@@ -92,6 +129,16 @@ class ClassReader(Reader):
         selection.truth_is_derived = True
         return selection
 
+    def _select_with_labels_last(self, batch: Batch) -> Selection:
+        form = self.form(batch)
+        labels = form.label_axis
+        if labels is not None and not labels.is_last:
+            names = "y_true", form.argument
+            batch = batch.with_columns(
+                {name: batch.column(name).with_axis_last(labels.axis) for name in names}
+            )
+        return self.select_in_form(batch, form)
+
     def warn_of_misreading(self, selection: Selection, schema: Schema) -> None:
         if schema.layout is Layout.MULTILABEL:
             positions = tuple(range(schema.width))
@@ -100,18 +147,33 @@ class ClassReader(Reader):
                     f"Column i is named labels[i], so the first is class {schema.classes[0]}. "
                     "To pick or reorder columns, as labels does in scikit-learn, pass average_over."
                 )
-        elif selection.form.class_axis is None and self._looks_one_hot(selection.batch):
+        if not self.ignores_class_axis(selection.batch, selection.form):
+            return
+        if self._looks_one_hot(selection.batch):
             warn(
                 "y_true is one-hot along class_axis, but each of its elements is scored as a "
-                "yes or no. To score each sample's class, pass one_hot=True; if elements are "
-                "meant, leave out class_axis."
+                "yes or no. To score each sample's class, pass one_hot=True; to score each index "
+                "of that axis as a label of its own, multilabel=True. If elements are meant, "
+                "leave out class_axis."
+            )
+        elif _has_only_indicators(selection, schema):
+            warn(
+                "class_axis has no effect, since y_true has that axis too: its values 0 and 1 are "
+                f"scored without regard to it. {_FOR_MASKS} Otherwise leave out class_axis."
             )
 
-    def _looks_one_hot(self, batch: Batch) -> bool:
-        axis, truth = self.class_axis, batch.column("y_true")
-        if axis is None or truth.names is not None or not one_hot.has_axis(truth.shape, axis):
+    def ignores_class_axis(self, batch: Batch, form: Form) -> bool:
+        """Return whether `class_axis` names a long axis of the truth that is read as samples."""
+        axis, shape = self.class_axis, batch.peek("y_true").shape
+        if axis is None or self.multilabel or self.one_hot or form.class_axis is not None:
             return False
-        return truth.shape[axis] > 1 and bool(one_hot.is_one_hot(truth.values, axis).all())
+        if not one_hot.has_axis(shape, axis) or shape[axis] < 2:
+            return False
+        return not form.has_columns or axis % len(shape) != len(form.shape) - 1
+
+    def _looks_one_hot(self, batch: Batch) -> bool:
+        axis, truth = self.one_hot_axis, batch.column("y_true")
+        return truth.names is None and bool(one_hot.is_one_hot(truth.values, axis).all())
 
     # The schema
 
@@ -129,7 +191,8 @@ class ClassReader(Reader):
         if self.labels is not None:
             vocabulary = Vocabulary(self.labels)
         else:
-            vocabulary = NO_LABELS if width == 1 else Vocabulary(np.arange(width))
+            has_columns = width > 1 or layout is Layout.MULTILABEL
+            vocabulary = Vocabulary(np.arange(width)) if has_columns else NO_LABELS
         schema = Schema(layout, width, vocabulary, self.positive_label(layout, width))
         self.check_schema(schema)
         return schema
@@ -137,15 +200,16 @@ class ClassReader(Reader):
     def check_schema(self, schema: Schema) -> None:
         vocabulary, positive = schema.vocabulary, schema.positive
         has_columns = schema.layout in (Layout.CLASSES, Layout.MULTILABEL)
+        may_have_one_column = self.multilabel and schema.layout is Layout.MULTILABEL
         if (
             schema.layout is Layout.VALUES
-            or has_columns != (schema.width > 1)
+            or (has_columns != (schema.width > 1) and not may_have_one_column)
             or positive != self.positive_label(schema.layout, schema.width)
         ):
             raise InputError(f"{schema} are not what this metric reads.")
         if self.labels is not None and tuple(vocabulary.labels.tolist()) != self.labels:
             raise InputError(f"The labels {vocabulary.preview()} are not those of labels=.")
-        if schema.width > 1 and vocabulary.size != schema.width:
+        if has_columns and vocabulary.size != schema.width:
             raise InputError(
                 f"There are {schema.width} columns, but labels names {vocabulary.size}. "
                 "Name every column, in order.",
@@ -191,7 +255,7 @@ class ClassReader(Reader):
 
     def read_truth(self, schema: Schema, selection: Selection) -> tuple[Schema, Ints]:
         """Return the schema, which may have grown, and the codes of the true labels."""
-        if schema.layout is Layout.MULTILABEL:
+        if schema.layout is Layout.MULTILABEL or self.multilabel:
             return schema, read_indicators(selection, "y_true")
         return self.encode(schema, read_labels(selection, "y_true"), selection, "y_true")
 
@@ -229,6 +293,17 @@ class ClassReader(Reader):
             remedy.append(Remedy.COMPARE)
         require_sum_of_one(selection, argument, scores.total, *remedy)
         return scores
+
+
+def _has_only_indicators(selection: Selection, schema: Schema) -> bool:
+    """Return whether the kept truth, and any predicted labels, are all 0 or 1."""
+    truth = selection.batch.column("y_true")
+    if truth.names is not None:
+        return False
+    if schema.layout is Layout.LABELS and set(schema.classes) - {0, 1}:
+        return False
+    values = selection.take(truth.values)
+    return bool(((values == 0) | (values == 1)).all())
 
 
 def probability(form: Form) -> Constraint:

@@ -96,6 +96,11 @@ class Column(TypedColumn):
         masked = None if self.masked is None else self.masked.reshape(shape)
         return Column(self.values.reshape(shape), self.names, null, masked)
 
+    def with_axis_last(self, axis: int) -> "Column":
+        null = None if self.null is None else np.moveaxis(self.null, axis, -1)
+        masked = None if self.masked is None else np.moveaxis(self.masked, axis, -1)
+        return Column(np.moveaxis(self.values, axis, -1), self.names, null, masked)
+
     def broadcast_to(self, shape: Shape) -> "Column":
         null = None if self.null is None else np.broadcast_to(self.null, shape)
         masked = None if self.masked is None else np.broadcast_to(self.masked, shape)

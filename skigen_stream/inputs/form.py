@@ -69,6 +69,38 @@ class ListLayout:
         return with_filler_last.take(np.where(self.is_filler, -1, sources))
 
 
+class LabelAxis(NamedTuple):
+    """The axis that has a label at each index, as overlapping masks do. It is read as the last."""
+
+    axis: int  # Never negative.
+    shape: Shape  # Of the truth, as the caller gave it.
+
+    @property
+    def sample_shape(self) -> Shape:
+        return self.shape[: self.axis] + self.shape[self.axis + 1 :]
+
+    @property
+    def is_last(self) -> bool:
+        return self.axis == len(self.shape) - 1
+
+    def broadcastable(self, shape: Shape) -> Shape | None:
+        """Return how to reshape one value a row, a sample or an element, to fit the given truth.
+
+        Return None for a shape that is none of these.
+        """
+        if shape == self.shape:
+            return shape
+        samples = self.sample_shape
+        by_sample = (*samples[: self.axis], 1, *samples[self.axis :])
+        if shape in (samples, by_sample):
+            return by_sample
+        if shape in ((samples[0],), (samples[0], 1)):
+            by_row = [samples[0]] + [1] * (len(samples) - 1)
+            by_row.insert(self.axis, 1)
+            return tuple(by_row)
+        return None
+
+
 class Form(NamedTuple):
     """What is a sample, and where the predictions and their classes are."""
 
@@ -79,6 +111,12 @@ class Form(NamedTuple):
     n_classes: int = 0  # The length of that axis, if it is two or more.
     truth_name: str = "y_true"  # What errors call the first argument.
     lists: ListLayout | None = None  # If the elements are those of ragged lists.
+    label_axis: LabelAxis | None = None  # If set, `shape` has that axis last.
+
+    @property
+    def may_be_one_hot(self) -> bool:
+        """Return whether the truth has columns that were not declared to be separate labels."""
+        return self.has_columns and self.label_axis is None
 
     def broadcastable(self, shape: Shape) -> Shape | None:
         """Return how to reshape one value a row, or one an element, to broadcast against the truth.

@@ -55,7 +55,7 @@ class LabelReader(ClassReader):
         if form.argument == "y_score" or (self.from_logits and not batch.has("y_score")):
             raise InputError(
                 f"{form.argument} holds binary scores, and this metric needs labels.",
-                Remedy.ONE_HOT if form.has_columns else Remedy.THRESHOLD_OR_LABELS,
+                Remedy.ONE_HOT if form.may_be_one_hot else Remedy.THRESHOLD_OR_LABELS,
             )
         if form.has_columns:
             return Layout.MULTILABEL, form.shape[-1]

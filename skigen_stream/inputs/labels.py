@@ -21,6 +21,10 @@ _INDICATOR = zero_or_one(
     "To make every element a sample, pass flatten=True. "
     "If they are lists of labels, pass tags=True."
 )
+_IN_MASK = zero_or_one(
+    "With multilabel=True, each element says whether its sample has that label. Drop others with "
+    "ignore_index or mask; for maps of class numbers, leave out multilabel."
+)
 
 
 def read_labels(selection: Selection, argument: str, if_fractional: str = "") -> Column:
@@ -48,18 +52,19 @@ def read_labels(selection: Selection, argument: str, if_fractional: str = "") ->
 def _remedy_for_fractions(selection: Selection, argument: str) -> Sentence:
     if argument == "y_true":
         return "Labels are whole numbers, bools or strings. Is the order (y_true, y_pred)?"
-    return Remedy.ONE_HOT if selection.has_columns else Remedy.THRESHOLD
+    return Remedy.ONE_HOT if selection.form.may_be_one_hot else Remedy.THRESHOLD
 
 
 def read_indicators(selection: Selection, argument: str) -> Ints:
     """Return the kept samples as a matrix of 0 and 1."""
     labels = read_labels(selection, argument)
+    rule = _INDICATOR if selection.form.label_axis is None else _IN_MASK
     # As unsigned numbers, negative ones are huge, so one pass tries both ends of the range.
-    if labels.names is None and labels.values.view(np.uint64).max() <= _INDICATOR.highest:
-        selection.note_checked(argument, (_INDICATOR,))
+    if labels.names is None and labels.values.view(np.uint64).max() <= rule.highest:
+        selection.note_checked(argument, (rule,))
         return labels.values
     values = labels.objects()
-    selection.require_all_to_pass(argument, _INDICATOR, (values == 0) | (values == 1), values)
+    selection.require_all_to_pass(argument, rule, (values == 0) | (values == 1), values)
     return np.asarray(values == 1, np.int64)
 
 

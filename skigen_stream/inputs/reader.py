@@ -53,6 +53,7 @@ class Reader:
 
     # Where it looks for predictions: the first of these that was given.
     prefers: ClassVar[tuple[str, ...]] = ("y_pred", "y_score")
+    other_readings_of_many_axes: ClassVar[tuple[str, ...]] = ()  # Remedies besides `flatten`.
     reads_scale: ClassVar[bool] = False
     counts_omitted: ClassVar[bool] = False  # Its rows are those that another reader leaves out.
     has_older_state_without_items: ClassVar[bool] = False  # Saved before it took `per=`.
@@ -112,7 +113,8 @@ class Reader:
         if n_axes > 2 and not self.flatten:
             raise InputError(
                 f"y_true and {argument} have shape {batch.shown(truth)}. "
-                "To make every element a sample, pass flatten=True."
+                "To make every element a sample, pass flatten=True.",
+                *self.other_readings_of_many_axes,
             )
         return Form(argument, shape, has_columns=n_axes == 2 and not self.flatten)
 
@@ -130,7 +132,9 @@ class Reader:
 
     def select(self, batch: Batch) -> Selection:
         """Drop what does not count, before any value is checked."""
-        form = self.form(batch)
+        return self.select_in_form(batch, self.form(batch))
+
+    def select_in_form(self, batch: Batch, form: Form) -> Selection:
         dropped = self.dropped_by_truth(batch)
         masked = batch.peek(form.argument).masked
         if masked is not None:

@@ -103,6 +103,8 @@ class StatedConfidenceReader(ScoreReader):
     reads_prediction = True
 
     def form(self, batch: Batch) -> Form:
+        if self.multilabel:
+            raise InputError("A stated confidence is for one label a sample. Leave out multilabel.")
         truth = batch.peek("y_true").shape
         self.same_shape_form(batch, "y_pred", truth, batch.peek("y_pred").shape)
         return self.same_shape_form(batch, "y_score", truth, batch.peek("y_score").shape)
@@ -126,6 +128,10 @@ class DistributionReader(ScoreReader):
     @property
     def two_columns_are_binary(self) -> bool:
         return False
+
+    @property
+    def pools_labels(self) -> bool:
+        return True
 
     def read_scores(self, selection: Selection, schema: Schema | None) -> Rows:
         if not selection.form.has_columns:

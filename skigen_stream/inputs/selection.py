@@ -13,7 +13,7 @@ from .batch import Batch
 from .class_scores import ClassScores
 from .column import Column, TypedColumn
 from .constraints import WEIGHTS, Check, Constraint, Constraints, common_range
-from .form import Form
+from .form import Form, LabelAxis
 
 _MASK = Constraint(
     "values other than True and False",
@@ -99,6 +99,8 @@ class Selection:
         if self.form.lists is not None:
             return self.form.lists.lay_out(column, argument)
         dense = column.dense(argument)
+        if self.form.label_axis is not None:
+            return self._spread_over_labels(dense, argument, self.form.label_axis)
         if dense.shape == self.shape:
             return dense
         # The truth may have had an axis of length 1 that our shape lacks.
@@ -108,6 +110,23 @@ class Selection:
         if shape is None:
             raise self._wrong_shape(dense, argument)
         return dense.reshape(shape).broadcast_to(self.shape)
+
+    def _spread_over_labels(self, column: Column, argument: str, labels: LabelAxis) -> Column:
+        is_by_sample = self.shape == labels.sample_shape
+        shape = labels.broadcastable(column.shape)
+        if shape is None or (is_by_sample and shape[labels.axis] > 1):
+            shapes = {"a row": labels.sample_shape[:1], "a sample": labels.sample_shape}
+            if not is_by_sample:
+                shapes["an element"] = labels.shape
+            wanted = (f"{self.batch.shown(own)} for one value {of}" for of, own in shapes.items())
+            raise InputError(
+                f"{argument} has shape {self.batch.shown(column.shape)}. "
+                f"Give it the shape {', or '.join(wanted)}."
+            )
+        moved = column.reshape(shape).with_axis_last(labels.axis)
+        if is_by_sample:
+            moved = moved.reshape(moved.shape[:-1])
+        return moved.broadcast_to(self.shape)
 
     def _wrong_shape(self, column: Column, argument: str) -> InputError:
         by_row, by_element = self.batch.shown(self.shape[:1]), self.batch.shown(self.shape)

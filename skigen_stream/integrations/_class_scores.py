@@ -40,7 +40,7 @@ def match_scores(
     """
     if scores.ndim == 2 and scores.shape != truth.shape:
         return _match_columns(metric, scores, classes)
-    is_multilabel = scores.ndim == 2 and not metric.flatten
+    is_multilabel = metric.multilabel or (scores.ndim == 2 and not metric.flatten)
     if is_multilabel or getattr(metric, "soft_labels", False):
         return metric, scores
     if classes is None or scores.ndim == 2:

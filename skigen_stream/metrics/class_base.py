@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal, Protocol, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
 
 import numpy as np
 
 from ..description import UnstatedLabel
 from ..errors import InputError, Remedy, UndefinedMetricWarning
+from ..inputs.reader import Reader
 from ..inputs.rows import Layout, Schema
 from ..inputs.vocabulary import Label
 from ..kernels.arrays import Array, Bools, Floats
@@ -38,6 +39,7 @@ class ClassMetric(Metric):
     from_logits: scores are logits.
     class_axis: the axis of class scores that runs over the classes; by default the last.
     one_hot: the truth has that axis too.
+    multilabel: each index of that axis is a label of its own, as in masks that overlap.
     """
 
     labels: Sequence[Label] | None = setting(default=None, check=optional_labels)
@@ -47,8 +49,19 @@ class ClassMetric(Metric):
         default=None, check=checks.allowing(checks.whole_number(-32, 32), None)
     )
     one_hot: bool = setting(default=False, check=checks.flag)
+    multilabel: bool = setting(default=False, check=checks.flag)
 
     _limits = (0.0, 1.0)
+
+    def _reader_of(self, reader_class: type[Reader], **overrides: Any) -> Reader:
+        if self.multilabel:
+            if self.one_hot:
+                raise InputError(
+                    "one_hot gives each sample one class, and multilabel any number of labels. "
+                    "Leave out one of them."
+                )
+            overrides["flatten"] = False  # It plays no part, so it need not prevent sharing.
+        return super()._reader_of(reader_class, **overrides)
 
     def _check_schema(self, schema: Schema) -> None:
         if schema.positive is not None:
@@ -70,9 +83,10 @@ class ClassMetric(Metric):
                 "and leave out tags, or use a metric such as F1Score."
             )
         if schema.layout is Layout.MULTILABEL:
+            instead = " in place of multilabel" if self.multilabel else ""
             raise InputError(
                 f"{type(self).__name__} does not take multilabel data ({schema.width} columns). "
-                "To make every element a sample, pass flatten=True."
+                f"To make every element a sample, pass flatten=True{instead}."
             )
 
     def _is_class(self, label: Label, schema: Schema) -> bool:
@@ -104,7 +118,7 @@ def check_average_over(metric: _AveragesClasses, schema: Schema | None = None) -
     possible = metric.labels  # None while any class may still turn up.
     if schema is not None and schema.vocabulary.size:
         is_other_type = schema.vocabulary.is_text != isinstance(wanted[0], str)
-        if schema.width > 1 or is_other_type:
+        if schema.width > 1 or schema.layout is Layout.MULTILABEL or is_other_type:
             possible = schema.classes
     if possible is None:
         return

@@ -75,7 +75,7 @@ class _Curve(RankingMetric):
             [self._curve(bins) if len(bins.low) else self._without_rows() for bins in histogram]
         )
         is_defined = np.array([self._is_defined(bins) for bins in histogram]).reshape(-1, width)
-        if width > 1:
+        if width > 1 or schema.is_multilabel:
             classes = schema.classes
             columns = [index for index, name in enumerate(classes) if self._is_class(name, schema)]
             names = [classes[column] for column in columns]

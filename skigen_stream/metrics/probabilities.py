@@ -152,6 +152,7 @@ class TopKAccuracy(ScoreMetric):
     normalize: bool = setting(default=True, check=checks.flag)
 
     _reads = RankReader
+    _is_mean_loss = False
     _each_sample = RankFormula
 
     @property
@@ -190,6 +191,7 @@ class _RelativeToBaseRates(ScoreMetric):
 
     needs = (MeanOf(by_output=False), TruthCounts())
     _reads = DistributionReader
+    _is_mean_loss = False
     _limits = (-math.inf, 1.0)
     _undefined_when = "it needs two true classes, and a finite loss"
 

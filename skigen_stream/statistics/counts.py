@@ -95,7 +95,14 @@ class Tally(Statistic):
                 weight = weight * is_counted
             self.tally(block.cells(cells, per_slot), weight, undo)
 
-    def add_partial(self, part: PairCounts) -> None:
+    def add_partial(self, part: PairCounts | Array) -> None:
+        """Add what a device has counted: pairs of classes, or an amount for each of our cells."""
+        if isinstance(part, np.ndarray):
+            if part.dtype.kind == "f":
+                self.tally(np.arange(part.size), part.reshape(-1), NO_UNDO)
+            else:
+                self.counts[0] += part.reshape(self.slot_shape())
+            return
         for cells, is_counted in self.pair_cells(part.truth, part.pred):
             if part.amounts.dtype.kind == "f":
                 self.tally(cells, part.amounts * is_counted, NO_UNDO)

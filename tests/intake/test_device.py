@@ -28,6 +28,12 @@ def of_labels(**settings):
     )
 
 
+def of_masks(**settings):
+    settings["multilabel"] = True
+    dice = ss.DiceScore(average=None, **settings)
+    return ss.MetricSet([ss.ConfusionMatrix(**settings), ss.Accuracy(**settings), dice])
+
+
 def padded(labels, padding=-100):
     return np.where(rng.random(labels.shape) < 0.2, padding, labels).astype(labels.dtype)
 
@@ -130,6 +136,43 @@ JOBS = {
         },
         "fields",
     ),
+    "overlapping masks": (
+        of_masks(class_axis=1, threshold=0.7, from_logits=True, ignore_index=255),
+        {
+            "y_true": padded(rng.integers(0, 2, (3, 2, 20, 20), np.uint8), 255),
+            "y_pred": logits(3, 2, 20, 20),
+            "mask": rng.random((3, 20, 20)) < 0.8,
+        },
+        "summary",
+    ),
+    "weighted masks, channels last": (
+        of_masks(),
+        {
+            "y_true": rng.random((3, 20, 20, 3)) < 0.5,
+            "y_pred": rng.random((3, 20, 20, 3)) < 0.5,
+            "sample_weight": padded(rng.random((3, 20, 20, 3)), 0),
+        },
+        "summary",
+    ),
+    "one mask": (
+        of_masks(class_axis=1, threshold=0),
+        {
+            "y_true": rng.random((3, 1, 20, 20)) < 0.5,
+            "y_pred": logits(3, 1, 20, 20),
+            "sample_weight": rng.random(3),
+        },
+        "summary",
+    ),
+    "masks by image": (
+        ss.Averaged(ss.DiceScore(multilabel=True, class_axis=1, average=None, threshold=0)),
+        {"y_true": rng.random((3, 2, 20, 20)) < 0.5, "y_pred": logits(3, 2, 20, 20)},
+        "rows",
+    ),
+    "images": (
+        ss.PeakSignalNoiseRatio(1),
+        {"y_true": rng.random((3, 20, 20)), "y_pred": rng.random((3, 20, 20))},
+        "summary",
+    ),
     "ranking": (
         ss.multiclass_metrics(from_logits=True),
         {"y_true": rng.integers(0, 4, 2000), "y_pred": logits(2000, 4)},
@@ -170,7 +213,9 @@ def test_reducing_reads_no_value_so_it_cannot_wait(metric, rows, sent):
     assert ("summary" if partials else "fields" if fields else "rows") == sent
 
 
-@pytest.mark.parametrize("job", ["segmentation", "labels", "threshold", "regression"])
+@pytest.mark.parametrize(
+    "job", ["segmentation", "labels", "threshold", "regression", "overlapping masks"]
+)
 def test_a_sound_summary_is_all_that_the_host_reads(job, monkeypatch):
     metric, rows, _ = JOBS[job]
     wanted = metric.copy().update(**rows)

@@ -4,6 +4,7 @@ The result carries a flag, "is_valid": that every kept value meets the reader's 
 is false the host reads the rows instead, so it is always the host that refuses a batch.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ from ...inputs.rows import Layout, Schema
 from ...kernels.arrays import Array
 from ...state.channel import Channel
 from ...statistics.base import Statistic
-from ...statistics.counts import PairCounts, Tally
+from ...statistics.counts import ClassCounts, ConfusionCounts, Matches, PairCounts, Tally
 from ...statistics.moments import Moments
 from ...statistics.sums import Errors
 from .scores import ScoreFields, tensor_of
@@ -76,7 +77,14 @@ def reduce(
         return None
     form = reader.form(batch)
     pred = batch.arguments.get(form.argument)
-    if form.has_columns or not isinstance(pred, DeviceColumn) or pred.tensor.device != truth.device:
+    if not isinstance(pred, DeviceColumn) or pred.tensor.device != truth.device:
+        return None
+    if isinstance(reader, LabelReader):
+        if form.label_axis is not None:
+            return _count_masks(reader, plan.needs, batch, form, truth, pred.tensor)
+        if channel.schema is None and reader.ignores_class_axis(batch, form):
+            return None  # The host reads a stream's first rows, to warn if they look like masks.
+    if form.has_columns:
         return None
     only_counts = all(isinstance(need, Tally) for need in plan.needs)
     only_sums = all(isinstance(need, Errors | Moments) for need in plan.needs)
@@ -95,13 +103,14 @@ def reduce(
 
 def _select(reader: Reader, batch: Batch, form: Form, truth: Tensor) -> _Elements | None:
     """Mark the elements that count. Return None if the host must read the mask or the weights."""
+    given = form.label_axis or form  # The elements stay in the order that the caller gave.
     spread = {}
     for name in filter(batch.has, ("mask", "sample_weight")):
         tensor = tensor_of(batch, name)
-        shape = None if tensor is None else form.broadcastable(tuple(tensor.shape))
+        shape = None if tensor is None else given.broadcastable(tuple(tensor.shape))
         if tensor is None or shape is None or tensor.device != truth.device:
             return None
-        spread[name] = tensor.reshape(shape).expand(form.shape).reshape(-1)
+        spread[name] = tensor.reshape(shape).expand(given.shape).reshape(-1)
     keep = spread.get("mask", truth.new_ones(truth.numel(), dtype=torch.bool))
     if keep.dtype != torch.bool:
         return None
@@ -158,6 +167,61 @@ def _count_pairs(
         return Unpacked(schema, [PairCounts(truth, pred, arrays["totals"][occupied])] * n_needs)
 
     return PartialResult(elements.summary(is_valid) | {"totals": totals}, unpack)
+
+
+def _count_masks(
+    reader: LabelReader,
+    needs: Sequence[Statistic],
+    batch: Batch,
+    form: Form,
+    truth: Tensor,
+    predictions: Tensor,
+) -> PartialResult | None:
+    """Count the four outcomes of each label, and the samples that are right in all labels."""
+    if not all(isinstance(need, ClassCounts | ConfusionCounts | Matches) for need in needs):
+        return None
+    layout, width = reader.layout(batch, form)
+    elements = _select(reader, batch, form, truth)
+    if elements is None:
+        return None
+    pred = predictions.reshape(-1).double()
+    if reader.threshold is None:
+        is_predicted, is_valid = pred == 1, (pred == 0) | (pred == 1)
+    else:
+        is_predicted, is_valid = reader.is_positive(pred), _is_within(pred, SCORES)
+    is_true = elements.truth == 1
+    tensors = elements.summary(is_valid & (is_true | (elements.truth == 0)))
+
+    # As (image, label, pixel), whichever axis the labels are along.
+    assert form.label_axis is not None
+    shape = math.prod(truth.shape[: form.label_axis.axis]), width, -1
+    keep = elements.keep.reshape(shape)
+    is_true, is_predicted = is_true.reshape(shape), is_predicted.reshape(shape)
+    weight = None if elements.weight is None else elements.weight.reshape(shape)
+    n_kept = keep.sum(dim=1)
+    tensors["n_rows"] = n_kept.count_nonzero()
+
+    def total(marks: Tensor, weight: Tensor | None, dim: tuple[int, ...]) -> Tensor:
+        return (marks if weight is None else weight * marks).sum(dim)
+
+    outcomes = [
+        total(keep & (is_true == true) & (is_predicted == predicted), weight, (0, 2))
+        for true in (False, True)
+        for predicted in (False, True)
+    ]
+    tensors["by label"] = torch.stack(outcomes, dim=1)
+    if any(isinstance(need, Matches) for need in needs):
+        is_wrong = (keep & (is_true != is_predicted)).any(dim=1)
+        is_right = ~is_wrong & (n_kept > 0)
+        mean_weight = None if weight is None else weight.sum(dim=1) / n_kept.clamp(min=1)
+        matches = [total(marks, mean_weight, (0, 1)) for marks in (is_wrong, is_right)]
+        tensors["by sample"] = torch.stack(matches)
+
+    def unpack(schema: Schema | None, arrays: dict[str, Array]) -> Unpacked:
+        parts = [arrays["by sample" if isinstance(need, Matches) else "by label"] for need in needs]
+        return Unpacked(reader.fit_schema(schema, layout, width), parts)
+
+    return PartialResult(tensors, unpack)
 
 
 def _sum_errors_and_moments(

@@ -118,6 +118,7 @@ class LabelMetric(ClassMetric):
             "class_axis": None,
             "from_logits": False,
             "one_hot": False,
+            "multilabel": False,
             "flatten": False,
         }
         for name, value in unset.items():
@@ -229,6 +230,8 @@ class ClassRatio(LabelMetric):
         """Raise unless there are at most two classes, of which `pos_label` can be one."""
         if schema.layout is Layout.TAGS:
             raise InputError(Remedy.BINARY_NEEDS, "two classes, and not tags.", Remedy.AVERAGE)
+        if self.multilabel:
+            raise InputError(Remedy.BINARY_NEEDS, "two classes, and not masks.", Remedy.AVERAGE)
         vocabulary = schema.vocabulary
         # Three classes are enough to refuse, however many there are.
         first_labels = vocabulary.labels[: 3 + len(each_ignored(self.ignore_index))].tolist()

@@ -150,7 +150,7 @@ class AreaMetric(RankingMetric, Bounded):
 
     def _from_areas(self, schema: Schema, areas: Floats, support: Floats) -> Values:
         """Return its values, from each (slot, column)'s value, low and high, and its positives."""
-        if areas.shape[-1] == 1:
+        if areas.shape[-1] == 1 and self._value_names(schema) is None:
             return self._averaged(areas, support, None)
         areas, support = self._by_class(schema, areas, support)
         names = list(self._pooled_classes(schema)) if self.average is None else None
