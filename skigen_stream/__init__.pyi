@@ -156,6 +156,7 @@ from .metrics.regression.deviances import MeanGammaDeviance as MeanGammaDeviance
 from .metrics.regression.deviances import MeanPoissonDeviance as MeanPoissonDeviance
 from .metrics.regression.deviances import MeanTweedieDeviance as MeanTweedieDeviance
 from .metrics.regression.errors import MaxError as MaxError
+from .metrics.regression.images import PeakSignalNoiseRatio as PeakSignalNoiseRatio
 from .metrics.regression.errors import MeanAbsoluteError as MeanAbsoluteError
 from .metrics.regression.errors import MeanAbsolutePercentageError as MeanAbsolutePercentageError
 from .metrics.regression.errors import MeanSquaredError as MeanSquaredError

@@ -154,6 +154,8 @@ def multilabel_metrics(
     from_logits: bool = False,
     zero_division: ZeroDivision = "warn",
     max_bins: MaxBins = "auto",
+    multilabel: bool = False,
+    class_axis: int | None = None,
     ignore_index: Ignored = None,
     nan_policy: Literal["raise", "omit"] = "raise",
 ) -> MetricSet:
@@ -161,6 +163,7 @@ def multilabel_metrics(
     AUC and average precision. It takes labels, scores or both, as `binary_metrics` does.
 
     With `tags=True` it takes a list or set of labels a row, and has no score metrics.
+    For masks of shape (N, C, H, W), pass `multilabel=True, class_axis=1`.
 
     >>> multilabel_metrics().update([[1, 0], [1, 1]], [[1, 1], [1, 1]]).compute()["hamming_loss"]
     0.25

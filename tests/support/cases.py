@@ -22,6 +22,7 @@ def cubed_error(truth, pred):
 REQUIRED = {
     "n_features": 2,
     "beta": 2.0,
+    "data_range": 7.0,
     "min_precision": 0.7071,
     "min_recall": 0.7071,
     "fn": cubed_error,
@@ -112,6 +113,7 @@ OF_OUTPUTS = (
     ss.MedianAbsoluteError,
 )
 AVERAGES = "micro", "macro", "weighted", None
+MASKS = {"multilabel": True, "class_axis": 1}
 
 CASES = [
     *map(case, EXPORTED),
@@ -147,6 +149,11 @@ CASES = [
     *(
         case(kind, data.tags, tags=True)
         for kind in (ss.Accuracy, ss.HammingLoss, ss.ConfusionMatrix)
+    ),
+    *(case(ss.DiceScore, data.masks, average=a, **MASKS) for a in ("micro", None)),
+    *(
+        case(kind, data.masks, **MASKS)
+        for kind in (ss.Accuracy, ss.ConfusionMatrix, ss.RocAuc, ss.LabelRankingLoss, ss.LogLoss)
     ),
     case(ss.PassAtK, data.ragged_attempts),
     case(ss.PassAtK, data.long_attempts, k=1),
@@ -241,6 +248,10 @@ NESTED_CASES = [
     ),
     case(ss.Grouped, data.named, metric=ss.Comparison(ss.Windowed(_OF_LABELS, 3), ["a", "b"])),
     case(ss.Averaged, data.images, metric=ss.DiceScore(average=None)),
+    case(ss.Averaged, data.masks, metric=ss.DiceScore(average=None, **MASKS)),
+    case(ss.Grouped, data.masks, metric=ss.ConfidenceInterval(ss.multilabel_metrics(**MASKS))),
+    case(ss.Comparison, data.masks, metric=ss.Windowed(ss.BrierScore(**MASKS), 2)),
+    case(ss.Averaged, data.outputs, metric=ss.PeakSignalNoiseRatio(7)),
     case(ss.Averaged, data.outputs, metric=ss.regression_metrics(), weight="rows"),
     case(
         ss.Grouped,

@@ -73,6 +73,10 @@ def images(rng, n):
     return {name: rng.choice([0, 0, 0, 3, 7], (n, 2, 3)) for name in ("y_true", "y_pred")}
 
 
+def masks(rng, n):
+    return binary(rng, (n, 3, 2, 2))
+
+
 def scaled(rng, n):
     return regression(rng, n) | {"scale": rng.lognormal(size=n)}
 

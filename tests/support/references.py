@@ -229,6 +229,21 @@ def relevance_and_scores(relevant, ranked):
     return relevance, np.broadcast_to(scores, relevance.shape)
 
 
+def as_matrices(rows, class_axis, by_element):
+    """A row for each pixel and a column for each mask; or with `by_element`, one long vector."""
+    n_masks = rows["y_true"].shape[class_axis]
+    shape = -1 if by_element else (-1, n_masks)
+    matrices = {
+        name: np.stack(
+            [rows[name].take(at, class_axis).ravel() for at in range(n_masks)], 1
+        ).reshape(shape)
+        for name in ("y_true", "y_pred", "y_score")
+    }
+    if (weights := rows.get("sample_weight")) is not None:
+        matrices["sample_weight"] = weights.repeat(len(matrices["y_true"]) // len(weights))
+    return matrices
+
+
 def of_orders(value):
     """Each query's mean over all the orders of its tied items."""
 
@@ -335,6 +350,9 @@ REFERENCES = {
     "MeanAbsolutePercentageError": of_predictions(metrics.mean_absolute_percentage_error),
     "MeanSquaredLogError": of_predictions(metrics.mean_squared_log_error),
     "RootMeanSquaredLogError": of_predictions(metrics.root_mean_squared_log_error),
+    "PeakSignalNoiseRatio": lambda y, p, s, w, data_range: (
+        10 * np.log10(data_range**2 / metrics.mean_squared_error(y, p, sample_weight=w))
+    ),
     "MaxError": lambda y, p, s, w: metrics.max_error(y, p),
     "MeanPinballLoss": pinball,
     "MeanTweedieDeviance": of_predictions(metrics.mean_tweedie_deviance),
@@ -376,6 +394,8 @@ REFERENCES = {
 def reference(name, rows, **settings):
     if settings.pop("tags", False):
         rows = as_indicators(rows)
+    if settings.pop("multilabel", False):
+        rows = as_matrices(rows, settings.pop("class_axis"), by_element=name == "LogLoss")
     columns = (rows.get(key) for key in ("y_true", "y_pred", "y_score", "sample_weight"))
     more = {key: rows[key] for key in ("per", "scale") if key in rows}
     return REFERENCES[name](*columns, **more, **settings)
