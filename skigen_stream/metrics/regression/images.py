@@ -36,4 +36,5 @@ class PeakSignalNoiseRatio(RegressionMetric):
         return True
 
     def formula(self, errors: Errors) -> Floats:
-        return 20 * math.log10(self.data_range) - 10 * np.log10(errors.squared / errors.weight)
+        log_error: Floats = np.log10(errors.squared / errors.weight)
+        return 20 * math.log10(self.data_range) - 10 * log_error
