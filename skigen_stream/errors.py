@@ -56,6 +56,12 @@ class Remedy(enum.Enum):
         "Use one kind in y_true, y_pred and pos_label. "
         "With class scores, name the columns with labels=[...].",
     )
+    UNICODE_TOKENS = "tokenize", 'Pass tokenize="unicode" to keep them.'
+    ONE_REFERENCE = None, "Pass one reference, or leave the error rates out of the set."
+    NAME_THE_IDS = (
+        "labels",
+        'For ids or class scores, name the tags in order: labels=["O", "B-PER", ...].',
+    )
     ALL_RATINGS = "labels", "To count those too, list every rating in labels."
     ADD_LABEL = "labels", "Add it to labels."
     IGNORE_LABEL = "ignore_index", "Or drop its rows with ignore_index."

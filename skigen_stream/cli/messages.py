@@ -40,6 +40,14 @@ IN_FLAGS = {
     Remedy.THRESHOLD_OR_LABELS: "Give a --score for each class, or use --task binary.",
     Remedy.NAME_COLUMNS: "Name the columns with --labels.",
     Remedy.ONE_KIND: "Use one kind in the files, --pos-label and --labels.",
+    Remedy.UNICODE_TOKENS: (
+        "To keep them, name each ROUGE with that setting, as in --metric rouge_l:tokenize=unicode."
+    ),
+    Remedy.ONE_REFERENCE: (
+        "Give one reference, or name the other metrics: --metric bleu --metric chrf --metric "
+        "rouge_1 --metric rouge_2 --metric rouge_l --metric exact_match"
+    ),
+    Remedy.NAME_THE_IDS: "For ids or class scores, name the tags in order: --labels O,B-PER,...",
     Remedy.ALL_RATINGS: "To count those too, list every rating in --labels.",
     Remedy.ADD_LABEL: "List the classes with --labels, in the order of any --score columns.",
     Remedy.IGNORE_LABEL: "Or remove its rows.",

@@ -21,7 +21,6 @@ from .selection import Selection
 from .spans import Spans, find_spans, is_in_scheme, type_of
 
 _LIST_A_ROW = 'Give each sentence a list of tags, even if there is only one: [["B-PER", "O"]].'
-_NAME_THE_IDS = 'For ids or class scores, name the tags in order: labels=["O", "B-PER", ...].'
 
 
 class _Sentences(Selection):
@@ -132,7 +131,7 @@ class SpanReader(Reader):
         """Return the position of each token's tag in `labels`, from ids or from class scores."""
         argument = tokens.form.argument
         if self.labels is None:
-            raise InputError(f"{argument} has numbers, where tags belong.", _NAME_THE_IDS)
+            raise InputError(f"{argument} has numbers, where tags belong.", Remedy.NAME_THE_IDS)
         n_labels = len(self.labels)
         if numbers.ndim > 1:
             if numbers.shape[1:] != (n_labels,):

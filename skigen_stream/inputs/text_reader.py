@@ -6,7 +6,7 @@ from itertools import pairwise
 import attrs
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, Remedy
 from ..kernels.arrays import Array, Bools, Ints
 from .batch import Batch
 from .column import Column, TypedColumn, object_array
@@ -90,11 +90,9 @@ class TextReader(RowReader):
             is_other = np.array([bool(found) for found in others])
             selection.refuse(is_other, "y_true", "values that are not text", shown, "Pass strings.")
         if not self.takes_several:
-            remedy = (
-                "An error rate takes one string a row. Pass one reference, or leave the error "
-                "rates out of the set."
-            )
-            selection.refuse(counts > 1, "y_true", "several references in a row", counts, remedy)
+            problem = "several references in a row"
+            remedies = "An error rate takes one string a row.", Remedy.ONE_REFERENCE
+            selection.refuse(counts > 1, "y_true", problem, counts, *remedies)
         _require_short(selection, "y_true", np.array([max(map(len, texts)) for texts in lists]))
         return lists
 

@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 
 import attrs
 
-from ...errors import warn
+from ...errors import Remedy, warn
 from .extra import text_module
 
 # The module and class of each of sacreBLEU's tokenisers that needs no model.
@@ -130,7 +130,7 @@ class RougeTokenizer:
                 warn(
                     "ROUGE's default tokeniser has dropped letters other than a to z, as "
                     "rouge-score does.",
-                    'Pass tokenize="unicode" to keep them.',
+                    Remedy.UNICODE_TOKENS,
                 )
             words = text.encode("ascii", "replace").translate(_ONLY_ASCII_WORDS).decode().split()
         else:

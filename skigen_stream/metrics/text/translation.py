@@ -142,7 +142,8 @@ class ChrF(TextMetric):
     )
     lowercase: bool = setting(default=False, check=checks.flag)
 
-    def _own_name(self) -> str:
+    @classmethod
+    def _default_name(cls) -> str:
         return "chrf"
 
     def _sample_formula(self) -> TextFormula:
