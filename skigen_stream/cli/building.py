@@ -12,6 +12,7 @@ from ..composition.metric_set import MetricSet
 from ..composition.multi_task import MultiTask
 from ..errors import InputError, Remedy
 from ..inputs.score_readers import MarginReader, RankReader
+from ..metrics.attempts import PassAtK
 from ..metrics.base import Metric
 from ..metrics.calibration import CalibrationCurve, CalibrationMetric, ExpectedCalibrationError
 from ..metrics.class_base import ClassMetric
@@ -21,12 +22,17 @@ from ..metrics.labels.matrices import ConfusionMatrix
 from ..metrics.ranking.base import RankingMetric
 from ..metrics.retrieval import RetrievalMetric
 from ..metrics.score_base import ScoreMetric
+from ..metrics.spans import SpanF1, SpanPrecision, SpanRecall
+from ..metrics.text.base import TextMetric
 from ..saving.description import with_shared_settings
+from .cells import has_one_value_a_row
 from .job import Job
 from .messages import IN_FLAGS, say
-from .metric_option import expand_at_k, metric_classes, metric_name, parse_settings
+from .metric_option import expand_at_k, expand_rouge, metric_classes, metric_name, parse_settings
 from .options import Task
 from .settings import Settings, shared_settings
+
+_SPAN_METRICS = SpanF1, SpanPrecision, SpanRecall
 
 
 def build_accumulator(job: Job, with_plots: bool) -> Accumulator:
@@ -41,7 +47,7 @@ def build_accumulator(job: Job, with_plots: bool) -> Accumulator:
 
     is_averaged = bool(job.per) and job.task is not Task.retrieval
     if is_averaged:
-        metrics = {key: Averaged(metric) for key, metric in metrics.items()}
+        metrics = {key: _over_items(job, metric) for key, metric in metrics.items()}
     if job.models:
         return _grouped(job, Comparison(MetricSet(metrics), job.models, sequential=job.sequential))
     if with_plots and not is_averaged and job.task in (Task.binary, Task.multiclass):
@@ -49,6 +55,13 @@ def build_accumulator(job: Job, with_plots: bool) -> Accumulator:
     if job.ci or job.units or job.sequential:
         metrics = {key: _with_interval(metric, job.sequential) for key, metric in metrics.items()}
     return _grouped(job, MetricSet(metrics))
+
+
+def _over_items(job: Job, metric: Accumulator) -> Accumulator:
+    """Return the metric's mean over what --per names. With a row an attempt, pass@k is one."""
+    if isinstance(metric, PassAtK) and has_one_value_a_row(job):
+        return metric
+    return Averaged(metric)
 
 
 def _note_assumptions(job: Job, uses_labels: bool) -> None:
@@ -83,6 +96,8 @@ def _add_plotted_metrics(job: Job, metrics: dict[str, Accumulator], settings: Se
 
 def _preset_metrics(job: Job, settings: Settings) -> dict[str, Accumulator]:
     """Return the task's usual metrics, without those whose columns were not named."""
+    if job.task is Task.spans:
+        return {cls._default_name(): with_shared_settings(cls, settings) for cls in _SPAN_METRICS}
     preset = getattr(presets, f"{job.task}_metrics")
     parameters = inspect.signature(preset).parameters
     metric_set = preset(**{key: value for key, value in settings.items() if key in parameters})
@@ -96,7 +111,7 @@ def _preset_metrics(job: Job, settings: Settings) -> dict[str, Accumulator]:
 def _named_metrics(job: Job, settings: Settings) -> dict[str, Accumulator]:
     """Return the metrics that --metric asks for, by the keys of their results."""
     classes = {name: cls for name, cls in metric_classes().items() if _suits_task(job, cls)}
-    specs = [expand_at_k(spec, classes) for spec in dict.fromkeys(job.metric)]
+    specs = [expand_at_k(expand_rouge(spec), classes) for spec in dict.fromkeys(job.metric)]
     names = [metric_name(spec) for spec in specs]
     metrics: dict[str, Accumulator] = {}
     for spec, name in zip(specs, names, strict=True):
@@ -119,6 +134,10 @@ def _named_metrics(job: Job, settings: Settings) -> dict[str, Accumulator]:
 
 
 def _suits_task(job: Job, cls: type[Metric]) -> bool:
+    if issubclass(cls, TextMetric):
+        return job.task is Task.text
+    if issubclass(cls, _SPAN_METRICS):
+        return job.task is Task.spans
     if issubclass(cls, RetrievalMetric):
         return job.task is Task.retrieval
     if issubclass(cls, ClassMetric | ClusteringMetric):

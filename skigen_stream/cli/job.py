@@ -106,6 +106,8 @@ class Job(Inputs):
         unsuitable_flags = {
             Task.regression: list(is_set),
             Task.retrieval: [flag for flag in is_set if flag != "--score"],
+            Task.text: list(is_set),
+            Task.spans: [flag for flag in is_set if flag not in ("--score", "--labels")],
             Task.binary: [],
             Task.multiclass: ["--pos-label", "--threshold"],
             Task.multilabel: ["--pos-label"],
@@ -144,13 +146,15 @@ class Job(Inputs):
                 "Only pass_at_k takes several --value columns, one for each attempt. To set models "
                 "side by side, use `skigen-stream compare` with the same options."
             )
-        if len(self.true) == 1 and self._seems_to_name_several_models():
+        has_one_truth = len(self.true) == 1 or self.task is Task.text
+        if has_one_truth and self._seems_to_name_several_models():
             raise InputError(
                 "There are several predictions for one truth. To set models side by side, use "
                 "`skigen-stream compare` with the same options."
             )
         takes_several = self.task in (Task.regression, Task.multilabel)
-        if not takes_several and max(len(self.true), len(self.pred)) > 1:
+        n_true = 1 if self.task is Task.text else len(self.true)  # Each is a reference.
+        if not takes_several and max(n_true, len(self.pred)) > 1:
             raise InputError(
                 "Only --task regression and multilabel take several --true or --pred columns."
             )

@@ -4,6 +4,7 @@ import importlib
 import re
 from collections.abc import Collection
 from contextlib import suppress
+from typing import get_args
 
 import attrs
 
@@ -32,6 +33,15 @@ def expand_at_k(spec: str, known_names: Collection[str]) -> str:
     return f"{name}:k={k},{other_settings}"
 
 
+def expand_rouge(spec: str) -> str:
+    """Rewrite rouge_l as rouge:kind=L, so that it can be asked for as it is reported."""
+    match = re.fullmatch(r"(?i)rouge_?(1|2|l|lsum)(?::(.*))?", spec)
+    if match is None:
+        return spec
+    kind, other_settings = match.groups(default="")
+    return f"rouge:kind={kind.capitalize()},{other_settings}"
+
+
 def metric_classes() -> dict[str, type[Metric]]:
     """Return the public metrics by their default names."""
     package = importlib.import_module("skigen_stream")
@@ -50,7 +60,9 @@ def parse_settings(spec: str, cls: type) -> dict[str, object]:
         key, _, value = setting.partition("=")
         if key not in fields:
             raise InputError(f"{name} has no setting {key!r}. It has {', '.join(fields)}.")
-        settings[key] = _parse_value(value.strip())
+        value = value.strip()
+        is_choice = value in get_args(fields[key].type)  # Such as "1" or "none", which are text.
+        settings[key] = value if is_choice else _parse_value(value)
     for key, field in fields.items():
         if field.default is attrs.NOTHING and key not in settings:
             raise InputError(f"{name} needs a setting. Pass --metric {name}:{key}=VALUE.")

@@ -35,6 +35,8 @@ def names_one_model(files: list[str], inputs: Inputs) -> bool:
     columns = inputs.value or inputs.pred or inputs.score or []
     if len(columns) < 2 or (inputs.pred and inputs.score and len(inputs.pred) == 1):
         return True
+    if inputs.task is Task.text:  # Several --true columns are references for one prediction.
+        return False
     has_class_scores = inputs.task is Task.multiclass and bool(inputs.score)
     has_several_outputs = len(inputs.true or ()) > 1 and not inputs.value
     if not has_class_scores and not has_several_outputs:

@@ -21,6 +21,8 @@ class Task(enum.StrEnum):
     multiclass = "multiclass"
     multilabel = "multilabel"
     retrieval = "retrieval"
+    text = "text"
+    spans = "spans"
 
 
 class NanPolicy(enum.StrEnum):
@@ -69,7 +71,7 @@ class Inputs:
 
     task: Annotated[Task | None, Option(help="What is predicted.")] = None
     true: Annotated[Repeated, _column_option("The truth.")] = None
-    pred: Annotated[Repeated, _column_option("Predicted values or labels.")] = None
+    pred: Annotated[Repeated, _column_option("Predicted values, labels or texts.")] = None
     score: Annotated[
         Repeated,
         _column_option("Scores; for several classes, repeat it or name a column of lists."),
@@ -103,7 +105,9 @@ class Inputs:
     ] = None
     per: Annotated[
         str | None,
-        _column_option("Each row's query; or its user or series, to average over those."),
+        _column_option(
+            "Each row's query or problem; or its user or series, to average over those."
+        ),
     ] = None
     ids: Annotated[
         bool,
@@ -169,6 +173,7 @@ class Inputs:
             quoting=self.quoting.value,
             header=self.header,
             sheet=self.sheet,
+            pairs_texts=self.task is Task.text and bool(self.truth_file),
         )
 
 

@@ -2,10 +2,12 @@
 
 from typing import TypeAlias
 
+from ..errors import InputError
 from ..inputs.containers import to_column
 from ..tables.columns import Name, Wanted
 from ..tables.parsing import parse_key
 from ..tables.sources import first_chunk
+from .cells import has_lists_of_text
 from .job import Job
 from .options import Task
 
@@ -13,6 +15,7 @@ from .options import Task
 Settings: TypeAlias = dict[str, object]
 
 _ROWS_TO_JUDGE_LABELS = 1000
+_PADDING_ID = -100  # That of token classifiers. No tag can have it.
 
 
 def shared_settings(job: Job) -> Settings:
@@ -20,8 +23,12 @@ def shared_settings(job: Job) -> Settings:
     settings: Settings = {"nan_policy": job.nan_policy.value}
     if job.task is Task.retrieval:
         return settings | {"ids": job.ids}
-    if job.task is Task.regression:
+    if job.task in (Task.regression, Task.text):
         return settings
+    if job.task is Task.spans:
+        return settings | {"labels": _listed_classes(job) or None, "ignore_index": _PADDING_ID}
+    if job.task is Task.multilabel and has_lists_of_text(job):
+        return settings | _tag_settings(job)
     settings["from_logits"] = job.from_logits
     settings["confidence"] = bool(job.confidence)
     settings |= _label_settings(job)
@@ -34,9 +41,23 @@ def shared_settings(job: Job) -> Settings:
     return settings
 
 
+def _listed_classes(job: Job) -> list[str]:
+    return [word.strip() for word in job.labels.split(",")] if job.labels else []
+
+
+def _tag_settings(job: Job) -> Settings:
+    """Return the settings for a list of labels a row."""
+    if job.has_scores or job.from_logits or job.confidence:
+        raise InputError(
+            "--true has lists of labels, which go with lists of predicted labels in --pred, and no "
+            "scores. For scores, give the truth as 0 or 1 for each label."
+        )
+    return {"tags": True, "average": "macro", "labels": _listed_classes(job) or None}
+
+
 def _label_settings(job: Job) -> Settings:
     """Return `labels` and `pos_label`, as numbers or as text, whichever the files have."""
-    classes = [word.strip() for word in job.labels.split(",")] if job.labels else []
+    classes = _listed_classes(job)
     if job.task is Task.multilabel:
         if not classes and len(job.true) > 1:
             classes = job.true

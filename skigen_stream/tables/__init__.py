@@ -2,7 +2,9 @@
 
 from typing import Any, Literal, TypeVar
 
-from ..accumulator import Accumulator
+import attrs
+
+from ..accumulator import Accumulator, blank_copy
 from ..errors import Remedy
 from .columns import ColumnNames, Columns, Name, Names
 from .temporary import cleaning_up_on_sigterm
@@ -56,7 +58,8 @@ def evaluate(
         units: each row's cluster, for an interval or a comparison.
         per: each row's query, user or series.
         scale: each series' scale, for scaled errors.
-        truth: a second source, with the columns of `y_true`. Then a lone column needs no name.
+        truth: a second source, with the columns of `y_true`. Then a lone column needs no name. For
+            text metrics, a .txt file in either source then has a row a line.
         on: the key columns that pair its rows with those of `source`. Without, position does. For
             retrieval metrics, the rows need not match if the keys include the query.
         file_order: "natural" sorts each source's files so that part2 comes before part10. "text"
@@ -74,11 +77,14 @@ def evaluate(
     >>> evaluate(MeanAbsoluteError(), {"y": [1, 2], "p": [1, 5]}, y_true="y", y_pred="p").compute()
     1.5
     """
+    from .column_types import text_arguments
     from .feeding import feed
     from .progress import progress_bar
     from .sources import Sources
 
     options = TextOptions(encoding, delimiter, decimal, text_labels, quoting, header, sheet)
+    if truth is not None and text_arguments(blank_copy(metric)._plain()):
+        options = attrs.evolve(options, pairs_texts=True)
     sources = Sources(source, truth, on, options, file_order)
     if y_true is None:
         y_true = sources.only_columns(sources.truth, Remedy.NAME_TRUTH)

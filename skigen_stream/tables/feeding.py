@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar, cast
 
+import attrs
+
 from ..accumulator import Accumulator, blank_copy
 from ..errors import BadValueError, InputError, Remedy, led_by, reworded
 from ..inputs.containers import take_rows, to_column
 from ..kernels.arrays import ArrayLike
 from ..state.state import State
 from .chunk import Chunk, Origin
+from .column_types import free_text_columns
 from .columns import ArgumentColumns, ColumnNames, Name
 from .paths import is_paths, warn_of_duplicates
 from .progress import ReportProgress, ignore_progress
@@ -18,6 +21,7 @@ from .run_columns import ranks_scores, run_columns
 from .sanity_checks import run_sanity_checks
 from .sources import Sources
 from .spelling import LabelSpelling
+from .text_cells import as_written
 
 if TYPE_CHECKING:
     from .parsing import Parser
@@ -69,6 +73,9 @@ def feed_each(
     # A window without a step column counts calls to `update`, so each batch must be one call.
     keeps_batches = filled._empty.uses("step") and names.step is None
     names = sources.qualify(names)
+    if text_columns := free_text_columns(filled, names):
+        options = attrs.evolve(sources.options, free_text_columns=text_columns)
+        sources = attrs.evolve(sources, options=options)
     names_of_each = [names] * len(metrics)
     if group_each and isinstance(names.groups, list):
         names_of_each = [names._replace(groups=column) for column in names.groups]
@@ -218,7 +225,7 @@ def _cell(chunk: Chunk, name: Name, row: int) -> object:
     """Return one cell as a Python object."""
     one_row = take_rows(chunk.columns[name], row, row + 1)
     try:
-        return to_column(one_row, str(name)).objects().tolist()[0]
+        return as_written(to_column(one_row, str(name)).objects().tolist()[0])
     except InputError:  # It is a set or a dict of ids.
         return next(iter(one_row))
 

@@ -94,6 +94,7 @@ def _open_table(file: SourceFile, wanted: Sequence[Name], options: TextOptions) 
     from .formats.delimited import CsvFile
     from .formats.delta import DeltaTable
     from .formats.json_records import JsonFile
+    from .formats.lines import LinesFile
     from .formats.npy import NpyFile, NpzFile
     from .formats.workbook import Workbook
 
@@ -108,6 +109,8 @@ def _open_table(file: SourceFile, wanted: Sequence[Name], options: TextOptions) 
     file.refuse_if_binary()
     if file_format == "json":
         return JsonFile(file, wanted, options)
+    if options.reads_txt_by_line and file.suffix == ".txt":
+        return LinesFile(file, wanted, options)
     return CsvFile(file, wanted, options)
 
 

@@ -1,4 +1,4 @@
-"""Parses cells of text that hold ids: one id, a list or set of them, or a dict of relevance."""
+"""Parses cells of text that hold ids or tags: one, a list or set, or a dict of relevance."""
 
 import ast
 import json
@@ -10,6 +10,7 @@ from ..errors import BadValueError
 _NUMPY_ITEM = re.compile(r"""-?\d+|'[^'\\]*'|"[^"\\]*\"""")
 _NUMPY_LIST = re.compile(rf"\[\s*(?:{_NUMPY_ITEM.pattern})(?:\s+(?:{_NUMPY_ITEM.pattern}))+\s*\]")
 _WRITTEN_AS_FLOAT = re.compile(r"(-?[1-9]\d*|0)\.0")
+_MALFORMED = ValueError, TypeError, SyntaxError, RecursionError, MemoryError
 
 
 def parse_id_cells(cells: list[str | None], argument: str, position: int) -> list[object]:
@@ -18,11 +19,29 @@ def parse_id_cells(cells: list[str | None], argument: str, position: int) -> lis
     for row, cell in enumerate(cells):
         try:
             rows.append(_parse((cell or "").strip()))
-        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        except _MALFORMED:
             remedy = 'Write it as JSON, such as ["a", "b"], [7, 9] or {"a": 2}.'
             raise BadValueError(
                 argument, "not a list of ids", cell, row, position, remedy
             ) from None
+    return rows
+
+
+def parse_tag_cells(cells: list[str | None], argument: str, position: int) -> list[object]:
+    """Return each cell's list of tags, or of their ids or scores. An empty cell is None."""
+    rows: list[object] = []
+    for row, cell in enumerate(cells):
+        text = (cell or "").strip()
+        try:
+            tags = _parse(text)
+        except _MALFORMED:
+            tags = text
+        if not isinstance(tags, list | tuple | set | None):
+            remedy = 'Write a list in each row, as JSON, such as ["a", "b"] or [].'
+            raise BadValueError(argument, "not a list", cell, row, position, remedy)
+        if _NUMPY_LIST.fullmatch(text) and not re.search("['\"]", text):
+            tags = list(map(int, _items(text)))
+        rows.append(None if tags is None else list(tags))
     return rows
 
 

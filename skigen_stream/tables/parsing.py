@@ -19,8 +19,9 @@ from ..inputs.reader import each_ignored
 from ..inputs.score_readers import ScoreReader
 from ..kernels.arrays import Array, ArrayLike, Bools, Floats
 from .chunk import Chunk, Origin
+from .column_types import list_arguments, tag_arguments, text_arguments
 from .columns import ColumnNames, Name
-from .id_cells import parse_id_cells
+from .id_cells import parse_id_cells, parse_tag_cells
 from .numerals import (
     NULL_WORDS,
     NumberParser,
@@ -31,6 +32,7 @@ from .numerals import (
 )
 from .run_columns import ranks_ids, ranks_scores
 from .spelling import LabelSpelling
+from .text_cells import looks_like_list, parse_text_cells
 from .text_options import TextOptions
 
 _WHOLE_NUMBER = re.compile(r"([+-]?[0-9]{1,18})(?:[.,]0*)?")  # Such as 3, 3.0 or 3,00.
@@ -61,7 +63,10 @@ class Parser:
         self._names = names
         self._options = options
         self._numeric_arguments = _numeric_arguments(metric, names)
-        self._takes_ragged_lists = ranks_scores(metric)
+        self._ranks_scores = ranks_scores(metric)
+        self._list_arguments = list_arguments(metric)
+        self._text_arguments = text_arguments(metric)
+        self._tag_arguments = tag_arguments(metric)
         self._id_arguments = SCORED if ranks_ids(metric) else ()
         self._spelling = LabelSpelling(metric)
         self._stated_labels = self._spelling.stated_labels
@@ -76,14 +81,17 @@ class Parser:
         self._currencies: dict[Name, str | None] = {}
         self._first_spellings: dict[tuple[str, str], str] = {}
         self._has_warned_of_spelling = False
+        self._has_warned_of_lists = False
 
     def start(self, chunk: Chunk) -> None:
         """Make this the current chunk, and find its currencies and its files' decimal marks."""
         self._chunk = chunk
         self._without_currency: dict[Name, pa.Array] = {}
         columns_by_origin: dict[Origin, list[pa.Array]] = {}
+        without_numerals = {*_KEY_ARGUMENTS, *self._id_arguments}
+        without_numerals |= self._text_arguments | self._tag_arguments
         for entry in self._names.entries():
-            if entry.argument in (*_KEY_ARGUMENTS, *self._id_arguments):
+            if entry.argument in without_numerals:
                 continue
             for name in filter(chunk.is_text, entry.names):
                 text = chunk.columns[name]
@@ -119,19 +127,37 @@ class Parser:
             return self._parse_keys(column, origin)
         if argument in self._id_arguments:
             return parse_id_cells(column.text.to_pylist(), argument, position)
+        if argument in self._text_arguments:
+            return self._parse_free_text(column, name, origin)
+        if argument in self._tag_arguments:
+            return parse_tag_cells(column.text.to_pylist(), argument, position)
         try:
             return self._parse_values(column, name, self._number_parsers[origin])
         except BadValueError as error:
-            may_be_ids = self._takes_ragged_lists and self._names.per is None
+            may_be_ids = self._ranks_scores and self._names.per is None
             if may_be_ids and argument in SCORED:
                 error.sentences += (Remedy.IDS,)
             raise
+
+    def _parse_free_text(self, column: _TextColumn, name: Name, origin: Origin) -> Array:
+        cells = column.text.to_pylist()
+        # A CSV file cannot tell a list from text that looks like one.
+        may_be_lists = column.argument == "y_true" and origin.delimiter is not None
+        if may_be_lists and not self._has_warned_of_lists and any(map(looks_like_list, cells)):
+            self._has_warned_of_lists = True
+            warn(
+                f"{origin.name}: column {name!r} has cells that look like lists, and each is read "
+                "as one text. For several references, give each a column and name them all, or "
+                "save the lists as JSON Lines or Parquet."
+            )
+        return parse_text_cells(cells)
 
     def _parse_values(
         self, column: _TextColumn, name: Name, parser: NumberParser
     ) -> Array | pa.Array:
         if _holds_lists(column.text):
-            return _parse_ragged_lists(column) if self._takes_ragged_lists else _parse_lists(column)
+            may_be_ragged = self._ranks_scores or column.argument in self._list_arguments
+            return _parse_ragged_lists(column) if may_be_ragged else _parse_lists(column)
         if column.argument in self._numeric_arguments:
             return self._parse_numbers(column, name, parser)
         return self._parse_labels(column, parser)
@@ -259,7 +285,7 @@ def _holds_lists(text: pa.Array) -> bool:
     """Return whether the column's first value is written as a list, such as [0.2, 0.8]."""
     first_value = text.drop_null()[:1]
     return bool(
-        matches(first_value, r"^\s*\[[-+\d\s.,eE]*(\]|true|false|null|NaN|[Ii]nf|\")").any()
+        matches(first_value, r"^\s*\[[-+\d\s.,eE]*(\]|[Tt]rue|[Ff]alse|null|NaN|[Ii]nf|\")").any()
     )
 
 

@@ -137,14 +137,18 @@ class SourceFile:
         return self.path.suffix.lower() in COMPRESSIONS
 
     @property
+    def suffix(self) -> str:
+        """Return its suffix in lower case, apart from that of its compression."""
+        uncompressed = self.path.with_suffix("") if self._is_compressed else self.path
+        return uncompressed.suffix.lower()
+
+    @property
     def format(self) -> str | None:
         """Return the format that its suffix shows, or else its first bytes, or else None."""
         if self.is_delta:
             return "delta"
-        uncompressed = self.path.with_suffix("") if self._is_compressed else self.path
-        suffix = uncompressed.suffix.lower()
-        if suffix in _FORMAT_BY_SUFFIX:
-            return _FORMAT_BY_SUFFIX[suffix]
+        if self.suffix in _FORMAT_BY_SUFFIX:
+            return _FORMAT_BY_SUFFIX[self.suffix]
         first_bytes = self._first_bytes()
         for signature, file_format in _FORMAT_BY_SIGNATURE.items():
             if first_bytes.startswith(signature):

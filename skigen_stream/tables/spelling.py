@@ -8,6 +8,7 @@ import attrs
 from ..accumulator import Accumulator
 from ..inputs.containers import to_column
 from ..kernels.arrays import ArrayLike
+from .column_types import tag_arguments, text_arguments
 
 Label = TypeVar("Label")
 
@@ -21,6 +22,7 @@ class LabelSpelling:
     def __init__(self, metric: Accumulator) -> None:
         class_labels: set[str] = set()
         positive_labels: set[str] = set()
+        self._verbatim_arguments = text_arguments(metric) | tag_arguments(metric)
         for plan in metric._plans:
             labels = getattr(plan.reader, "labels", None) or ()
             class_labels.update(label for label in labels if isinstance(label, str))
@@ -43,7 +45,7 @@ class LabelSpelling:
 
     def respell_column(self, data: ArrayLike, argument: str) -> ArrayLike:
         """Return the column with its labels respelled, or the same object if none changes."""
-        if not self.stated_labels:
+        if not self.stated_labels or argument in self._verbatim_arguments:
             return data
         column = to_column(data, argument)
         if column.names is None:

@@ -25,6 +25,15 @@ class TextOptions:
     sheet: str | None = None
     # When two sources are paired by position, a skipped row would shift all the rows below it.
     is_paired_by_position: bool = False
+    # The normalized names of the columns whose cells are text, whatever they look like.
+    free_text_columns: frozenset[str] = frozenset()
+    # Whether a text metric reads its references and its hypotheses from separate sources.
+    pairs_texts: bool = False
+
+    @property
+    def reads_txt_by_line(self) -> bool:
+        """Return whether a .txt file has a row a line, as no option says that it is a table."""
+        return self.pairs_texts and self.delimiter is None and not self.header
 
     def __attrs_post_init__(self) -> None:
         if self.quoting not in ("double", "backslash", "none"):

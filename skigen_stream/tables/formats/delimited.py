@@ -55,6 +55,11 @@ class CsvFile(TextFile):
     def _delimiter(self) -> str:
         return self.origin.delimiter or ","
 
+    @functools.cached_property
+    def _keeps_empty_cells(self) -> bool:
+        """Return whether a row of empty cells is a row, as every column is of free text."""
+        return all(map(self.is_free_text, range(len(self.header))))
+
     def read_header(self, lines: Iterator[str], wanted: Sequence[Name]) -> None:
         self.origin.is_na_null = functools.cache(self._writes_null_as_na)
         # Of two files, only one may lack a header: one whose columns go by name does have one.
@@ -196,7 +201,8 @@ class CsvFile(TextFile):
     def _is_data(self, cells: list[str]) -> bool:
         """Return whether a record below the header is neither blank nor the header again."""
         is_repeated_header = self._skips_repeats and cells == self.header
-        return any(map(str.strip, cells)) and not is_repeated_header
+        is_empty_text = self._keeps_empty_cells and len(cells) >= len(self.header)
+        return (is_empty_text or any(map(str.strip, cells))) and not is_repeated_header
 
     def batches(self, positions: list[int]) -> Iterator[Batch]:
         if len(self.header) > _MAX_COLUMNS:
@@ -220,8 +226,10 @@ class CsvFile(TextFile):
             first_name=self.header[positions[0]],
             byte_order_mark=_BYTE_ORDER_MARK,
             skips_repeats=self._skips_repeats,
+            keeps_empty_cells=self._keeps_empty_cells,
         )
         n_rows = 0
+        n_empty_rows = 0
         last_row_start = None
         for batch, share_read in batches:
             n_repeats = batch["is_repeated_header"].true_count
@@ -233,11 +241,19 @@ class CsvFile(TextFile):
                 self.refuse_if_cut_short()
                 raise self._ragged_row_error(n_rows + first_ragged)
             n_rows += batch.num_rows
+            if self._keeps_empty_cells and len(positions) > 1:
+                are_empty = [pc.equal(column, "") for column in batch.columns[: len(positions)]]
+                n_empty_rows += functools.reduce(pc.and_, are_empty).true_count
             if batch.num_rows:
                 last_row_start = batch["short_first_cell"][-1].as_py()
             yield Batch(batch.columns[: len(positions)], share_read)
         if self.has_multiline_cells:
             self._check_multiline_cells(n_rows)
+        if n_empty_rows:
+            warn(
+                f"{self.origin.name}: rows with only empty cells count as empty texts, and it has "
+                f"{n_empty_rows:,}. If they are just spacing, remove them."
+            )
         if last_row_start and last_row_start.strip(" :").casefold() in _WORDS_FOR_TOTAL:
             warn(
                 f"{self.origin.name}: its last row starts with {last_row_start!r}, and is read as "
@@ -253,7 +269,12 @@ class CsvFile(TextFile):
     def _refuse_empty_rows(self) -> None:
         """Refuse an empty row above a filled one: it may be a missing value, or just spacing."""
         delimiter = self._delimiter
-        filler = f'{delimiter}" \n'
+        filler = "\n" if self._keeps_empty_cells else f'{delimiter}" \n'
+        remedy = (
+            'Write "" if its text is empty'
+            if self.options.free_text_columns
+            else "Write NA if a value is missing there"
+        )
         first_empty_line = None
         with self.open_text() as text:
             for line_number, line in islice(enumerate(text, 1), self._header_line, None):
@@ -264,8 +285,8 @@ class CsvFile(TextFile):
                         first_empty_line = line_number
                 elif first_empty_line is not None:
                     raise InputError(
-                        f"Line {first_empty_line} is empty, and rows are paired by position. Write "
-                        "NA if a value is missing there, or else remove the empty lines."
+                        f"Line {first_empty_line} is empty, and rows are paired by position. "
+                        f"{remedy}, or else remove the empty lines."
                     )
 
     def _ragged_row_error(self, row: int) -> BadRowError:
@@ -301,7 +322,8 @@ class CsvFile(TextFile):
 def _select_rows(columns: list[str], positions: list[int]) -> str:
     """Return SQL for the columns at `positions`, and for three that describe each row.
 
-    The last of `columns` is a spare one, beyond the header's. Blank rows are left out.
+    The last of `columns` is a spare one, beyond the header's. Blank rows are left out, unless
+    `$keeps_empty_cells` and they have every cell.
     """
     *named, spare = columns
     selected = [columns[position] for position in positions]
@@ -321,5 +343,6 @@ def _select_rows(columns: list[str], positions: list[int]) -> str:
             hive_partitioning = false, strict_mode = true, max_line_size = {MAX_LINE_BYTES},
             buffer_size = {4 * MAX_LINE_BYTES})
         WHERE CASE WHEN {is_ordinary} THEN true
+            WHEN $keeps_empty_cells AND {named[-1]} IS NOT NULL THEN true
             ELSE concat({", ".join(columns)}) NOT SIMILAR TO '\\s*' END
     """

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from ...errors import InputError
 from ..columns import Name, normalized
+from ..text_cells import JSON_MARK
 from .base import Batch
 from .nested import FieldPath, dotted, json_fields, without_shadowed
 from .text import TextFile
@@ -98,7 +99,17 @@ class JsonFile(TextFile):
                 CASE pair[2] WHEN 'DOUBLE' THEN replace(pair[1], '.', ',') ELSE pair[1] END
                 FOR pair IN list_zip({cells}, json_type(json, $keys))]"""
         pointers = [_json_pointer(self._paths[position]) for position in positions]
-        for batch, share_read in self.query(self._select(cells), keys=pointers):
+        parameters: dict[str, object] = {"keys": pointers}
+        is_free_text = [self.is_free_text(position) for position in positions]
+        if any(is_free_text):
+            parameters |= {"is_free_text": is_free_text, "mark": JSON_MARK}
+            # Each cell is a value's text as above, its plain text, its JSON type, and that flag.
+            cells = f"""[
+                CASE WHEN NOT cell[4] THEN cell[1] WHEN cell[3] = 'VARCHAR' THEN cell[2]
+                    WHEN cell[2] IS NOT NULL THEN $mark || cell[2] END
+                FOR cell IN list_zip({cells}, json_extract_string(json, $keys),
+                    json_type(json, $keys), $is_free_text)]"""
+        for batch, share_read in self.query(self._select(cells), **parameters):
             arrays = [pc.list_element(batch[0], index) for index in range(len(positions))]
             yield Batch(arrays, share_read)
 

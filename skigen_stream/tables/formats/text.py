@@ -15,7 +15,7 @@ import duckdb
 import pyarrow as pa
 
 from ...errors import InputError, Remedy, Sentence
-from ..columns import Name
+from ..columns import Name, normalized
 from ..source_file import COMPRESSIONS, SourceFile, TemporaryFolder
 from ..temporary import temporary_folder
 from ..text_options import TextOptions
@@ -99,6 +99,10 @@ class TextFile(TableFile):
     def data_lines(self, text: TextIO) -> Iterator[int]:
         """Yield the number of the line on which each row ends."""
         raise NotImplementedError
+
+    def is_free_text(self, position: int) -> bool:
+        """Return whether this column's cells are text, whatever they look like."""
+        return normalized(self.header[position]) in self.options.free_text_columns
 
     def needs_clean_copy(self) -> bool:
         """Return whether it is known in advance that DuckDB cannot read the file as it is."""
