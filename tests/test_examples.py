@@ -17,6 +17,7 @@ RUNS = {
     "in_lightning": ("lightning", "best val/roc_auc 0.8"),
     "compare_models": ("sklearn", "accuracy: 0.9"),
     "compare_translations": ("sacrebleu", "chrf: +0."),
+    "gate_a_json_log": ("typer", "--fail-under exact_match=0.6 exits with 0"),
     "search_quality": ("numpy", "ndcg_at_10"),
     "segmentation": ("numpy", "Dice of each image"),
     "language_model": ("numpy", "pass_at_5"),
