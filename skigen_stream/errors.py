@@ -56,6 +56,10 @@ class Remedy(enum.Enum):
         "Use one kind in y_true, y_pred and pos_label. "
         "With class scores, name the columns with labels=[...].",
     )
+    ATTEMPTS = (
+        "per",
+        "Pass (problems, attempts), or a row for each attempt with its problem as per=.",
+    )
     UNICODE_TOKENS = "tokenize", 'Pass tokenize="unicode" to keep them.'
     ONE_REFERENCE = None, "Pass one reference, or leave the error rates out of the set."
     NAME_THE_IDS = (

@@ -40,6 +40,7 @@ IN_FLAGS = {
     Remedy.THRESHOLD_OR_LABELS: "Give a --score for each class, or use --task binary.",
     Remedy.NAME_COLUMNS: "Name the columns with --labels.",
     Remedy.ONE_KIND: "Use one kind in the files, --pos-label and --labels.",
+    Remedy.ATTEMPTS: "Name each row's problem with --per, or give a --value for each attempt.",
     Remedy.UNICODE_TOKENS: (
         "To keep them, name each ROUGE with that setting, as in --metric rouge_l:tokenize=unicode."
     ),

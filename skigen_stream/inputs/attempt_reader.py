@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, Remedy
 from ..kernels.arrays import Bools, Floats
 from .batch import Batch
 from .column import Column
@@ -52,10 +52,7 @@ class AttemptReader(ValueReader):
         if self._has_long_rows(batch):
             return form
         if form.shape[0] and len(form.shape) != 2 + self.n_item_axes(batch):
-            raise InputError(
-                f"The attempts have shape {batch.shown(form.shape)}. Pass (problems, attempts), "
-                "or a row for each attempt with its problem as per=."
-            )
+            raise InputError(f"The attempts have shape {batch.shown(form.shape)}.", Remedy.ATTEMPTS)
         return form._replace(has_columns=len(form.shape) > 1)
 
     def select(self, batch: Batch) -> Selection:
