@@ -35,9 +35,12 @@ def has_one_value_a_row(job: Job) -> bool:
 
 
 def _is_list_of_text(cell: object) -> bool:
-    if isinstance(cell, str):
-        return bool(_STARTS_LIST_OF_TEXT.match(cell))
-    return isinstance(cell, list) and any(isinstance(item, str) for item in cell)
+    """Return whether it is a list with strings other than "0" and "1", which are indicators."""
+    if isinstance(cell, str) and _STARTS_LIST_OF_TEXT.match(cell):
+        cell = re.findall(r"""["'](.*?)["']""", cell)
+    if not isinstance(cell, list):
+        return False
+    return any(isinstance(item, str) and item not in ("0", "1") for item in cell)
 
 
 def _is_list(cell: object) -> bool:

@@ -150,7 +150,14 @@ class Parser:
                 "as one text. For several references, give each a column and name them all, or "
                 "save the lists as JSON Lines or Parquet."
             )
-        return parse_text_cells(cells)
+        texts = parse_text_cells(cells)
+        if column.argument != "y_true":  # The metric itself checks references, which may be lists.
+            for row, text in enumerate(texts):
+                if isinstance(text, list) and len(text) == 1:
+                    text = texts[row] = text[0]
+                if not isinstance(text, str | None):
+                    raise column.error("a value that is not text", text, row, "Give one string.")
+        return texts
 
     def _parse_values(
         self, column: _TextColumn, name: Name, parser: NumberParser

@@ -78,6 +78,13 @@ def test_empty_rows_count_only_where_every_column_is_text():
     assert flat(f"evaluate rows.csv {TEXT}")["exact_match"] == 0.5
 
 
+def test_spaces_after_delimiters_are_warned_of():
+    Path("rows.csv").write_text("ref, hyp\nyes, yes\n")
+    assert "part of the text" in run(f"evaluate rows.csv {TEXT}").stderr
+    Path("rows.csv").write_text("ref,hyp\nyes, yes\n")
+    assert "part of the text" not in run(f"evaluate rows.csv {TEXT}").stderr
+
+
 def test_lone_columns_with_empty_texts(expected):
     write("truth.csv", ref=REFERENCES), write("model.csv", hyp=HYPOTHESES)
     job = "evaluate model.csv --truth-file truth.csv --task text"
@@ -183,6 +190,25 @@ def test_lists_of_labels(suffix):
     assert flat(job, "--labels", "a,b,NA,c")["hamming_loss"] == pytest.approx(2 / 12)
 
 
+def test_indicators_written_as_strings_are_not_read_as_tags():
+    write("rows.jsonl", y=[["1", "0"], ["0", "1"]], p=[["1", "1"], ["0", "1"]])
+    run("evaluate rows.jsonl --task multilabel --true y --pred p", status=2)
+
+
+def test_a_hypothesis_that_is_an_object():
+    write("rows.jsonl", ref=["a", "b"], hyp=[["a"], {"text": "b"}])
+    message = run(f"evaluate rows.jsonl {TEXT}", status=2).stderr
+    assert "row 2 (line 2), column 'hyp': a value that is not text" in message
+
+
+def test_a_txt_file_that_is_a_table():
+    Path("ref.txt").write_text("id\tref\n1\ta\n")
+    Path("hyp.txt").write_text("id\thyp\n1\ta\n")
+    job = f"evaluate hyp.txt --truth-file ref.txt {TEXT}"
+    assert "pass --header" in run(job, status=2).stderr
+    assert flat(job, "--header")["exact_match"] == 1
+
+
 def test_a_cell_that_is_no_list():
     Path("rows.csv").write_text("y,p\n['O'],['O']\n['O'],O O\n")
     message = run("evaluate rows.csv --task spans --true y --pred p", status=2).stderr
@@ -195,6 +221,7 @@ def test_attempts_as_rows_and_as_lists(suffix):
     lists = [[True, False, False], [False, False, False, True, True]]
     long = write(f"long.{suffix}", ok=lists[0] + lists[1], problem=list("aaabbbbb"))
     wide = write(f"wide.{suffix}", ok=lists, suite=["x", "y"])
+    assert "--per" in run(f"evaluate {long} --value ok --metric pass_at_2", status=2).stderr
     for job in (f"{long} --per problem", wide, f"{wide} --per suite"):
         values = flat(f"evaluate {job} --value ok --metric pass_at_2 --metric pass_at_k:k=1")
         assert values == pytest.approx({"pass_at_2": 41 / 60, "pass_at_1": 11 / 30})

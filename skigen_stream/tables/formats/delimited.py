@@ -49,6 +49,7 @@ class CsvFile(TextFile):
 
     _header_line = 0  # The line on which the header ends, counting from 1; 0 if there is none.
     _is_header_quoted = False
+    _is_header_spaced = False  # Whether a space follows each of its delimiters.
     _skips_repeats = False
 
     @property
@@ -124,6 +125,9 @@ class CsvFile(TextFile):
                     self.origin.delimiter = delimiter
                     self._header_line = n_lines_above + n_lines
                     self._is_header_quoted = line.startswith('"')
+                    self._is_header_spaced = (
+                        line.count(f"{delimiter} ") == line.count(delimiter) > 0
+                    )
                     # DuckDB skips records, not lines, and quotes make the two differ.
                     must_cut = has_quotes_above or n_lines > 1
                     self.n_lines_to_cut = self._header_line if must_cut else 0
@@ -212,6 +216,11 @@ class CsvFile(TextFile):
             )
         if self.options.is_paired_by_position:
             self._refuse_empty_rows()
+        if self._is_header_spaced and any(map(self.is_free_text, positions)):
+            warn(
+                f"{self.origin.name} has a space after each delimiter of its header. In the rows, "
+                "such a space is part of the text. If it is only padding, remove it."
+            )
         # One spare column shows rows that are too long.
         columns = [f"c{position}" for position in range(len(self.header) + 1)]
         quoting = _QUOTING[self.options.quoting]

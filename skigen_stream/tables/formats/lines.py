@@ -5,6 +5,7 @@ from typing import TextIO
 
 import pyarrow as pa
 
+from ...errors import InputError, Remedy
 from ..columns import Name
 from .base import Batch
 from .text import TextFile
@@ -19,6 +20,12 @@ class LinesFile(TextFile):
         if "\0" in next(lines, ""):
             raise self.encoding_error()
         self.header = ["0"]
+        if unknown := [name for name in wanted if str(name) not in self.header]:
+            raise InputError(
+                f"It is read as a text a line, so it has no column {unknown[0]!r}. Name none. "
+                "Or it may be a table with a header.",
+                Remedy.HEADER,
+            )
 
     def data_lines(self, text: TextIO) -> Iterator[int]:
         return (line_number for line_number, _ in enumerate(text, 1))
