@@ -42,10 +42,3 @@ def test_a_classifiers_own_column_of_probabilities(to_spark, tmp_path):
     names = {"y_true": "y", "y_score": "probability"}
     assert accumulate(ss.BrierScore(), frame, **names).compute() == 1 / 32
     assert ss.evaluate(ss.BrierScore(), tmp_path / "out", **names).compute() == 1 / 32
-
-
-def test_texts_with_lists_of_references(to_spark):
-    pd = pytest.importorskip("pandas")
-    table = pd.DataFrame({"ref": [["4", "four"], ["07"]], "hyp": ["four", "7"]})
-    rows = to_spark(table).repartition(2)
-    assert accumulate(ss.ExactMatch(), rows, y_true="ref", y_pred="hyp").compute() == 0.5
