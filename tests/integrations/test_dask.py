@@ -73,17 +73,8 @@ def test_bad_input():
 
 
 def test_texts_and_a_column_of_lists():
-    pd, pa, _ = map(pytest.importorskip, ("pandas", "pyarrow", "rapidfuzz"))
-    lists = pd.ArrowDtype(pa.list_(pa.string()))
-    table = pd.DataFrame(
-        {
-            "ref": ["a b c", "07", "NA"],
-            "hyp": ["a b c", "7", "NA"],
-            "y": pd.Series([["a"], [], ["b", "c"]], dtype=lists),
-            "p": pd.Series([["a", "b"], [], ["c"]], dtype=lists),
-        }
+    pd = pytest.importorskip("pandas")
+    clusters.assert_reads_texts_and_lists(
+        accumulate,
+        lambda table: dd.from_pandas(table.to_pandas(types_mapper=pd.ArrowDtype), npartitions=3),
     )
-    parts = dd.from_pandas(table, npartitions=3)
-    assert accumulate(ss.WordErrorRate(), parts, y_true="ref", y_pred="hyp").compute() == 0.2
-    f1 = accumulate(ss.F1Score(tags=True, average="micro"), parts, y_true="y", y_pred="p")
-    assert f1.compute() == pytest.approx(2 / 3)

@@ -46,3 +46,9 @@ def test_bad_input(ray, accumulate):
 def test_the_example(ray, capsys):
     runpy.run_path(str(Path(__file__).parents[2] / "examples" / "on_ray.py"), run_name="__main__")
     assert "{'large': 0.964" in capsys.readouterr().out
+
+
+def test_texts_and_a_column_of_lists(ray, accumulate):
+    clusters.assert_reads_texts_and_lists(
+        accumulate, lambda table: ray.data.from_arrow([table.slice(row, 1) for row in range(3)])
+    )

@@ -42,3 +42,9 @@ def test_a_classifiers_own_column_of_probabilities(to_spark, tmp_path):
     names = {"y_true": "y", "y_score": "probability"}
     assert accumulate(ss.BrierScore(), frame, **names).compute() == 1 / 32
     assert ss.evaluate(ss.BrierScore(), tmp_path / "out", **names).compute() == 1 / 32
+
+
+def test_texts_and_a_column_of_lists(to_spark):
+    clusters.assert_reads_texts_and_lists(
+        accumulate, lambda table: to_spark(table.to_pandas()).repartition(3)
+    )

@@ -37,3 +37,15 @@ def assert_bad_input_surfaces(accumulate, to_engine):
     table.loc[70, "weight"] = -1
     with pytest.raises(ss.InputError, match="'weight': negative values"):
         accumulate(metric(), to_engine(table), **COLUMNS)
+
+
+def assert_reads_texts_and_lists(accumulate, from_arrow):
+    import pyarrow as pa
+
+    texts = {"ref": ["a b c", "07", "NA"], "hyp": ["a b c", "7", "NA"]}
+    rows = from_arrow(
+        pa.table(texts | {"y": [["a"], [], ["b", "c"]], "p": [["a", "b"], [], ["c"]]})
+    )
+    assert accumulate(ss.WordErrorRate(), rows, y_true="ref", y_pred="hyp").compute() == 0.2
+    f1 = accumulate(ss.F1Score(tags=True, average="micro"), rows, y_true="y", y_pred="p")
+    assert f1.compute() == pytest.approx(2 / 3)
