@@ -94,6 +94,7 @@ from .metrics.clustering import NormalizedMutualInfo as NormalizedMutualInfo
 from .metrics.clustering import PairConfusionMatrix as PairConfusionMatrix
 from .metrics.clustering import Rand as Rand
 from .metrics.clustering import VMeasure as VMeasure
+from .metrics.detection import DetectionAveragePrecision as DetectionAveragePrecision
 from .metrics.curves import ConfusionMatrixAtThresholds as ConfusionMatrixAtThresholds
 from .metrics.curves import DetCurve as DetCurve
 from .metrics.curves import PrecisionRecallCurve as PrecisionRecallCurve

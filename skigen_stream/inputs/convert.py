@@ -32,6 +32,7 @@ from .id_lists import read_id_lists
 from .keys import MAX_STEP, STEP_REMEDY, normalised
 from .pending_columns import DeviceColumn, LargeColumn, Unreadable
 from .ragged import read_lists
+from .records import read_records
 from .text import read_objects, read_text
 
 # Kinds of device on which tensors stay, to be reduced there. Others lack float64, or are the host.
@@ -56,6 +57,7 @@ class ColumnType(enum.IntEnum):
     TEXT_OR_LISTS = 2  # A string in each row, or a list of strings.
     LISTS = 3
     IDS = 4  # Rows may also be sets or dicts, or single values among lists.
+    RECORDS = 5  # A dict in each row, with the same few keys.
 
 
 class Converter:
@@ -206,6 +208,10 @@ def _read_ids(data: ArrayLike) -> TypedColumn:
     return read_id_lists(data) or _read_lists(data)
 
 
+def _read_records(data: ArrayLike) -> TypedColumn:
+    return read_records(data) or _read_lists(data)
+
+
 def _read_keys(data: ArrayLike) -> TypedColumn:
     """Read keys or ids. In a list, a tuple is one key, and not a row of them."""
     if isinstance(data, list | tuple):
@@ -237,4 +243,5 @@ _READINGS: dict[ColumnType, _Reading] = {
     ColumnType.TEXT_OR_LISTS: partial(_whole_or_by_block, _read_text_or_lists),
     ColumnType.LISTS: _read_lists,
     ColumnType.IDS: _read_ids,
+    ColumnType.RECORDS: _read_records,
 }

@@ -1,6 +1,6 @@
 """Holds a metric's results for many slots at once, and gives one slot's as users get it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import attrs
@@ -17,6 +17,25 @@ Tree: TypeAlias = "float | Mapping[Key, Tree] | None"
 
 class Fields(dict[str, float]):
     """The fields of a named tuple in a tree, as opposed to members or classes that users name."""
+
+
+class DictKey(NamedTuple):
+    """Among `Values.names`, it says that the value is a dict, and where in it a number goes."""
+
+    key: str
+    label: Label | None = None  # If set, `key` has a dict by class, and this is the class.
+    is_dict: bool = False  # If set, it has no number, and only opens that dict.
+
+
+def nested(keys: Sequence[Any], entries: Sequence[object]) -> dict[str, Any]:
+    """Return a dict with each of the entries at its `DictKey`."""
+    result: dict[str, Any] = {}
+    for (key, label, is_dict), entry in zip(keys, entries, strict=True):
+        if label is None:
+            result[key] = {} if is_dict else entry
+        else:
+            result[key][label] = entry
+    return result
 
 
 class Note(NamedTuple):
@@ -57,9 +76,17 @@ class Values:
 
     def value(self, slot: int) -> object:
         """Return one slot's value, as `compute()` gives it."""
+        if self.names and isinstance(self.names[0], DictKey):
+            return self._as_dict(slot)
         if self.record is None:
             return self.pick(self.data, slot)
         return self.record(*(self.pick(part, slot) for part in self.parts))
+
+    def _as_dict(self, slot: int) -> dict[str, Any]:
+        parts = self.parts or (self.data,)
+        columns = [np.asarray(self.pick(part, slot)).tolist() for part in parts]
+        entries = columns[0] if self.record is None else list(map(self.record, *columns))
+        return nested(self.names_in(slot) or [], entries)
 
     def names_in(self, slot: int) -> list[Label] | None:
         """Return the classes or outputs that one slot has values for."""
@@ -76,6 +103,8 @@ def as_tree(value: Any, names: list[Label] | None = None) -> Tree:
     """
     if isinstance(value, float):
         return value
+    if type(value) is dict:
+        return {key: as_tree(entry) for key, entry in value.items()}
     fields = getattr(value, "_fields", ())
     if names is not None:
         if not isinstance(value, tuple):
