@@ -32,6 +32,7 @@ nav:
   - composition.md
   - items.md
   - text.md
+  - vision.md
   - comparing.md
   - files.md
   - integrations.md

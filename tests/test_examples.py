@@ -19,6 +19,7 @@ RUNS = {
     "compare_translations": ("sacrebleu", "chrf: +0."),
     "gate_a_json_log": ("typer", "--fail-under exact_match=0.6 exits with 0"),
     "search_quality": ("numpy", "ndcg_at_10"),
+    "object_detection": ("numpy", "mAP by night: 0."),
     "segmentation": ("numpy", "Dice of each image"),
     "language_model": ("numpy", "pass_at_5"),
     "in_jax": ("jax", "epoch 2: accuracy 0.9"),

@@ -156,7 +156,7 @@ def test_a_bad_value_is_refused_by_its_own_update_once_the_queue_is_open(
 
 
 # Only the reading tells whether these are refused, so they never wait.
-NEVER_QUEUED = "MeanLoss", "PassAtK", "soft_labels", "Span", "tags=True"
+NEVER_QUEUED = "MeanLoss", "PassAtK", "soft_labels", "Span", "tags=True", "Detection"
 
 
 @every_case

@@ -17,6 +17,7 @@ from ..metrics.base import Metric
 from ..metrics.calibration import CalibrationCurve, CalibrationMetric, ExpectedCalibrationError
 from ..metrics.class_base import ClassMetric
 from ..metrics.clustering import ClusteringMetric
+from ..metrics.detection import DetectionAveragePrecision
 from ..metrics.labels.base import LabelMetric
 from ..metrics.labels.matrices import ConfusionMatrix
 from ..metrics.ranking.base import RankingMetric
@@ -138,6 +139,8 @@ def _suits_task(job: Job, cls: type[Metric]) -> bool:
         return job.task is Task.text
     if issubclass(cls, _SPAN_METRICS):
         return job.task is Task.spans
+    if issubclass(cls, DetectionAveragePrecision):
+        return job.task is Task.detection
     if issubclass(cls, RetrievalMetric):
         return job.task is Task.retrieval
     if issubclass(cls, ClassMetric | ClusteringMetric):

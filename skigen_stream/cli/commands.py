@@ -21,11 +21,20 @@ from ..tables.model_files import ModelFiles
 from ..tables.progress import progress_bar
 from . import output
 from .building import build_accumulator
+from .detection import build_detection, feed_detection
 from .gates import Gate, require_groups, require_known_metric
 from .job import Job
 from .messages import reporting_problems, say
 from .models import file_names, state_names
-from .options import FormatOption, Inputs, Outputs, Repeated, ReportOption, with_shared_options
+from .options import (
+    FormatOption,
+    Inputs,
+    Outputs,
+    Repeated,
+    ReportOption,
+    Task,
+    with_shared_options,
+)
 from .output import Format
 from .regressions import find_regressions
 
@@ -70,7 +79,7 @@ def evaluate(
 ) -> None:
     """Compute metrics from Parquet, CSV, TSV, JSON Lines, Arrow, .xlsx or .npy files."""
     with reporting_problems():
-        findings = _run(Job.from_options(files, inputs, is_comparison=False), outputs)
+        findings = _run_one_model(files, inputs, outputs)
         misses = _conclude(findings, files, outputs)
     _exit(misses)
 
@@ -121,6 +130,8 @@ def compare(
             findings = Findings(_compared(states, state_names(files), unpaired))
         elif unpaired:
             findings = _run_apart(files, inputs, outputs)
+        elif inputs.task is Task.detection:
+            findings = _run_detection(files, inputs, outputs, file_names(files), gated_metrics)
         else:
             job = Job.from_options(files, inputs, is_comparison=True)
             findings = _run(job, outputs, gated_metrics)
@@ -185,6 +196,8 @@ def _run_apart(files: list[str], inputs: Inputs, outputs: Outputs) -> Findings:
     _parse_gates(outputs)
     _require_writable([outputs.report], [*files, *(inputs.truth_file or ())])
     inputs = attrs.evolve(inputs, ci=True)
+    if inputs.task is Task.detection:
+        raise InputError("Both models' results are for the same images. Leave out --unpaired.")
     jobs = [Job.from_options([file], inputs, is_comparison=False) for file in files]
     sides = [_run(job, Outputs()) for job in jobs]
     comparison = _compared([side.accumulator for side in sides], file_names(files), unpaired=True)
@@ -192,6 +205,27 @@ def _run_apart(files: list[str], inputs: Inputs, outputs: Outputs) -> Findings:
     for file, side in zip(files, sides, strict=True):
         say("note", f"{file}: {side.row_counts()}.")
     return Findings(comparison)
+
+
+def _run_one_model(files: list[str], inputs: Inputs, outputs: Outputs) -> Findings:
+    if inputs.task is Task.detection:
+        return _run_detection(files, inputs, outputs, models=[])
+    return _run(Job.from_options(files, inputs, is_comparison=False), outputs)
+
+
+def _run_detection(
+    files: list[str],
+    inputs: Inputs,
+    outputs: Outputs,
+    models: list[str],
+    fail_if_worse: Sequence[str] = (),
+) -> Findings:
+    """Do as `_run` does, for COCO's files."""
+    accumulator = build_detection(inputs, models)
+    _require_writable([outputs.save, outputs.report], [*files, *(inputs.truth_file or ())])
+    _check_gate_names(Findings(accumulator), _parse_gates(outputs), fail_if_worse)
+    feed_detection(accumulator, files, inputs, models)
+    return Findings(accumulator, accumulator.n_samples)
 
 
 def _parse_gates(outputs: Outputs) -> list[Gate]:

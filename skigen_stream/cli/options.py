@@ -23,6 +23,7 @@ class Task(enum.StrEnum):
     retrieval = "retrieval"
     text = "text"
     spans = "spans"
+    detection = "detection"
 
 
 class NanPolicy(enum.StrEnum):

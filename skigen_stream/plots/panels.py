@@ -17,11 +17,13 @@ from ..errors import InputError, warn
 from ..metrics.base import Metric
 from ..metrics.calibration import CalibrationMetric
 from ..metrics.curves import RocCurve
+from ..metrics.detection import DetectionAveragePrecision
 from ..metrics.labels.matrices import ConfusionMatrix
 from ..metrics.ranking.areas import RocAuc
 from ..metrics.ranking.base import RankingMetric
 from ..results.long_table import to_long_table
 from . import curves, forest, slices
+from .detection import draw_detection_curves
 from .matrix import draw_confusion_matrix
 from .style import MAX_NAMED, STYLE, Panel, short
 
@@ -147,10 +149,12 @@ def _overlaid(comparison: Comparison, kind: str) -> tuple[list[Panel], list[str]
             picture = _picture_of(metric, kind)
             if picture is None or drawn_key not in (None, (picture.key, _contents(metric))):
                 not_drawn[name] = None
-            elif drawn_key is None and isinstance(metric, RankingMetric):
+            elif drawn_key is None:
                 drawn_key = picture.key, _contents(metric)
                 panels[model] = picture.panel
-                histograms[model] = curves.histograms_of(metric)
+                histograms[model] = (
+                    curves.histograms_of(metric) if isinstance(metric, RankingMetric) else {}
+                )
     has_single_curves = all(len(by_class) == 1 for by_class in histograms.values())
     if kind != "scores" and panels and has_single_curves:
         by_model: curves.Histograms = {
@@ -185,6 +189,9 @@ def _picture_of(metric: Metric, kind: str | None) -> _Picture | None:
         else:
             panel = Panel(partial(_CURVES[kind], curves.histograms_of(metric)), _WIDTH, _HEIGHT)
         return _Picture((kind, metric._reader(), metric.needs), panel)
+    if isinstance(metric, DetectionAveragePrecision) and kind in (None, "precision_recall"):
+        panel = Panel(partial(draw_detection_curves, summary), _WIDTH, _HEIGHT)
+        return _Picture(metric.needs, panel)
     if isinstance(metric, CalibrationMetric) and kind is None:
         panel = Panel(partial(curves.draw_calibration, summary), _WIDTH, _HEIGHT)
         return _Picture(metric.needs, panel)

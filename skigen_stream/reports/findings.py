@@ -15,6 +15,7 @@ from ..composition.unwrap import plain_metrics
 from ..composition.windowed import Windowed
 from ..errors import needing_extra
 from ..metrics.base import Bounded, Metric
+from ..metrics.detection import DetectionAveragePrecision
 from ..metrics.labels.matrices import ConfusionMatrix
 from ..results.cells import Cells
 from ..results.long_table import LongTable, Row
@@ -180,6 +181,9 @@ class Findings:
         """Return how far binning may have moved a value, or "" if it is exact."""
         key = name if name in self.metrics else name.rpartition("/")[0]
         metric = self.metrics.get(key)
+        if isinstance(metric, DetectionAveragePrecision) and metric.n_samples:
+            low, high = metric.bounds()[name.rpartition("/")[2]]
+            return f"±{high - low:.1e}" if high - low > _NEGLIGIBLE_WIDTH else ""
         if not isinstance(metric, Bounded) or not metric.n_samples or name.endswith("/threshold"):
             return ""
         low, high = metric.bounds()

@@ -18,6 +18,7 @@ from ..results.long_table import LongTable
 from ..results.table import Table
 from ..results.text import printable
 from .breakdown import difference_cells, split_to_fit
+from .classes import class_tables
 from .findings import Findings
 from .verdicts import group_sentences, listed, verdict_sentences
 
@@ -83,6 +84,8 @@ def render(findings: Findings, sources: Sequence[str]) -> str:
         body += _comparison_section(findings, findings.comparison)
     body += ["<h2>Metrics</h2>", _table(findings.overall_cells())]
     body += _curves_section(findings)
+    for key, cells in class_tables(findings.metrics).items():
+        body += [f"<h2>Classes, from the worst up: {escape(printable(key))}</h2>", _table(cells)]
     if findings.long_table.left_out:
         names = listed(findings.long_table.left_out)
         note = f"Curves and matrices are in no table: {names}. compute() gives their numbers."
@@ -111,7 +114,7 @@ def _curves_section(findings: Findings) -> list[str]:
     for plot in ("roc", "precision_recall", "scores"):
         panels += panels_of(findings.pooled, plot)
     for metric in findings.metrics.values():
-        if not panels_of(metric, "roc"):  # One that has a ROC curve is drawn above.
+        if not panels_of(metric, "precision_recall"):  # One that has such a curve is drawn above.
             panels += panels_of(metric)
     if not panels:
         return []

@@ -87,7 +87,9 @@ class MatchStore:
         n_bytes += max(bins.nbytes, _MIN_PART_BYTES)
         self._contents = _Contents(tables, (*waiting, bins), n_bytes)
         when_full = len(tables.levels) * self.max_bins * 8 * bins.matched.shape[1]
-        if n_bytes > max(min(when_full, _MAX_WAITING_BYTES), _MIN_WAITING_BYTES, tables.bins.nbytes):
+        if n_bytes > max(
+            min(when_full, _MAX_WAITING_BYTES), _MIN_WAITING_BYTES, tables.bins.nbytes
+        ):
             self.tables()
 
     def merge(self, other: "MatchStore", sources: Ints, targets: Ints, undo: Undo) -> None:

@@ -144,7 +144,27 @@ def count_matches(rng):
     return rng.choice([0, 1, 1, 900], offsets[-1]), offsets, groups, int(rng.choice([1, 4, 32]))
 
 
+def match_boxes(rng):
+    def boxes(n):
+        return rng.integers(0, 4, (n, 4)) * 1.0
+
+    detections = rng.integers(0, 9, 400), boxes(400), rng.integers(0, 20, 400) / 20
+    truth = np.sort(rng.integers(1, 10, 90)), boxes(90), rng.random(90) < 0.1
+    return *detections, *truth, rng.random((90, 4)) < 0.6, np.array([0.25, 0.5, 0.9]), 30
+
+
+def average_precisions(rng):
+    starts = starts_of_sizes(rng.choice([0, 1, 5, 300], 6))
+    matched_bins = np.flatnonzero(rng.random(starts[-1]) < 0.5)
+    matched = rng.integers(0, 3, (len(matched_bins), 2, 4, 3)) * 1.0
+    bins = rng.random(starts[-1]) < 0.5, rng.integers(0, 4, (starts[-1], 4)) * 1.0
+    return starts, *bins, matched_bins, matched, rng.choice([0.0, 200, 333], (6, 4)), np.ones(6)
+
+
 ARGUMENTS = {
+    "match_boxes": match_boxes,
+    "average_precisions": average_precisions,
+    "add_rows": lambda rng: (np.zeros((9, 3)), rng.integers(0, 8, N), rng.random((N, 3))),
     "doubled_pairs_in_order": lambda rng: (np.sort(scores(rng)), np.sort(scores(rng)[:999])),
     "all_within": lambda rng: (np.append(rng.random(N), rng.choice([0, np.nan, -3])), -2.0, 2.0),
     "all_below": lambda rng: (np.append(rng.integers(0, 5, N), rng.choice([0, -1, 5])), 5),

@@ -212,3 +212,13 @@ def test_damaged_state_is_refused(name, damage):
     arrays[f"0.0.{name}"] = damage(arrays[f"0.0.{name}"])
     with pytest.raises(ss.StateError):
         reloaded()
+
+
+def test_the_plot_has_a_curve_for_each_class_whose_area_is_its_value():
+    figure = pytest.importorskip("matplotlib.figure").Figure()
+    metric = Map(by_class=True).update(*drawn(9))
+    result, ax = metric.compute(), ss.plot(metric, figure.add_subplot())
+    by_class = sorted(result["map_per_class"][label] for label in range(3))
+    assert [line.get_ydata().mean() for line in ax.lines] == pytest.approx(
+        [*by_class, result["map"]]
+    )

@@ -13,6 +13,7 @@ from skigen_stream.metrics.clustering import ClusteringMetric
 from skigen_stream.metrics.retrieval import RetrievalMetric
 from skigen_stream.metrics.text.base import TextMetric
 from support import custom_metrics, data
+from support.scenes import scenes
 
 
 def cubed_error(truth, pred):
@@ -50,6 +51,8 @@ class Case:
         rows, shown = self.task(rng, n), repr(self.build())
         if weighted:
             rows["sample_weight"] = rng.lognormal(size=n)
+            if self.kind is ss.DetectionAveragePrecision:  # Its reference repeats the images.
+                rows["sample_weight"] = np.ceil(rows["sample_weight"])
             if issubclass(self.kind, ClusteringMetric):
                 rows["sample_weight"] = np.ceil(rows["sample_weight"])
         if "Grouped" in shown:
@@ -69,6 +72,7 @@ class Case:
 
 
 USUAL = [
+    (ss.DetectionAveragePrecision, scenes),
     (ss.Mean | ss.PerplexityOfLosses, data.values),
     (ss.PassAtK, data.attempts),
     (ss.PassRate, data.passes),
@@ -221,6 +225,7 @@ CASES = [
 
 # With few bins these are approximate, so only the laws of splitting and saving apply.
 COARSE_CASES = [
+    case(ss.DetectionAveragePrecision, by_class=True, max_bins=6),
     case(ss.RocCurve, max_bins=5),
     case(ss.RocAuc, data.multiclass, multi_class="ovo", max_bins=7),
     case(ss.AveragePrecision, data.multiclass, max_bins=2),
@@ -230,6 +235,8 @@ COARSE_CASES = [
 
 _OF_LABELS = ss.MetricSet([ss.F1Score(average=None), ss.Accuracy()])
 NESTED_CASES = [
+    case(ss.Windowed, scenes, metric=ss.Grouped(ss.DetectionAveragePrecision(by_class=True))),
+    case(ss.Comparison, scenes, metric=ss.DetectionAveragePrecision(max_bins=9), max_folds=4),
     case(ss.Grouped, data.regression, metric=ss.regression_metrics()),
     case(ss.Grouped, data.named, metric=ss.ConfusionMatrix()),
     case(ss.Comparison, data.tagged_sentences, metric=ss.Windowed(ss.SpanF1(average=None), 2)),

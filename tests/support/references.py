@@ -13,7 +13,7 @@ import pytest
 import scipy.stats
 from sklearn import calibration, metrics, preprocessing
 
-from support import text_references
+from support import scenes, text_references
 
 
 def of_predictions(function):
@@ -301,6 +301,7 @@ NAMESAKES = {
 BY_FOLDED_NAME = {n.removesuffix("_score").replace("_", ""): f for n, f in vars(metrics).items()}
 
 REFERENCES = {
+    "DetectionAveragePrecision": lambda y, p, s, w: scenes.by_pycocotools(y, p, weights=w),
     **text_references.REFERENCES,
     **{
         n: how(BY_FOLDED_NAME[n.lower()]) for how, names in NAMESAKES.items() for n in names.split()

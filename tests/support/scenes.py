@@ -31,7 +31,9 @@ def scene(rng, n_classes=3, max_objects=4, max_false=4):
 
 def scenes(rng, n, **settings):
     pairs = [scene(rng, **settings) for _ in range(n)]
-    targets, detections = (np.fromiter((pair[side] for pair in pairs), object, n) for side in (0, 1))
+    targets, detections = (
+        np.fromiter((pair[side] for pair in pairs), object, n) for side in (0, 1)
+    )
     return {"y_true": targets, "y_pred": detections}
 
 
@@ -59,11 +61,20 @@ def as_coco(targets, detections):
 
 
 def by_pycocotools(
-    targets, detections, iou_thresholds=None, max_detections=(1, 10, 100), by_class=False
+    targets,
+    detections,
+    iou_thresholds=None,
+    max_detections=(1, 10, 100),
+    by_class=False,
+    weights=None,
 ):
     from pycocotools.coco import COCO
     from pycocotools.cocoeval import COCOeval
 
+    if weights is not None:  # A score's repeats are all hits or all false, so their order is moot.
+        targets, detections = (
+            np.repeat(side, weights.astype(int)) for side in (targets, detections)
+        )
     truth = COCO()
     truth.dataset, results = as_coco(targets, detections)
     with contextlib.redirect_stdout(io.StringIO()):
