@@ -123,7 +123,7 @@ def measure() -> str:
         metric.update(**scenes(seed))
     return (
         f"{table(['', 'seconds', 'beside pycocotools', 'beside the faster successor'], rows)}\n\n"
-        f"Our mAP is {error:.0e} from pycocotools', within bounds {high - low:.0e} apart. The saved "
-        f"state takes {size / 1e6:.0f} MB, and {len(metric.to_bytes()) / 1e6:.0f} MB at ten times "
-        "the images."
+        f"Our mAP is {error:.0e} from pycocotools', within bounds {high - low:.0e} apart. "
+        f"The saved state takes {size / 1e6:.0f} MB, and {len(metric.to_bytes()) / 1e6:.0f} MB at "
+        "ten times the images."
     )

@@ -1,5 +1,6 @@
 """Columns with a dict in each row, such as an image's boxes. Each key becomes a ragged column."""
 
+import sys
 from collections.abc import Mapping
 from functools import partial
 
@@ -58,14 +59,34 @@ def read_records(data: ArrayLike) -> Records | Unreadable | None:
                 return None
             null[number], rows[number] = True, {}
     fields = {}
-    for key in ELEMENT_SHAPES:
+    for key in filter(set().union(*rows).__contains__, ELEMENT_SHAPES):
         entries = [row.get(key) for row in rows]
         if any(entry is not None for entry in entries):
-            field = _read_field(key, entries)
+            field = _joined_arrays(key, entries) or _read_field(key, entries)
             if isinstance(field, Unreadable):
                 return field
             fields[key] = field
     return Records(fields, null)
+
+
+def _joined_arrays(key: str, entries: list[ArrayLike]) -> Ragged | None:
+    """Do as `_read_field` does in one step, if all the entries are like arrays or tensors."""
+    (entry_class, *others), n_rows = set(map(type, entries)), len(entries)
+    if others or (entry_class is not np.ndarray and library_of(entries[0]) != "torch"):
+        return None
+    try:
+        if entry_class is np.ndarray:
+            values = np.concatenate(entries, casting="no")
+        elif len({entry.dtype for entry in entries}) == 1:  # One transfer, if they are on a GPU.
+            values = tensor_values(sys.modules["torch"].cat(entries))
+        else:
+            return None
+    except CONVERSION_ERRORS:
+        return None
+    if values.dtype.kind not in "fiub" or values.shape[1:] != ELEMENT_SHAPES[key]:
+        return None
+    lengths = np.array([entry.shape[0] for entry in entries])
+    return Ragged(Column(values), lengths, np.zeros(n_rows, bool))
 
 
 def _read_field(key: str, entries: list[ArrayLike]) -> Ragged | Unreadable:

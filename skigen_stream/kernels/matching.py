@@ -88,4 +88,4 @@ def _overlaps(boxes: Floats, true_boxes: Floats, is_crowd: Bools) -> Floats:
     down = np.minimum(y + height, true_y + true_height) - np.maximum(y, true_y)
     shared, area = np.maximum(across, 0) * np.maximum(down, 0), width * height
     union = np.where(is_crowd, area, area + true_width * true_height - shared)
-    return np.divide(shared, union, out=np.zeros(len(shared)), where=shared > 0)
+    return np.asarray(np.divide(shared, union, out=np.zeros(len(shared)), where=shared > 0))

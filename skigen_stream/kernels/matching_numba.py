@@ -2,12 +2,16 @@
 
 import numpy as np
 from numba import types
+from numba.extending import register_jitable
 
 from .arrays import Array, Bools, Floats, Ints
 from .jit import FLOAT, FLOATS, INT, INTS, compiled, helper, reads
 from .matching import HIT, IGNORED
 
 _BOXES, _BOOL = reads(FLOAT, 2), types.boolean
+_RADIX_BITS = 11
+_RADIX = 2**_RADIX_BITS
+_FEW = 100  # Up to so many scores are sorted by insertion.
 
 
 @helper()
@@ -23,28 +27,37 @@ def _overlap(boxes: Floats, at: int, true_boxes: Floats, truth: int, is_crowd: b
     return overlap
 
 
-@helper()
-def _sort_by_group_and_score(groups: Ints, scores: Floats, order: Ints, spare: Ints) -> None:
-    """Fill `order` by a merge sort, which keeps ties in the order given."""
-    n, width = len(order), 1
-    for i in range(n):
-        order[i] = i
-    while width < n:
-        for start in range(0, n, 2 * width):
-            middle, end = min(start + width, n), min(start + 2 * width, n)
-            left, right = start, middle
-            for place in range(start, end):
-                takes_right = left == middle
-                if left < middle and right < end:
-                    a, b = order[left], order[right]
-                    is_tied = groups[b] == groups[a]
-                    takes_right = (groups[b] < groups[a]) | (is_tied & (scores[b] > scores[a]))
-                spare[place] = order[right if takes_right else left]
-                right += takes_right
-                left += not takes_right
-        for i in range(n):
-            order[i] = spare[i]
-        width *= 2
+@register_jitable  # type: ignore[untyped-decorator]
+def _order_by_group_and_score(groups: Ints, scores: Floats) -> Ints:
+    """Return the order of the groups, and in each of falling scores, with ties as given."""
+    order, spare = np.arange(len(groups)), np.empty(len(groups), np.int64)
+    highest, shift = groups.max() if len(groups) else 0, 0
+    while highest >> shift:  # A radix sort.
+        places = np.zeros(_RADIX + 1, np.int64)
+        for group in groups:
+            places[(group >> shift) % _RADIX + 1] += 1
+        places = places.cumsum()
+        for at in order:
+            digit = (groups[at] >> shift) % _RADIX
+            spare[places[digit]] = at
+            places[digit] += 1
+        order, spare, shift = spare, order, shift + _RADIX_BITS
+    start = 0
+    for end in range(1, len(order) + 1):
+        if end < len(order) and groups[order[end]] == groups[order[start]]:
+            continue
+        if end - start > _FEW:
+            members = order[start:end]
+            order[start:end] = members[np.argsort(-scores[members], kind="mergesort")]
+        else:
+            for place in range(start + 1, end):
+                at, hole = order[place], place
+                while hole > start and scores[order[hole - 1]] < scores[at]:
+                    order[hole] = order[hole - 1]
+                    hole -= 1
+                order[hole] = at
+        start = end
+    return order
 
 
 @compiled(INTS, _BOXES, FLOATS, INTS, _BOXES, reads(_BOOL), reads(_BOOL, 2), FLOATS, INT)
@@ -61,8 +74,8 @@ def match_boxes(
 ) -> tuple[Ints, Ints, Array]:
     n, n_true = len(groups), len(true_groups)
     n_sizes, n_thresholds = counts_in_size.shape[1], len(thresholds)
-    order, ranks, candidates = np.empty(n, np.int64), np.empty(n, np.int64), np.empty(n, np.int64)
-    _sort_by_group_and_score(groups, scores, order, ranks)
+    order = _order_by_group_and_score(groups, scores)
+    ranks, candidates = np.empty(n, np.int64), np.empty(n, np.int64)
     outcomes = np.zeros((n, n_sizes, n_thresholds), np.int8)
     is_taken = np.zeros((n_true, n_sizes, n_thresholds), np.bool_)
     close, overlaps = np.empty(n_true, np.int64), np.empty(n_true)

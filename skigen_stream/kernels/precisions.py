@@ -94,8 +94,8 @@ def precisions_at_recalls(
 
     # The first row to reach a recall is the number of rows that fall short of it.
     recalls = np.rint(hits_so_far[:-1] / objects[:, None] * RECALL_STEPS) / RECALL_STEPS
-    size, threshold = np.indices(matched.shape[2:])
-    shape = (len(RECALLS) + 1, *size.shape)
+    shape = len(RECALLS) + 1, matched.shape[2], matched.shape[3]
+    size, threshold = np.indices(shape[1:])
     places = RECALLS.searchsorted(recalls, "right") * size.size + size * shape[2] + threshold
     rows = np.bincount(places.ravel(), minlength=np.prod(shape)).reshape(shape).cumsum(axis=0)[:-1]
     at = rows, size, threshold

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from ..metrics.base import Metric
 from ..metrics.detection import DetectionAveragePrecision
 from ..results.cells import Cells
-from ..results.text import printable
-from .verdicts import number_text
+from ..results.text import number_text, printable
 
 
 def class_tables(metrics: Mapping[str, Metric]) -> dict[str, Cells]:

@@ -148,8 +148,9 @@ def match_boxes(rng):
     def boxes(n):
         return rng.integers(0, 4, (n, 4)) * 1.0
 
-    detections = rng.integers(0, 9, 400), boxes(400), rng.integers(0, 20, 400) / 20
-    truth = np.sort(rng.integers(1, 10, 90)), boxes(90), rng.random(90) < 0.1
+    groups = rng.integers(0, 10**7, rng.choice([3, 10]))
+    detections = rng.choice(groups[1:], 400), boxes(400), rng.integers(0, 20, 400) / 20
+    truth = np.sort(rng.choice(groups[:-1], 90)), boxes(90), rng.random(90) < 0.1
     return *detections, *truth, rng.random((90, 4)) < 0.6, np.array([0.25, 0.5, 0.9]), 30
 
 

@@ -137,7 +137,9 @@ def test_groups_intervals_and_comparisons_are_of_images():
 
     worse = [image | {"boxes": image["boxes"] + 6} for image in detections]
     comparison = ss.Comparison(Map(by_class=True), ["old", "same", "worse"])
-    result = value(comparison.update(targets, dict(old=detections, same=detections, worse=worse)))
+    result = value(
+        comparison.update(targets, {"old": detections, "same": detections, "worse": worse})
+    )
     assert result["same"]["map"].p_value == 1
     assert result["worse"]["map"].high < 0
     assert "detection_average_precision/map_per_class/0" in quietly(comparison.to_markdown).replace(

@@ -8,13 +8,17 @@ def narrow(array):
     return array.astype({"f": np.float32, "i": np.int16}.get(array.dtype.kind, array.dtype))
 
 
+def is_image(row):
+    return isinstance(row, dict) and "boxes" in row
+
+
 def table_of(library, column, table):
     def convert(array):
         module = pytest.importorskip(library)
-        if library != "pandas" and array.size and isinstance(array.flat[0], dict):
-            if "boxes" in array.flat[0]:  # These libraries take no matrix inside a dict.
-                rows = [{key: own.tolist() for key, own in row.items()} for row in array]
-                return getattr(module, column)(rows)
+        if library != "pandas" and array.size and is_image(array.flat[0]):
+            # These libraries take no matrix inside a dict.
+            rows = [{key: own.tolist() for key, own in row.items()} for row in array]
+            return getattr(module, column)(rows)
         if array.ndim == 2:
             return getattr(module, table)({str(at): own for at, own in enumerate(array.T)})
         return getattr(module, column)(array) if array.ndim == 1 else array
