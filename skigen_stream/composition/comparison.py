@@ -14,6 +14,7 @@ from ..metrics.base import metric_of
 from ..results.evaluation import Result
 from ..results.long_table import Entry, Pairing
 from ..results.summary import Scope
+from ..results.values import under_each_key
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes
@@ -106,7 +107,7 @@ class Comparison(Accumulator):
                     )
                 compared = plan._replace(
                     evaluate=evaluate,
-                    without_rows=lambda: NO_DIFFERENCE,
+                    without_rows=partial(under_each_key, plan.without_rows, NO_DIFFERENCE),
                     baseline=distance_to_baseline,
                     is_paired=self._is_paired,
                 )

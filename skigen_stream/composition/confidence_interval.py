@@ -12,7 +12,7 @@ from ..inference.confidence import Confidence
 from ..inference.intervals import with_interval
 from ..metrics.base import metric_of
 from ..results.evaluation import evaluate_all
-from ..results.values import Values
+from ..results.values import Values, under_each_key
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..slots.axes import Axes
@@ -90,7 +90,8 @@ class ConfidenceInterval(Wrapper):
         """Return the jackknife's, on the metric's own scale, for each interval of `compute`."""
         results = self._intake.read(evaluate_all)
         for result in results:
-            result.plan = result.plan._replace(without_rows=lambda: math.nan)
+            no_error = partial(under_each_key, result.plan.without_rows, math.nan)
+            result.plan = result.plan._replace(without_rows=no_error)
             values = result.values
             if values is not None and values.standard_error is not None:
                 result.values = Values(
@@ -99,11 +100,12 @@ class ConfidenceInterval(Wrapper):
         return self._value_of(results, flat=False)
 
     def _plan(self, axes: Axes) -> list[MetricPlan]:
-        no_interval = partial(Interval, math.nan, math.nan, math.nan)
+        no_interval = Interval(math.nan, math.nan, math.nan)
         plans, confidence = [], Confidence(self.level, self.sequential)
         for plan in in_folds(self.metric, axes, self.seed, self.max_folds, self.sequential):
             evaluate = None
             if plan.evaluate is not None:
                 evaluate = partial(with_interval, metric_of(plan), confidence)
-            plans.append(plan._replace(evaluate=evaluate, without_rows=no_interval))
+            without_rows = partial(under_each_key, plan.without_rows, no_interval)
+            plans.append(plan._replace(evaluate=evaluate, without_rows=without_rows))
         return plans

@@ -17,7 +17,7 @@ from .reader import Reader, each_ignored, require_layout
 from .records import Records
 from .rows import Layout, Rows, Schema
 from .selection import Selection
-from .vocabulary import Vocabulary, mixed_labels
+from .vocabulary import Vocabulary
 
 BoxFormat: TypeAlias = Literal["xyxy", "xywh", "cxcywh"]
 
@@ -143,8 +143,10 @@ class BoxReader(Reader):
             return vocabulary
         is_text = labels.names is not None
         if vocabulary.size and vocabulary.is_text != is_text:
-            place = f"In image {side.image_of(0)} of {side.argument}:"
-            raise InputError(place, *mixed_labels(vocabulary.labels[0], new[0]).sentences)
+            raise InputError(
+                f"Image {side.image_of(0)} of {side.argument} has the label {new[0]!r:.40}, beside "
+                f"{vocabulary.preview():.120}. Use numbers throughout, or text throughout."
+            )
         return vocabulary.extended(object_array(list(map(str, new))) if is_text else np.array(new))
 
     def _with_classes(self, boxes: Boxes, labels: Column, schema: Schema) -> Boxes:

@@ -2,7 +2,6 @@
 
 import numpy as np
 from numba import types
-from numba.extending import register_jitable
 
 from .arrays import Array, Bools, Floats, Ints
 from .jit import FLOAT, FLOATS, INT, INTS, compiled, helper, reads
@@ -11,7 +10,6 @@ from .matching import HIT, IGNORED
 _BOXES, _BOOL = reads(FLOAT, 2), types.boolean
 _RADIX_BITS = 11
 _RADIX = 2**_RADIX_BITS
-_FEW = 100  # Up to so many scores are sorted by insertion.
 
 
 @helper()
@@ -27,37 +25,50 @@ def _overlap(boxes: Floats, at: int, true_boxes: Floats, truth: int, is_crowd: b
     return overlap
 
 
-@register_jitable  # type: ignore[untyped-decorator]
-def _order_by_group_and_score(groups: Ints, scores: Floats) -> Ints:
-    """Return the order of the groups, and in each of falling scores, with ties as given."""
-    order, spare = np.arange(len(groups)), np.empty(len(groups), np.int64)
-    highest, shift = groups.max() if len(groups) else 0, 0
-    while highest >> shift:  # A radix sort.
-        places = np.zeros(_RADIX + 1, np.int64)
-        for group in groups:
-            places[(group >> shift) % _RADIX + 1] += 1
-        places = places.cumsum()
-        for at in order:
-            digit = (groups[at] >> shift) % _RADIX
-            spare[places[digit]] = at
+@helper()
+def _copy(source: Ints, target: Ints, start: int, end: int) -> None:
+    for place in range(start, end):
+        target[place] = source[place]
+
+
+@helper()
+def _sort_by_group(groups: Ints, order: Ints, spare: Ints, places: Ints) -> None:
+    """Fill `order` by a radix sort, which keeps each group in the order given."""
+    highest = shift = 0
+    for at in range(len(groups)):
+        order[at], highest = at, max(highest, groups[at])
+    while highest >> shift:
+        for digit in range(_RADIX + 1):
+            places[digit] = 0
+        for at in range(len(groups)):
+            places[(groups[at] >> shift) % _RADIX + 1] += 1
+        for digit in range(_RADIX):
+            places[digit + 1] += places[digit]
+        for place in range(len(order)):
+            digit = (groups[order[place]] >> shift) % _RADIX
+            spare[places[digit]] = order[place]
             places[digit] += 1
-        order, spare, shift = spare, order, shift + _RADIX_BITS
-    start = 0
-    for end in range(1, len(order) + 1):
-        if end < len(order) and groups[order[end]] == groups[order[start]]:
-            continue
-        if end - start > _FEW:
-            members = order[start:end]
-            order[start:end] = members[np.argsort(-scores[members], kind="mergesort")]
-        else:
-            for place in range(start + 1, end):
-                at, hole = order[place], place
-                while hole > start and scores[order[hole - 1]] < scores[at]:
-                    order[hole] = order[hole - 1]
-                    hole -= 1
-                order[hole] = at
-        start = end
-    return order
+        _copy(spare, order, 0, len(order))
+        shift += _RADIX_BITS
+
+
+@helper()
+def _sort_by_score(scores: Floats, order: Ints, spare: Ints, first: int, last: int) -> None:
+    """Merge-sort this range of `order` by falling score, which keeps ties as they are."""
+    width = 1
+    while width < last - first:
+        for start in range(first, last, 2 * width):
+            middle, end = min(start + width, last), min(start + 2 * width, last)
+            left, right = start, middle
+            for place in range(start, end):
+                takes_right = left == middle
+                if left < middle and right < end:
+                    takes_right = scores[order[right]] > scores[order[left]]
+                spare[place] = order[right if takes_right else left]
+                right += takes_right
+                left += not takes_right
+        _copy(spare, order, first, last)
+        width *= 2
 
 
 @compiled(INTS, _BOXES, FLOATS, INTS, _BOXES, reads(_BOOL), reads(_BOOL, 2), FLOATS, INT)
@@ -74,7 +85,14 @@ def match_boxes(
 ) -> tuple[Ints, Ints, Array]:
     n, n_true = len(groups), len(true_groups)
     n_sizes, n_thresholds = counts_in_size.shape[1], len(thresholds)
-    order = _order_by_group_and_score(groups, scores)
+    order, spare = np.empty(n, np.int64), np.empty(n, np.int64)
+    _sort_by_group(groups, order, spare, np.empty(_RADIX + 1, np.int64))
+    start = 0
+    for end in range(1, n + 1):
+        if end == n or groups[order[end]] != groups[order[start]]:
+            _sort_by_score(scores, order, spare, start, end)
+            start = end
+
     ranks, candidates = np.empty(n, np.int64), np.empty(n, np.int64)
     outcomes = np.zeros((n, n_sizes, n_thresholds), np.int8)
     is_taken = np.zeros((n_true, n_sizes, n_thresholds), np.bool_)

@@ -38,6 +38,14 @@ def nested(keys: Sequence[Any], entries: Sequence[object]) -> dict[str, Any]:
     return result
 
 
+def under_each_key(without_rows: Callable[[], object], entry: object) -> object:
+    """Return the entry; or if a metric's value is a dict, that dict with it for each number."""
+    value = without_rows()
+    if type(value) is not dict:
+        return entry
+    return {key: {} if isinstance(own, dict) else entry for key, own in value.items()}
+
+
 class Note(NamedTuple):
     """A warning that holds for the slots in `where`."""
 
@@ -104,7 +112,8 @@ def as_tree(value: Any, names: list[Label] | None = None) -> Tree:
     if isinstance(value, float):
         return value
     if type(value) is dict:
-        return {key: as_tree(entry) for key, entry in value.items()}
+        branches = {key: as_tree(entry) for key, entry in value.items()}
+        return None if None in branches.values() else branches  # It may be a curve for each class.
     fields = getattr(value, "_fields", ())
     if names is not None:
         if not isinstance(value, tuple):

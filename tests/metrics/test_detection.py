@@ -180,6 +180,7 @@ def test_arguments_of_the_wrong_form_are_refused():
     for arguments, message in [
         ((detections, targets), "swapped"),
         ((targets, detections[:2]), "3 images and y_pred has 2"),
+        ((targets, [detected((BOX, 0.5))] * 3), "Image 0 of y_pred has the label 'cat', beside"),
         ((targets[0], detections[0]), "even for one image"),
         (([1, 0], [1, 0]), "not a list of dicts"),
     ]:
@@ -224,3 +225,20 @@ def test_the_plot_has_a_curve_for_each_class_whose_area_is_its_value():
     assert [line.get_ydata().mean() for line in ax.lines] == pytest.approx(
         [*by_class, result["map"]]
     )
+
+
+def test_without_rows_the_wrappers_still_have_each_key():
+    interval, comparison = ss.ConfidenceInterval(Map()), ss.Comparison(Map(), ["old", "new"])
+    assert math.isnan(value(interval)["map"].low)
+    assert math.isnan(quietly(interval.standard_error)["map"])
+    assert math.isnan(value(comparison)["new"]["map"].p_value)
+
+
+def test_classes_that_come_late_go_into_spare_room():
+    metric = Map(by_class=True)
+    for label in range(400, 0, -1):
+        image = {"boxes": [BOX], "labels": [label]}
+        metric.update(
+            [image], [image | {"boxes": [[0, 0, 10, 10 + label % 2 * 90]], "scores": [1]}]
+        )
+    assert metric.compute()["map_per_class"] == {label: 1 - label % 2 for label in range(1, 401)}

@@ -12,16 +12,19 @@ def scene(rng, n_classes=3, max_objects=4, max_false=4):
     """One image's target and detections. Corners are on a grid, so that overlaps often tie."""
     n, n_false = rng.integers(0, max_objects + 1), rng.integers(0, max_false + 1)
 
+    def pick(options, shape):
+        return np.array(options)[(rng.random(shape) * len(options)).astype(int)]
+
     def boxes(count):
         corners = rng.integers(0, 6, (count, 2)) * 8.0
-        return np.hstack([corners, corners + rng.choice([0, 16, 32, 32, 64, 96, 160], (count, 2))])
+        return np.hstack([corners, corners + pick([0, 16, 32, 32, 64, 96, 160], (count, 2))])
 
     true_boxes, labels = boxes(n), rng.integers(0, n_classes, n)
     copied = rng.integers(0, max(n, 1), rng.integers(0, 2 * n + 1))
-    near = true_boxes[copied] + rng.choice([0, 0, 4, 16], (len(copied), 4)) * [-1, -1, 1, 1]
+    near = true_boxes[copied] + pick([0, 0, 4, 16], (len(copied), 4)) * [-1, -1, 1, 1]
     target = {"boxes": true_boxes, "labels": labels, "iscrowd": (rng.random(n) < 0.15) * 1}
     target["area"] = np.prod(true_boxes[:, 2:] - true_boxes[:, :2], axis=1)
-    target["area"] *= rng.choice([1, 1, 0.5], n)
+    target["area"] *= pick([1, 1, 0.5], n)
     return target, {
         "boxes": np.vstack([near, boxes(n_false)]),
         "labels": np.append(labels[copied], rng.integers(0, n_classes + 1, n_false)),
