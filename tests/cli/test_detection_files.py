@@ -18,7 +18,7 @@ def wanted(tmp_path, monkeypatch):
     truth, results = as_coco(*sides)
     for image in truth["images"]:
         image["light"] = ["day", "night"][image["id"] % 2]
-    files = {"truth": truth, "new": results, "old": results[::3]}
+    files = {"truth": truth, "new": results, "old": results[::20]}
     files["stray"] = [results[0] | {"image_id": 999}]
     files["shifted"] = [result | {"category_id": result["category_id"] + 1} for result in results]
     for name, contents in files.items():
