@@ -43,7 +43,8 @@ def feed_detection(
     accumulator: Accumulator, files: list[str], inputs: Inputs, models: list[str]
 ) -> None:
     """Add the images of the truth file, with the results in the files: one for each model."""
-    (truth_file,) = inputs.truth_file or ()
+    assert inputs.truth_file is not None
+    truth_file = inputs.truth_file[0]
     truth = read_annotations(truth_file)
     if not truth.images:
         raise InputError(f"{truth_file} has no images.")
@@ -70,4 +71,5 @@ def _metric(spec: str) -> Accumulator:
     if metric_name(spec) != known:
         raise InputError(f"--task detection has no metric {metric_name(spec)!r}. It has {known}.")
     settings = {"box_format": "xywh"} | parse_settings(spec, DetectionAveragePrecision)
-    return with_shared_settings(DetectionAveragePrecision, settings)
+    metric: Accumulator = with_shared_settings(DetectionAveragePrecision, settings)
+    return metric

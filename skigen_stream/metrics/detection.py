@@ -21,7 +21,7 @@ from ..saving.settings import setting, with_settings
 from ..statistics.base import Statistic
 from ..statistics.box_matches import BoxMatches
 from ..statistics.histogram import MaxBins
-from .base import LOOSE_BOUND, Metric, loose_note
+from .base import LOOSE_BOUND, Metric, any_in_slot, loose_note
 from .ranking.base import _padded, check_max_bins
 
 _COCO_THRESHOLDS = tuple(np.linspace(0.5, 0.95, 10).tolist())
@@ -133,7 +133,7 @@ class DetectionAveragePrecision(Metric):
         data = np.where(is_defined, by_class, 0.0).sum(axis=2) / is_defined.sum(axis=2)
 
         # Ties widen the bounds, but only bins of several scores make the value inexact.
-        is_coarse = (levels > 0).reshape(by_slot).any(axis=1)
+        is_coarse = any_in_slot((levels > 0).reshape(by_slot))
         is_loose = np.maximum(data[0] - data[1], data[2] - data[0]) > LOOSE_BOUND
         notes = [
             Note(np.isnan(data[0, :, 0]), "is not a finite number: there are no true boxes"),
@@ -187,5 +187,5 @@ class DetectionAveragePrecision(Metric):
             values = self._by_class(summary)[0, :, :3].tolist()
         weights = summary.statistic(BoxMatches).objects[:, 0].tolist()
         classes = zip(summary.schema.classes, weights, values, strict=True)
-        rows = [(label, weight, *its) for label, weight, its in classes if weight]
+        rows = [(label, weight, its[0], its[1], its[2]) for label, weight, its in classes if weight]
         return sorted(rows, key=lambda row: row[2])

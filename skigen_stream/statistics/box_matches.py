@@ -85,7 +85,7 @@ class BoxMatches(Statistic):
 
         counts_in_size = _sizes_of(objects.areas) & ~objects.is_crowd[:, None]
         true_cells = slots[objects.images] * room + objects.classes
-        _add_at(self.objects, true_cells, counts_in_size * weights[objects.images, None], undo)
+        _add_at(self.objects, true_cells, weights[objects.images, None] * counts_in_size, undo)
 
         true_groups = objects.images * room + objects.classes
         by_group = true_groups.argsort(kind="stable")
@@ -152,7 +152,7 @@ class BoxMatches(Statistic):
 
     @property
     def slot_bytes(self) -> int:
-        return 8 + 8 * self.schema.room * (2 + N_SIZES + self.found.shape[1])
+        return 8 + 8 * self.schema.room * (2 + N_SIZES + int(self.found.shape[1]))
 
     def fold_bytes(self, schema: Schema) -> int:
         """Return more than the memory of an empty fold, since each takes long to leave out."""
