@@ -7,7 +7,7 @@ as (bin, size), the weight of the detections that are false at every threshold. 
 
 import numpy as np
 
-from .arrays import Bools, Floats, Ints
+from .arrays import Array, Bools, Floats, Ints
 from .backend import Kernel
 
 RECALLS: Floats = np.linspace(0.0, 1.0, 101)
@@ -16,11 +16,11 @@ RECALL_STEPS = 1e12
 
 
 @Kernel
-def add_rows(totals: Floats, targets: Ints, rows: Floats) -> None:
+def add_rows(totals: Floats, targets: Ints, rows: Array) -> None:
     """Add each of the rows to the row of `totals` that `targets` names, which may repeat."""
     width = totals.shape[1]
     places = targets[:, None] * width + np.arange(width)
-    np.add.at(totals.reshape(-1), places.reshape(-1), rows.reshape(-1))
+    np.add.at(totals.reshape(-1), places.reshape(-1), np.asarray(rows, np.float64).reshape(-1))
 
 
 @Kernel

@@ -3,15 +3,15 @@
 import numpy as np
 from numba import types
 
-from .arrays import Bools, Floats, Ints
+from .arrays import Array, Bools, Floats, Ints
 from .jit import FLOAT, FLOATS, INTS, compiled, reads, writes
 from .precisions import RECALL_STEPS, RECALLS
 
 _MATRIX = reads(FLOAT, 2)
 
 
-@compiled(writes(FLOAT, 2), INTS, _MATRIX)
-def add_rows(totals: Floats, targets: Ints, rows: Floats) -> None:
+@compiled(writes(FLOAT, 2), INTS, [_MATRIX, reads(types.boolean, 2)])
+def add_rows(totals: Floats, targets: Ints, rows: Array) -> None:
     for row in range(len(rows)):
         target = targets[row]
         for column in range(rows.shape[1]):

@@ -111,11 +111,11 @@ class BoxMatches(Statistic):
         # A detection without a match is false in its own sizes, and ignored in the others.
         is_false = (outcomes == UNMATCHED) & sizes[candidates, :, None]
         is_counted = np.concatenate([is_hit, is_false], axis=1)
-        matched = is_counted.reshape(-1, 2 * N_SIZES * len(self.thresholds)) * matched_weight
-        unmatched = sizes.astype(np.float64)
-        if rows.weight is not None:
-            unmatched *= weight[:, None]
-        unmatched[candidates] = 0.0
+        matched: Array = is_counted.reshape(-1, 2 * N_SIZES * len(self.thresholds))
+        unmatched: Array = sizes
+        unmatched[candidates] = False
+        if rows.weight is not None:  # Otherwise they wait as bools, which take less memory.
+            matched, unmatched = matched * matched_weight, unmatched * weight[:, None]
         scores, is_kept = detections.scores, ranks < self.max_detections[-1]
         if not is_kept.all():
             cells, scores, unmatched = cells[is_kept], scores[is_kept], unmatched[is_kept]

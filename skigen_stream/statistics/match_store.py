@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.arrays import NO_FLOATS, NO_INTS, Floats, Ints
+from ..kernels.arrays import NO_FLOATS, NO_INTS, Array, Floats, Ints
 from ..kernels.bins import MAX_LEVEL, fitting_level, parting_levels
 from ..kernels.ordering import order_by_cell_and_score
 from ..kernels.precisions import add_rows
@@ -27,9 +27,9 @@ class MatchBins(NamedTuple):
     cells: Ints
     lowest: Floats  # The lowest score in each bin.
     highest: Floats
-    unmatched: Floats
+    unmatched: Array  # Floats, or while they wait perhaps bools. So is `matched`.
     matched_bins: Ints
-    matched: Floats  # With each row flattened.
+    matched: Array  # With each row flattened.
 
     @property
     def nbytes(self) -> int:

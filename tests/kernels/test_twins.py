@@ -165,7 +165,11 @@ def average_precisions(rng):
 ARGUMENTS = {
     "match_boxes": match_boxes,
     "average_precisions": average_precisions,
-    "add_rows": lambda rng: (np.zeros((9, 3)), rng.integers(0, 8, N), rng.random((N, 3))),
+    "add_rows": lambda rng: (
+        np.zeros((9, 3)),
+        rng.integers(0, 8, N),
+        rng.random((N, 3)).round().astype(rng.choice(["?", "f8"])),
+    ),
     "doubled_pairs_in_order": lambda rng: (np.sort(scores(rng)), np.sort(scores(rng)[:999])),
     "all_within": lambda rng: (np.append(rng.random(N), rng.choice([0, np.nan, -3])), -2.0, 2.0),
     "all_below": lambda rng: (np.append(rng.integers(0, 5, N), rng.choice([0, -1, 5])), 5),
