@@ -15,7 +15,7 @@ from ..errors import StateError, require_intact
 from ..kernels.arrays import Array
 
 FORMAT = "skigen_stream"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_HEADER_BYTES = 2**28
 _DTYPES = ("<f8", "<i8", "|u1")
 _MAGIC = np.lib.format.magic(1, 0)

@@ -315,6 +315,8 @@ def test_every_statistic_and_wrapper_has_a_fixture():
             text = archive["header"].tobytes().decode()
             if any(array.endswith(".n_relevant") for array in archive):
                 kinds.add("rankings")  # It is only ever saved inside of open items.
+        if '"ids": true' in text:
+            kinds.add("ranked_ids")  # It lives for one batch, and leaves only sums behind.
         settings += text
         kinds.update(kind for saved in json.loads(text)["channels"] for kind in saved["statistics"])
     statistics = [cls for cls in classes_in("statistics") if hasattr(cls, "to_arrays")]

@@ -44,6 +44,27 @@ KEYS = [
     True,
 ] * 10
 NAMED = {"labels": ["c", "a", "b"]}
+WORDS = np.array(["the", "boats", "sailed", "north", "at", "dawn", "Again,"])
+TEXTS = {
+    "y_true": [" ".join(WORDS[(row + N[:9]) * 3 % 7]) for row in range(12)],
+    "y_pred": [" ".join(WORDS[(row + N[:8] + N[:8] // 5) * 3 % 7]) for row in range(12)],
+}
+TAGS = np.array(["O", "B-PER", "I-PER", "B-LOC"])
+SENTENCES = {"y_true": TAGS[N % 4].reshape(15, 6), "y_pred": TAGS[(N + N // 40) % 4].reshape(15, 6)}
+SCENES = {
+    "y_true": [
+        {"boxes": [[0, 0, 20 + 30 * image, 40], [50, 50, 70, 70]], "labels": ["cat", "dog"]}
+        for image in range(6)
+    ],
+    "y_pred": [
+        {
+            "boxes": [[image, 0, 20 + 30 * image, 40], [50, 50 + 2 * image, 70, 70], [0, 0, 9, 9]],
+            "labels": ["cat", "dog", "cat"],
+            "scores": SCORE[3 * image : 3 * image + 3],
+        }
+        for image in range(6)
+    ],
+}
 
 STREAMS = {
     "errors and moments": (
@@ -107,6 +128,45 @@ STREAMS = {
     "nested": (
         lambda: ss.Grouped(ss.Windowed(ss.ConfidenceInterval(ss.Accuracy(threshold=0.5)), 2)),
         BINARY | {"groups": {"a": TRUTH > 0, "b": N * 0}, "step": N // 30, "units": N},
+    ),
+    "text": (
+        lambda: ss.MetricSet(
+            {
+                "preset": ss.text_metrics(),
+                "characters": ss.CharacterErrorRate(),
+                "summary": ss.Rouge("Lsum"),
+                "answers": ss.TokenF1(),
+            }
+        ),
+        TEXTS,
+    ),
+    "spans and tags": (
+        lambda: ss.MetricSet([ss.SpanF1(average=None), ss.F1Score(tags=True, average="macro")]),
+        SENTENCES,
+    ),
+    "ids": (
+        lambda: ss.retrieval_metrics([2, 3], ids=True),
+        {"y_true": (N % 7).reshape(45, 2), "y_pred": (N.repeat(2) * 5 % 9).reshape(45, 4)},
+    ),
+    "long attempts": (lambda: ss.PassAtK(2), {"y_true": TRUTH, "per": N % 7}),
+    "boxes": (lambda: ss.DetectionAveragePrecision(by_class=True), SCENES),
+    "binned boxes": (lambda: ss.DetectionAveragePrecision(max_bins=4), SCENES),
+    "masks": (
+        lambda: ss.MetricSet(
+            [
+                ss.DiceScore(average=None, multilabel=True, class_axis=1, threshold=0.5),
+                ss.PeakSignalNoiseRatio(1.0),
+            ]
+        ),
+        {name: column.reshape(5, 2, 3, 3) for name, column in BINARY.items()},
+    ),
+    "sequential groups": (
+        lambda: ss.Grouped(
+            ss.ConfidenceInterval(
+                ss.MetricSet([ss.PassRate(), ss.Mean(higher_is_better=False)]), sequential=500
+            )
+        ),
+        {"y_true": TRUTH, "groups": N % 2, "units": N},
     ),
 }
 WITH_RESULT_TYPES = {
