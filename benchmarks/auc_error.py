@@ -17,8 +17,8 @@ N_ROWS, BATCH = 2_000_000, 65_536
 _SETUP = """
 import torch, skigen_stream as ss
 from benchmarks import peers, workloads
-ss.RocAuc().update(**workloads.scores(9)).update(**workloads.scores(10**6)).copy().compute()
-ss.merge([ss.RocAuc().update(**workloads.scores(9)) for _ in range(3)]).compute()
+warm = ss.RocAuc()  # On few rows: memory that is freed stays resident, and would hide the peak.
+for _ in range(2): warm.update(**workloads.scores(99)).compute()
 batches = lambda: (workloads.scores(2**16, seed).values() for seed in range(256))
 def ours():
     metric = ss.RocAuc()
