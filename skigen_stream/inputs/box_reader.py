@@ -43,12 +43,12 @@ class Boxes:
         return Boxes(*(array[index] if len(array) else array for array in arrays))
 
 
-@attrs.define(eq=False, kw_only=True)
+@attrs.define(eq=False)
 class ImageRows(Rows):
     """Images. `truth` has each one's number, as its boxes have it, and `pred` its total score."""
 
-    objects: Boxes
-    detections: Boxes
+    objects: Boxes = attrs.field(kw_only=True)
+    detections: Boxes = attrs.field(kw_only=True)
 
     def take(self, samples: slice | Bools) -> "ImageRows":
         rows = Rows.take(self, samples)
