@@ -77,6 +77,16 @@ class Remedy(enum.Enum):
     ZERO_DIVISION = "zero_division", "Set zero_division to choose."
     MAX_BINS = "max_bins", "See bounds(), or raise max_bins."
     MAX_GROUPS = "max_groups", "If you do want this many, raise max_groups."
+    WHOLE_STEPS = (
+        "every",
+        "Steps are whole numbers. For timestamps, say how long a step lasts: "
+        'Windowed(metric, "7d", every="1d").',
+    )
+    TIMESTAMPS = (
+        "step",
+        "Pass datetimes, dates, or text such as 2026-03-01T09:30. For seconds since 1970, pass "
+        'seconds.astype("datetime64[s]").',
+    )
     PER = "per", "Pass each row's item or query as per=ids, or give each item a row of its own."
     IDS = "ids", "If these are relevant ids and ranked ids, pass ids=True."
     NOT_IDS = "ids", "For relevance and scores, leave out ids=True."

@@ -86,12 +86,22 @@ class Job(Inputs):
         self._check_flags_suit_task()
         self._check_prediction_flags()
         self._check_column_counts()
+        self._check_window()
         if self.slice and self.by:
             raise InputError("--by crosses its columns, and --slice takes each apart. Use one.")
         if len(set(map(normalized, self.slice))) < len(self.slice):
             raise InputError("--slice names a column twice. Name each once.")
         if self.pred and self.score and self.threshold is not None:
             raise InputError("--threshold makes labels from --score, so leave out --pred.")
+
+    def _check_window(self) -> None:
+        if (self.time or self.window or self.every) and not (self.time and self.window):
+            raise InputError(
+                "A window needs both --time and --window, as in --time created_at --window 7d "
+                "--every 1d."
+            )
+        if self.window and self.slice:
+            raise InputError("--slice does not go with --window. Use --by.")
 
     def _check_flags_suit_task(self) -> None:
         is_set = {
@@ -194,6 +204,7 @@ class Job(Inputs):
             y_score=self._predicted_columns([self.confidence] if self.confidence else self.score),
             sample_weight=self.weight,
             groups=self.slice or _one_or_list(self.by),
+            step=self.time,
             units=self.units,
             per=self.per,
             scale=self.scale,

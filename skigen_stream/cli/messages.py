@@ -60,6 +60,13 @@ IN_FLAGS = {
     Remedy.ZERO_DIVISION: "To choose, pass --metric NAME:zero_division=0.",
     Remedy.MAX_BINS: "For finer bins, pass --metric NAME:max_bins=1000000.",
     Remedy.MAX_GROUPS: "",
+    Remedy.WHOLE_STEPS: (
+        "Steps are whole numbers. For timestamps, say how long a step lasts: --window 7d --every 1d"
+    ),
+    Remedy.TIMESTAMPS: (
+        "Write times as 2026-03-01 or 2026-03-01T09:30, or store them as timestamps. For steps "
+        "that are numbered, leave out --every."
+    ),
     Remedy.PER: "Name the column of each row's query with --per.",
     Remedy.IDS: "If these are relevant ids and ranked ids, pass --ids.",
     Remedy.NOT_IDS: "For relevance and scores, leave out --ids.",

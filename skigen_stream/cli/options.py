@@ -100,6 +100,17 @@ class Inputs:
     slice: Annotated[
         Repeated, _column_option("Like --by, but each column apart. Groups are named COL=VALUE.")
     ] = None
+    time: Annotated[
+        str | None, _column_option("Each row's timestamp, or numbered step, for --window.")
+    ] = None
+    window: Annotated[
+        str | None,
+        Option(metavar="SIZE", help="Keep only the latest rows: a duration such as 7d, or steps."),
+    ] = None
+    every: Annotated[
+        str | None,
+        Option(metavar="DURATION", help="The length of a step of the window: 1d, 1h or 15min."),
+    ] = None
     units: Annotated[
         str | None,
         _column_option("The id of each row's user, document or other cluster. It implies --ci."),

@@ -11,8 +11,8 @@ from .column import TypedColumn
 SCORED = ("y_true", "y_pred", "y_score")
 ARGUMENTS = (*SCORED, "sample_weight", "mask", "groups", "step", "units", "per", "scale")
 
-# An array of numbers stands for itself. An int is a single step. A dict has an entry for each
-# head, model or column of groups, and only there is an argument ever None.
+# An array of numbers stands for itself. An int is a single step or time. A dict has an entry for
+# each head, model or column of groups, and only there is an argument ever None.
 Converted: TypeAlias = "Array | TypedColumn | int | dict[str, Converted] | None"
 Columns: TypeAlias = dict[str, Converted]
 

@@ -12,6 +12,7 @@ from .class_scores import ClassScores, ReducedScoresColumn
 from .column import Column, Shape, TypedColumn, side_by_side
 from .constraints import CheckLog
 from .pending_columns import LargeColumn, Unreadable
+from .times import Times
 
 
 class BlockPosition(NamedTuple):
@@ -26,7 +27,7 @@ class JoinedUpdates(NamedTuple):
     """The updates that a queue has joined into one batch."""
 
     ends: Sequence[int]  # The row of the queue at which the first starts, and at which each ends.
-    steps: Ints | None  # The step of each, if each was given a single one.
+    steps: Ints | Times | None  # The step or time of each, if each was given a single one.
 
 
 _WHOLE_UPDATE = BlockPosition()

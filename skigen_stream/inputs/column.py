@@ -161,10 +161,10 @@ def from_codes(codes: Array, names: Sequence[object]) -> Column:
     if set(map(type, names)) != {str}:
         # The None at the end is the name of the code -1.
         names = [*map(_plain_name, names), None]
-        name_is_null = np.array([_is_null(name) for name in names])
+        name_is_null = np.array([is_null(name) for name in names])
         null = name_is_null[codes]
-        filler = next((name for name in names if not _is_null(name)), 0)
-        names = [filler if _is_null(name) else name for name in names]
+        filler = next((name for name in names if not is_null(name)), 0)
+        names = [filler if is_null(name) else name for name in names]
         table = _as_numbers(names)
         if table is not None:
             return Column(table[codes], None, null if null.any() else None)
@@ -224,6 +224,7 @@ def _plain_name(name: object) -> object:
     return name.item() if isinstance(name, np.generic) else name
 
 
-def _is_null(name: object) -> bool:
+def is_null(name: object) -> bool:
+    """Return whether a Python object stands for a missing value."""
     # pandas' NA refuses to be a truth value, so it is known by its type.
     return name is None or type(name).__name__ == "NAType" or bool(name != name)

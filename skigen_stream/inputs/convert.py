@@ -5,6 +5,7 @@ input settings. Converting never refuses a batch: what cannot be read becomes `U
 refused by whoever asks for it.
 """
 
+import datetime as dt
 import enum
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -13,7 +14,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, Remedy
 from ..kernels.arrays import ArrayLike
 from .arguments import ARGUMENTS, Columns, Converted, SplitTable
 from .column import TypedColumn, from_objects
@@ -29,11 +30,12 @@ from .containers import (
     unreadable,
 )
 from .id_lists import read_id_lists
-from .keys import MAX_STEP, STEP_REMEDY, normalised
+from .keys import MAX_STEP, normalised
 from .pending_columns import DeviceColumn, LargeColumn, Unreadable
 from .ragged import read_lists
 from .records import read_records
 from .text import read_objects, read_text
+from .times import from_datetime64, read_instant, read_times, read_typed_times
 
 # Kinds of device on which tensors stay, to be reduced there. Others lack float64, or are the host.
 REDUCING_DEVICES = {"cuda"}
@@ -44,7 +46,7 @@ MAX_SHORT_ROWS = 4096
 # A container with more values than this is converted block by block.
 MAX_VALUES_AT_ONCE = 2**18
 
-_KEY_ARGUMENTS = "groups", "step", "units", "per"
+_KEY_ARGUMENTS = "groups", "units", "per"
 _ARRAY = np.ndarray
 _Reading: TypeAlias = Callable[[ArrayLike], TypedColumn]
 
@@ -67,12 +69,14 @@ class Converter:
         self,
         wanted_types: Iterable[Mapping[str, ColumnType]],
         part_names: Mapping[str, Collection[frozenset[str]]],
+        steps_are_times: bool,
     ) -> None:
         """
         Args:
             wanted_types: for each reader, the arguments that it takes as more than numbers.
             part_names: for each argument, the names by which it may be split: the heads (tasks)
                 of each `MultiTask`, and the models of each `Comparison`.
+            steps_are_times: whether its windows are of time, and not of numbered steps.
         """
         column_types = dict.fromkeys(ARGUMENTS, ColumnType.NUMBERS)
         for wanted in wanted_types:
@@ -82,7 +86,8 @@ class Converter:
         self._readings.update(
             dict.fromkeys(_KEY_ARGUMENTS, partial(_whole_or_by_block, _read_keys))
         )
-        self._part_names = part_names
+        self._readings["step"] = partial(_whole_or_by_block, _read_numbered_steps)
+        self._part_names, self._steps_are_times = part_names, steps_are_times
         self.has_seen_only_arrays = True  # Of numbers, which need no converting.
         # Set for an argument that was last a tensor whose memory NumPy can share. Asking each small
         # tensor what it is would take half as long again as converting it.
@@ -105,6 +110,8 @@ class Converter:
         """Convert one argument, or one entry of an argument that is a dict."""
         self.has_seen_only_arrays = False
         try:
+            if self._steps_are_times and name == "step":
+                return _read_steps_of_time(data)
             if library_of(data) == "torch":
                 if may_stay_on_device and _stays_on_device(data):
                     return DeviceColumn(data)
@@ -227,8 +234,25 @@ def _read_single_step(data: ArrayLike) -> int | Unreadable:
         step = normalised(step)
     if type(step) is int and abs(step) <= MAX_STEP:
         return step
-    message = f"step is {data!r:.80}. {STEP_REMEDY}"
-    return Unreadable(lambda argument: InputError(message))
+    return _not_whole_steps(f"step is {data!r:.80}.")
+
+
+def _read_numbered_steps(data: ArrayLike) -> TypedColumn:
+    if read_typed_times(data) is not None:
+        return _not_whole_steps("step has times, and this window counts steps.")
+    return _read_keys(data)
+
+
+def _not_whole_steps(problem: str) -> Unreadable:
+    return Unreadable(lambda argument: InputError(problem, Remedy.WHOLE_STEPS))
+
+
+def _read_steps_of_time(data: ArrayLike) -> Converted:
+    if type(data) is _ARRAY and data.dtype.kind == "M" and data.ndim:
+        return from_datetime64(data)
+    if isinstance(data, dt.date) or not is_sliceable(data):
+        return read_instant(data)
+    return _whole_or_by_block(read_times, data)
 
 
 def _bare_string(argument: str) -> InputError:

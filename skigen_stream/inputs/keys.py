@@ -18,7 +18,6 @@ Key: TypeAlias = "bool | int | float | str | dt.date | tuple[Key, ...] | None"
 JsonKey: TypeAlias = "bool | int | float | str | list[JsonKey] | dict[str, str] | None"
 
 MAX_STEP = 2**63 - 1
-STEP_REMEDY = "Steps are whole numbers: number the hours or days, for example."
 
 
 def normalised(key: object) -> Key:

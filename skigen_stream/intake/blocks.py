@@ -79,6 +79,8 @@ def _count_cores() -> int:
 
 
 def _suits_threads(channel: Channel) -> bool:
+    if channel.axes.window is not None:  # Which rows are late depends on their order.
+        return False
     formula = channel.plan.formula
     if formula is not None and not formula.is_thread_safe:
         return False

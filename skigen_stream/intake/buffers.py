@@ -11,6 +11,7 @@ from ..inputs.column import Shape, TypedColumn
 from ..inputs.constraints import Check, Constraint, common_range
 from ..inputs.containers import is_short_text, padded_to_int64
 from ..inputs.text import Text
+from ..inputs.times import Clock, Instant, Times
 from ..kernels.arrays import Array
 from ..kernels.checks import COPY_KERNELS
 from ..kernels.key_table import KeyTable
@@ -32,10 +33,13 @@ class ColumnForm(NamedTuple):
     dtype: np.dtype[np.generic]
     row_shape: Shape
     headers: Sequence[object] | None
+    clock: Clock | None = None  # If they are times.
 
 
 def form_of_column(column: Array | TypedColumn) -> ColumnForm | None:
     """Return the column's form, or None if no buffer can hold it without loss."""
+    if isinstance(column, Times):
+        return ColumnForm(column.ticks.dtype, column.shape[1:], None, column.clock)
     values = column if isinstance(column, np.ndarray) else column.plain()
     if values is None:
         return None
@@ -78,20 +82,39 @@ class DictBuffer(Buffer):
 
 
 class StepBuffer(Buffer):
-    """Holds `step`, a window's time, where it is one integer a batch: at its first row."""
+    """Holds `step`, where it is one number or one time a batch: at the batch's first row."""
 
-    def __init__(self, capacity: int) -> None:
+    def __init__(self, step_class: type[int], capacity: int) -> None:
+        self._step_class = step_class
         self._steps = np.empty(capacity, np.int64)
 
     def write(self, column: Converted, start: int, n_rows: int) -> bool:
-        if type(column) is not int:
+        if type(column) is not self._step_class:
             return False
         self._steps[start] = column
         return True
 
-    def read(self, ends: Sequence[int]) -> Array:
+    def read(self, ends: Sequence[int]) -> Array | Times:
         """Return a step for each batch, and not for each row."""
-        return self._steps[list(ends[:-1])]
+        steps = self._steps[list(ends[:-1])]
+        if issubclass(self._step_class, Instant):
+            return Times(steps, Clock(1000, self._step_class.has_zone))
+        return steps
+
+
+class TimesBuffer(Buffer):
+    """Holds a time for each row, as the ticks of one clock."""
+
+    def __init__(self, clock: Clock, ticks: "NumberBuffer") -> None:
+        self._clock, self._ticks = clock, ticks
+
+    def write(self, column: Converted, start: int, n_rows: int) -> bool:
+        if type(column) is not Times or column.clock != self._clock:
+            return False
+        return self._ticks.write(column.ticks, start, n_rows)
+
+    def read(self, ends: Sequence[int]) -> Times:
+        return Times(self._ticks.read(ends), self._clock)
 
 
 class _ArrayBuffer(Buffer):
@@ -100,7 +123,7 @@ class _ArrayBuffer(Buffer):
     def __init__(
         self, form: ColumnForm, capacity: int, stored_type: type | np.dtype[np.generic]
     ) -> None:
-        self._dtype, self._row_shape, self._headers = form
+        self._dtype, self._row_shape, self._headers = form.dtype, form.row_shape, form.headers
         self._rows: Array = np.empty((capacity, *form.row_shape), stored_type)
 
     def _values_of(self, column: Converted) -> Array | None:
@@ -281,6 +304,8 @@ class FixedWidthTextBuffer(TextBuffer):
 
 def buffer_for(form: ColumnForm, capacity: int, checks: Sequence[Check]) -> Buffer:
     """Make a buffer of this many rows, for columns of this form that pass these checks."""
+    if form.clock is not None:
+        return TimesBuffer(form.clock, NumberBuffer(form, capacity, checks))
     if form.dtype.kind == "U":
         return FixedWidthTextBuffer(form, capacity, checks)
     if form.dtype.kind == "O":

@@ -246,11 +246,14 @@ class Intake:
             scratch._undo = NO_UNDO
             scratch._add_from_anywhere(batch)
             alone = scratch.state
-            self.state.merge(alone, self._undo)
-            could_have_waited = scratch._last_form is not None
-            if could_have_waited:
-                self._open_queue_for(batch)
-            self._after_change()
+            if self.state.plan.has_window:  # A merge would not count the rows that are late.
+                self._add_from_anywhere(Batch(columns))
+            else:
+                self.state.merge(alone, self._undo)
+                could_have_waited = scratch._last_form is not None
+                if could_have_waited:
+                    self._open_queue_for(batch)
+                self._after_change()
         alone.tidy(NO_UNDO)
         return alone
 

@@ -14,6 +14,7 @@ from ..inputs.batch import Batch, JoinedUpdates
 from ..inputs.column import TypedColumn
 from ..inputs.constraints import Check
 from ..inputs.convert import MAX_SHORT_ROWS
+from ..inputs.times import Times
 from .buffers import Buffer, ColumnForm, DictBuffer, StepBuffer, buffer_for, form_of_column
 
 MAX_VALUES = 2**17
@@ -21,7 +22,7 @@ MAX_VALUES = 2**17
 MAX_BATCH_ROWS, MAX_BATCH_VALUES = MAX_SHORT_ROWS, MAX_VALUES // 8
 MAX_ROWS = 2**16
 
-# The dtype and row shape of a column; `int` where `step=` is one number; or a dict of these.
+# The dtype and row shape of a column; the class of a single `step=`; or a dict of these.
 BatchForm: TypeAlias = ColumnForm | type[int] | dict[str, "BatchForm"]
 
 _ARRAY = np.ndarray
@@ -51,7 +52,8 @@ class Queue:
         if isinstance(form, dict) and isinstance(column, dict):
             buffers = {key: self._buffer_for(column[key], form[key], checks) for key in column}
             return DictBuffer(type(column), buffers)
-        return StepBuffer(self.capacity)
+        assert isinstance(form, type)
+        return StepBuffer(form, self.capacity)
 
     @property
     def is_empty(self) -> bool:
@@ -76,7 +78,8 @@ class Queue:
         """Return the batches that wait, or only the last, as one batch that shares our buffers."""
         ends = self.ends[-2:] if only_last else self.ends
         columns = {argument: buffer.read(ends) for argument, buffer in self._buffers}
-        steps = np.asarray(columns.pop("step")) if self._has_single_steps else None
+        steps = columns.pop("step") if self._has_single_steps else None
+        assert isinstance(steps, np.ndarray | Times | None)
         return Batch(columns, joined=JoinedUpdates(ends, steps))
 
 
@@ -97,7 +100,7 @@ def _form_of(column: Converted) -> BatchForm | None:
     if column is None:
         return None
     if isinstance(column, int):
-        return int
+        return type(column)
     if not isinstance(column, dict):
         return form_of_column(column)
     forms: dict[str, BatchForm] = {}

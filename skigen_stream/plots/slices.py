@@ -1,11 +1,15 @@
 """Values by group and by step, with their intervals."""
 
+import datetime as dt
 from collections import defaultdict
 from functools import partial
+from operator import attrgetter
 
+import attrs
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import MaxNLocator
 
 from ..results.long_table import LongTable, Row
@@ -20,12 +24,12 @@ _WORSE_LABEL = "clearly worse, by the adjusted p-value"
 
 
 def panels(table: LongTable) -> list[Panel]:
-    """Return a panel for each metric and model: lines over steps, or dots for groups.
+    """Return a panel for each metric and model: lines over steps or dates, or else dots.
 
     Of too many, those with a clearly worse row are kept first, and the last has a note.
     """
     by_metric: dict[tuple[str, ...], dict[str | None, list[Row]]] = defaultdict(dict)
-    for row in table.rows:
+    for row in _with_dates_as_steps(table):
         by_metric[row.path].setdefault(row.model, []).append(row)
     series = [rows for by_model in by_metric.values() for rows in by_model.values()]
     shown = first_by([(not _has_worse(rows),) for rows in series], _MAX_PANELS)
@@ -46,6 +50,28 @@ def panels(table: LongTable) -> list[Panel]:
             note += ", with those that have something clearly worse first"
         drawn[-1] = drawn[-1]._replace(note=f"{note}. The long table has all values.")
     return drawn
+
+
+def _with_dates_as_steps(table: LongTable) -> list[Row]:
+    """Return the rows. Where a column of groups holds dates, those take the place of steps."""
+    if any(row.step is not None for row in table.rows):
+        return table.rows
+    columns = list(table.groups.values())
+    dates = next(filter(_is_time_axis, columns), None)
+    if dates is None:
+        return table.rows
+    others = [column for column in columns if column is not dates]
+    groups = list(zip(*others, strict=True)) if others else [ALL] * len(dates)
+    return [
+        attrs.evolve(row, step=date, group=group)
+        for row, date, group in zip(table.rows, dates, groups, strict=True)
+    ]
+
+
+def _is_time_axis(keys: list[Key]) -> bool:
+    """Return whether the keys are all dates, or all times that either have a zone or lack one."""
+    kinds = {(type(key), getattr(key, "tzinfo", None)) for key in keys}
+    return len(kinds) == 1 and isinstance(keys[0], dt.date)
 
 
 def _has_worse(rows: list[Row]) -> bool:
@@ -94,7 +120,7 @@ def _draw_steps(rows: list[Row], ax: Axes) -> None:
 
     entries: dict[Artist, str] = {}
     for position in shown:
-        points = lines[position]
+        points = sorted(lines[position], key=attrgetter("step"))
         steps = np.array([row.step for row in points])
         estimate, low, high = np.array([row.estimate for row in points]).T
         marker = "." if len(points) <= 100 else ""
@@ -112,13 +138,23 @@ def _draw_steps(rows: list[Row], ax: Axes) -> None:
         beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
         legend(ax, entries, title=title, title_fontsize="small", **beside)
 
-    x_label = "step"
+    x_label = _label_steps(ax, rows[0].step)
     if rows[0].pairing is not None:
         ax.axhline(0, color="black", linewidth=0.8)
     worse = [(row.step, row.estimate.estimate) for row in rows if row.verdict == "worse"]
     if worse:
-        ax.plot(*np.array(worse).T, **WORSE_MARKER)
+        ax.plot(*zip(*worse, strict=True), **WORSE_MARKER)
         x_label += f"\n\N{MULTIPLICATION SIGN} {_WORSE_LABEL}"
-    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     # The label is turned a quarter, so that its arrow to the right points up.
     finish(ax, _title(rows[0]), x_label, better_side(rows[0].direction))
+
+
+def _label_steps(ax: Axes, step: Key) -> str:
+    """Set the ticks for steps like this one, and return the label of their axis."""
+    if not isinstance(step, dt.date):
+        ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        return "step"
+    locator = AutoDateLocator(tz=dt.UTC, minticks=3, maxticks=8)  # type: ignore[no-untyped-call]
+    ax.xaxis.set_major_locator(locator)
+    ax.xaxis.set_major_formatter(ConciseDateFormatter(locator, tz=dt.UTC))  # type: ignore[no-untyped-call]
+    return "time" if getattr(step, "tzinfo", None) is None else "time (UTC)"

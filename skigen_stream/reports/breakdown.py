@@ -66,9 +66,9 @@ def difference_cells(table: LongTable, max_rows: int | None) -> Cells:
 
     Of too many rows, those with something clearly worse are kept first.
     """
-    keys: dict[tuple[int | None, Key], list[str]] = {}
-    sizes: dict[tuple[int | None, Key], int] = {}
-    columns: dict[str, dict[tuple[int | None, Key], str]] = {}
+    keys: dict[tuple[Key, Key], list[str]] = {}
+    sizes: dict[tuple[Key, Key], int] = {}
+    columns: dict[str, dict[tuple[Key, Key], str]] = {}
     for position, row in enumerate(table.rows):
         site = row.step, row.group
         parts = [column[position] for column in table.groups.values()]

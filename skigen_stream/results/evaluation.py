@@ -20,6 +20,7 @@ class Result:
         self.sites = readout.sites
         self.counts = readout.counts.copy()
         self.is_skipped = readout.is_skipped
+        self.window_warning = readout.window_warning
         self.values: Values | None = None
         if plan.evaluate and summaries:
             self.values = plan.evaluate(*summaries)
@@ -113,6 +114,9 @@ def evaluate_all(state: State, by_step: bool = False) -> list[Result]:
 def warn_of(results: Sequence[Result]) -> None:
     """Issue one warning of each category, however many metrics and groups it concerns."""
     problems: dict[type[Notice], list[Sentence]] = defaultdict(list)
+    for result in results:
+        if result.window_warning:
+            problems[Notice].append(result.window_warning)
     if not any(result.sites for result in results):
         problems[UndefinedMetricWarning] += ["There are no rows.", Remedy.UPDATE]
     else:

@@ -1,5 +1,6 @@
 """Lays results out with a row for each group, step, model and metric."""
 
+import datetime as dt
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -41,7 +42,7 @@ class Row:
     """One number, interval or difference, and what it is of."""
 
     group: Key  # `ALL` where its metric is not split by group. Named columns give a tuple.
-    step: int | None
+    step: int | dt.datetime | None
     pairing: Pairing | None
     path: tuple[str, ...]  # That of its `Entry`, and then any class, output or field.
     rows: int
@@ -152,7 +153,7 @@ def to_long_table(accumulator: _Accumulator, by_step: bool) -> LongTable:
     return LongTable(with_adjusted_p_values(rows), groups, left_out)
 
 
-def _step_order(row: Row) -> int:
+def _step_order(row: Row) -> Key:
     return row.step or 0
 
 

@@ -18,7 +18,7 @@ S = TypeVar("S", bound=Statistic)
 
 ALL = ...  # Stands for the step or the group where results are not split by it.
 
-# A step number, `ALL`, or a group key, which can be whatever the user's column holds.
+# A step, `ALL`, or a group key, which can be whatever the user's column holds.
 Key: TypeAlias = Any
 
 # The steps that results are wanted for, each with its groups.
@@ -66,6 +66,7 @@ class Readout:
 
     def __init__(self, channel: Channel, by_step: bool) -> None:
         axes = channel.axes
+        self.window_warning = None if axes.window is None else _warning_of_wrong_step(channel)
         if axes.window is not None and not by_step:
             channel = pooled_channel(channel, attrs.evolve(axes, window=None))
         self._channel = channel
@@ -79,7 +80,7 @@ class Readout:
             groups = index.groups_of(index.keys[live_sites])
         self.sites: dict[Key, dict[Key, int]] = {}
         if index is not None and by_step:
-            steps = index.keys[live_sites, -1].tolist()
+            steps = map(index.step_label, index.keys[live_sites, -1].tolist())
             for step, group, site in zip(steps, groups, live_sites.tolist(), strict=False):
                 self.sites.setdefault(step, {})[group] = site
         elif groups:
@@ -92,6 +93,23 @@ class Readout:
             return None
         statistics = tuple(channel.statistics_for(needs))
         return Summary(channel.schema, channel.counts, statistics, channel.folds)
+
+
+def _warning_of_wrong_step(channel: Channel) -> str | None:
+    """Return a warning if the window's latest step seems to have pushed out all real rows."""
+    index = channel.index
+    assert index is not None
+    if index.usage.latest_step is None or channel.reader.counts_omitted:
+        return None
+    n_late = index.late_rows.n_lost_to_jump(channel.n_samples())
+    if not n_late:
+        return None
+    rows = "1 row that came after it was" if n_late == 1 else f"{n_late:,} rows after it were"
+    return (
+        f"Step {index.step_label(index.usage.latest_step)} left all earlier steps behind, and "
+        f"{rows} too late for the window. If that step is wrong, so is this result: mend or "
+        "remove its rows, and feed the window again."
+    )
 
 
 def paired(baseline: Readout, candidate: Readout, old: Summary, new: Summary) -> list[Summary]:

@@ -1,5 +1,6 @@
 """Lays results out as columns, by group and by step, for data frames and plots."""
 
+import datetime as dt
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, Protocol, TypeAlias, TypeVar
@@ -40,7 +41,7 @@ class Tabular(Protocol):
 class Table:
     """Flat values, with a row for each step and group, as far as the accumulator has those."""
 
-    steps: list[int] | None
+    steps: list[int | dt.datetime] | None
     groups: dict[str, list[Key]]  # The keys in each group column.
     rows: list[int]  # How many samples stand behind each row of the table.
     values: dict[str, list[float]]

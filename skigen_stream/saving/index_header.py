@@ -4,11 +4,13 @@ from typing import NotRequired, TypedDict
 
 from ..errors import require_intact
 from ..inputs.keys import MAX_STEP, JsonKey, key_from_json, key_to_json
+from ..inputs.times import EARLIEST, LATEST
 from ..kernels.arrays import Ints
 from ..kernels.key_table import distinct_rows
 from ..slots.fold_assigner import FoldAssigner
 from ..slots.folds import Folds, FoldsHeader
 from ..slots.index import SlotIndex
+from ..slots.late_rows import Jump, LateRows
 from ..slots.usage import UNNAMED, StreamUsage
 from ..statistics.undo import NO_UNDO
 
@@ -25,6 +27,12 @@ class _CutItemsHeader(TypedDict):
     latest_step: int | None
 
 
+class _JumpHeader(TypedDict):
+    is_first_step: bool
+    n_late: int
+    n_on_time: int
+
+
 class IndexHeader(TypedDict):
     group_names: list[str] | None
     steps_given: bool | None
@@ -37,6 +45,9 @@ class IndexHeader(TypedDict):
     folds: FoldsHeader
     key_books: list[_EncoderHeader]
     cut_items: NotRequired[_CutItemsHeader]
+    times_have_zone: NotRequired[bool]
+    n_late: NotRequired[int]
+    jump: NotRequired[_JumpHeader]
 
 
 def export_index(index: SlotIndex) -> IndexHeader:
@@ -60,6 +71,14 @@ def export_index(index: SlotIndex) -> IndexHeader:
     if usage.cutting_columns or usage.latest_cut_step is not None:
         columns = sorted(usage.cutting_columns)
         header["cut_items"] = {"columns": columns, "latest_step": usage.latest_cut_step}
+    if usage.times_have_zone is not None:
+        header["times_have_zone"] = usage.times_have_zone
+    if index.late_rows.count:
+        header["n_late"] = index.late_rows.count
+    if (jump := index.late_rows.jump) is not None:
+        header["jump"] = _JumpHeader(
+            is_first_step=jump.is_first_step, n_late=jump.n_late, n_on_time=jump.n_on_time
+        )
     return header
 
 
@@ -75,6 +94,8 @@ def restore_index(index: SlotIndex, header: IndexHeader, keys: Ints) -> None:
     require_intact(all(type(n) is int and 0 <= n < MAX_STEP for n in counters), _MALFORMED)
     index.default_step = header["default_step"]
     index.fold_assigner = FoldAssigner(index.fold_assigner.seed, header["salt"], header["n_dealt"])
+
+    index.late_rows = _restore_late_rows(header)
 
     index.folds = folds = Folds.from_header(header["folds"])
     if not index.axes.has_folds:
@@ -94,20 +115,31 @@ def _restore_usage(index: SlotIndex, header: IndexHeader) -> StreamUsage:
         steps_given=header["steps_given"],
         units_given=header["units_given"],
         latest_step=header["latest_step"],
+        times_have_zone=header.get("times_have_zone"),
         per_given=header["per_given"],
         cutting_columns=frozenset(() if cut_items is None else cut_items["columns"]),
         latest_cut_step=None if cut_items is None else cut_items["latest_step"],
     )
-    for flag in (usage.steps_given, usage.units_given, usage.per_given):
+    for flag in (usage.steps_given, usage.units_given, usage.per_given, usage.times_have_zone):
         require_intact(flag is None or type(flag) is bool, _MALFORMED)
     for step in (usage.latest_step, usage.latest_cut_step):
         require_intact(step is None or (type(step) is int and abs(step) <= MAX_STEP), _MALFORMED)
+    if (every := index.axes.every) is not None and usage.latest_step is not None:
+        is_in_range = EARLIEST // every <= usage.latest_step <= LATEST // every
+        require_intact(is_in_range and usage.times_have_zone is not None, _MALFORMED)
     if names is not None:
         require_intact(index.axes.max_groups is not None, _MALFORMED)
         require_intact(all(type(name) is str for name in names), _MALFORMED)
         require_intact(len(set(names)) == len(names), _MALFORMED)
     require_intact(usage.cutting_columns.issubset(names or [UNNAMED]), _MALFORMED)
     return usage
+
+
+def _restore_late_rows(header: IndexHeader) -> LateRows:
+    n_late, jump = header.get("n_late", 0), header.get("jump")
+    counts = [n_late] if jump is None else [n_late, jump["n_late"], jump["n_on_time"]]
+    require_intact(all(type(count) is int and count >= 0 for count in counts), _MALFORMED)
+    return LateRows(n_late, None if jump is None else Jump(**jump))
 
 
 def _restore_sites(index: SlotIndex, keys: Ints) -> None:

@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias, TypeVar, cast, dataclass_transform
+from typing import Any, NoReturn, TypeAlias, TypeVar, cast, dataclass_transform
 
 import attrs
 import numpy as np
@@ -67,8 +67,10 @@ def with_settings(cls: type[T]) -> type[T]:
 
 def checked(name: str, value: object, check: Check) -> Any:
     """Return the value as `check` keeps it, or raise an `InputError` that names the setting."""
+    # A timedelta64 of months or nanoseconds would turn into a bare number.
+    is_scalar = isinstance(value, np.generic) and not isinstance(value, np.timedelta64)
     try:
-        return check(value.item() if isinstance(value, np.generic) else value)
+        return check(cast(np.generic, value).item() if is_scalar else value)
     except _WrongSettingError as wanted:
         raise InputError(f"{name} is {value!r:.80}. It must be {wanted}.") from None
 
@@ -80,7 +82,12 @@ class _WrongSettingError(Exception):
 def require(condition: object, wanted: str) -> None:
     """Within a check, refuse the value unless `condition` holds. `wanted` ends "It must be"."""
     if not condition:
-        raise _WrongSettingError(wanted)
+        refuse(wanted)
+
+
+def refuse(wanted: str) -> NoReturn:
+    """Within a check, refuse the value. `wanted` ends "It must be"."""
+    raise _WrongSettingError(wanted)
 
 
 def _plain(value: object) -> object:

@@ -10,7 +10,8 @@ class Axes:
     """How a metric's rows are divided among slots. A field is None where its wrapper is absent."""
 
     max_groups: int | None = None  # From `Grouped`.
-    window: int | None = None  # The size of a `Windowed`.
+    window: int | None = None  # The steps in a `Windowed`.
+    every: int | None = None  # The microseconds in each, if it is a window of time.
     seed: int | None = None  # From `ConfidenceInterval` or `Comparison`.
     max_folds: int | None = None  # From the same, if the user has set it.
     by_item: bool = False  # Whether the metric is a mean over items.

@@ -8,6 +8,7 @@ Two things keep rows together. An item, such as an image or a query, is rows tha
 """
 
 import copy
+import datetime as dt
 import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from ..inputs.batch import Batch
 from ..inputs.keys import MAX_STEP, Key
 from ..inputs.rows import Rows
 from ..inputs.selection import Selection
+from ..inputs.times import start_of
 from ..kernels.arrays import Array, Bools, Ints
 from ..kernels.key_table import KeyTable, distinct_rows
 from ..kernels.runs import Partition
@@ -29,7 +31,9 @@ from .cut_items import cuts_in
 from .fold_assigner import FoldAssigner
 from .folds import FEW_FOLDS, NO_FOLDS, NO_HASHES, Folds, unit_hashes
 from .group_keys import KeyEncoder
-from .row_keys import NO_STEPS, Steps, read_groups, read_ids, read_steps, usage_of, whole_items
+from .late_rows import LateRows, Runs
+from .row_keys import read_groups, read_ids, usage_of, whole_items
+from .steps import NO_STEPS, Steps, read_steps, runs_of
 from .usage import UNNAMED, StreamUsage
 
 
@@ -51,6 +55,7 @@ class SlotIndex:
         self.axes, self.is_keyed = axes, axes.is_keyed
         self.usage = StreamUsage()
         self.default_step = 0  # The step of the next update that is given none.
+        self.late_rows = LateRows()
         self.fold_assigner = FoldAssigner(axes.seed or 0)
         self.encoders: list[KeyEncoder] = []  # One for each column of groups, once those are known.
         self.folds = NO_FOLDS
@@ -114,6 +119,12 @@ class SlotIndex:
             return np.ones(len(keys), bool)
         return keys[:, -1] >= self.first_step
 
+    def step_label(self, step: int) -> int | dt.datetime:
+        """Return a step as results give it: its number, or the time at which it starts."""
+        if self.axes.every is None:
+            return step
+        return start_of(step, self.axes.every, bool(self.usage.times_have_zone))
+
     def factors(self) -> dict[str, int]:
         """Return what the number of slots is the product of, for a message."""
         n_groups = max(self._groups.size, 1) if self.encoders else 1
@@ -139,17 +150,37 @@ class SlotIndex:
 
     def start_batch(self, batch: Batch, rows: Rows | None, undo: Undo) -> Steps:
         """Note how the batch uses the stream, move the window on, and return the batch's steps."""
-        steps = NO_STEPS
+        steps, selection, latest_before = NO_STEPS, None, self.usage.latest_step
         if self.axes.window is not None:
             selection = None if rows is None else rows.selection.by_sample()
-            steps = read_steps(batch, selection, self.default_step)
-        usage = usage_of(
-            batch if rows is None else rows.selection.batch, self.axes, rows is not None, steps
-        )
+            steps = read_steps(batch, selection, self.axes.every, self.default_step)
+        its_batch = batch if rows is None else rows.selection.batch
+        usage = usage_of(its_batch, self.axes, rows is not None, steps.latest, steps.has_zone)
         self.note_usage(usage, undo)
+        if self._may_be_late_or_jump(steps, latest_before):
+            self._note_arrivals(runs_of(batch, selection, steps), latest_before)
         if usage.steps_given is False and steps.latest is not None and batch.position.is_last:
             self.default_step = steps.latest + 1
         return steps
+
+    def move_window(self, news: StreamUsage, undo: Undo) -> None:
+        """Move the window on without any rows, to a step that another channel has reached."""
+        latest_before = self.usage.latest_step
+        self.note_usage(news, undo)
+        no_rows = Runs(np.array([news.latest_step]), np.array([0]), continues_update=False)
+        self._note_arrivals(no_rows, latest_before)
+
+    def _may_be_late_or_jump(self, steps: Steps, latest_before: int | None) -> bool:
+        """Return False if the batch, which has moved the window, cannot change `late_rows`."""
+        if steps.earliest is None:
+            return False
+        if latest_before is None or self.late_rows.jump is not None:
+            return True
+        return min(steps.earliest, latest_before) < self.first_step
+
+    def _note_arrivals(self, runs: Runs, latest_before: int | None) -> None:
+        assert self.axes.window is not None
+        self.late_rows = self.late_rows.after(runs, latest_before, self.axes.window)
 
     def assign_slots(
         self, rows: Rows, steps: Steps, max_folds: Callable[[], int], undo: Undo
@@ -235,7 +266,13 @@ class SlotIndex:
         """Note the other's usage, as far as it concerns our axes and these `columns` of groups."""
         usage = other.usage
         if self.axes.window is None:
-            usage = attrs.evolve(usage, steps_given=None, latest_step=None, latest_cut_step=None)
+            usage = attrs.evolve(
+                usage,
+                steps_given=None,
+                latest_step=None,
+                times_have_zone=None,
+                latest_cut_step=None,
+            )
         if not self.axes.has_folds:
             usage = attrs.evolve(usage, units_given=None)
         # In `group_names`, None is no groups yet, and () is a single column without a name.
@@ -246,7 +283,10 @@ class SlotIndex:
             if len(columns) == 1:
                 cutting = frozenset([UNNAMED] if usage.cutting_columns else [])
                 usage = attrs.evolve(usage, group_names=(), cutting_columns=cutting)
+        our_step = self.usage.latest_step
         self.note_usage(usage, undo)
+        if self.axes.window is not None:
+            self.late_rows = self.late_rows.joined(other.late_rows, our_step, usage.latest_step)
         self.default_step = max(self.default_step, other.default_step)
 
     def merge_sites(

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
+from ..errors import InputError
 from ..inputs.constraints import ArgumentConstraint
 from ..inputs.convert import Converter
 from ..inputs.formula import SampleFormula
@@ -111,7 +112,18 @@ class AccumulatorPlan:
         self.converter = Converter(
             wanted_types=[channel.reader.column_types for channel in self.channels],
             part_names=_part_names(all_axes),
+            steps_are_times=_steps_are_times(all_axes),
         )
+
+
+def _steps_are_times(all_axes: Iterable[Axes]) -> bool:
+    are_of_time = {axes.every is not None for axes in all_axes if axes.window is not None}
+    if len(are_of_time) > 1:
+        raise InputError(
+            "One window is of time and another of numbered steps, but both would read the same "
+            "step=. Give every to both, or keep them in two accumulators."
+        )
+    return True in are_of_time
 
 
 def _unused_arguments(metrics: Sequence[MetricPlan]) -> dict[str, str]:

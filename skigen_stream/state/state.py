@@ -110,6 +110,10 @@ class State:
         counted = (channel for channel in self.channels if not channel.reader.counts_omitted)
         return max(channel.n_samples() for channel in counted)
 
+    def n_late(self) -> int:
+        counted = (channel for channel in self.channels if not channel.reader.counts_omitted)
+        return max(channel.index.late_rows.count if channel.index else 0 for channel in counted)
+
     def nbytes(self) -> int:
         return sum(channel.nbytes for channel in self.channels)
 
@@ -161,15 +165,25 @@ class State:
             for channel in self.channels
             if channel.index is not None and channel.axes.window is not None
         }
-        usages = [index.usage for index in windows.values() if index.usage.latest_step is not None]
-        if not usages:
+        # Windows of time may have steps of different lengths, so they go by where those start.
+        starts = {
+            index: index.usage.latest_step * (index.axes.every or 1)
+            for index in windows.values()
+            if index.usage.latest_step is not None
+        }
+        if not starts:
             return
-        leader = max(usages, key=lambda usage: usage.latest_step or 0)
-        news = StreamUsage(steps_given=leader.steps_given, latest_step=leader.latest_step)
+        leader = max(starts, key=starts.__getitem__)
         for channel, index in windows.items():
-            if index.usage.latest_step != leader.latest_step:
+            step = starts[leader] // (index.axes.every or 1)
+            if index.usage.latest_step != step:
+                news = StreamUsage(
+                    steps_given=leader.usage.steps_given,
+                    latest_step=step,
+                    times_have_zone=leader.usage.times_have_zone,
+                )
                 undo.keep_attributes(channel)
-                index.note_usage(news, undo)
+                index.move_window(news, undo)
                 drop_expired_steps_if_due(channel)
 
     def merge(self, other: "State", undo: Undo, pooling: Pooling = EVERYTHING) -> None:

@@ -54,7 +54,7 @@ def evaluate(
         y_score: scores, for the metrics that read them.
         sample_weight: each row's weight.
         groups: each row's group, for `Grouped`.
-        step: each row's step, for `Windowed`.
+        step: each row's step or time, for `Windowed`.
         units: each row's cluster, for an interval or a comparison.
         per: each row's query, user or series.
         scale: each series' scale, for scaled errors.

@@ -68,6 +68,7 @@ class Parser:
         self._text_arguments = text_arguments(metric)
         self._tag_arguments = tag_arguments(metric)
         self._id_arguments = SCORED if ranks_ids(metric) else ()
+        self._steps_are_times = any(plan.axes.every for plan in metric._plans)
         self._spelling = LabelSpelling(metric)
         self._stated_labels = self._spelling.stated_labels
         self._ignored_labels = {
@@ -90,6 +91,8 @@ class Parser:
         columns_by_origin: dict[Origin, list[pa.Array]] = {}
         without_numerals = {*_KEY_ARGUMENTS, *self._id_arguments}
         without_numerals |= self._text_arguments | self._tag_arguments
+        if self._steps_are_times:
+            without_numerals.add("step")
         for entry in self._names.entries():
             if entry.argument in without_numerals:
                 continue
@@ -125,6 +128,8 @@ class Parser:
         origin = self._chunk.span_of(name).origin
         if argument in _KEY_ARGUMENTS:
             return self._parse_keys(column, origin)
+        if argument == "step" and self._steps_are_times:
+            return column.text  # A window reads ISO text itself.
         if argument in self._id_arguments:
             return parse_id_cells(column.text.to_pylist(), argument, position)
         if argument in self._text_arguments:
@@ -137,6 +142,8 @@ class Parser:
             may_be_ids = self._ranks_scores and self._names.per is None
             if may_be_ids and argument in SCORED:
                 error.sentences += (Remedy.IDS,)
+            if argument == "step":
+                error.sentences = (error.sentences[0], Remedy.WHOLE_STEPS)
             raise
 
     def _parse_free_text(self, column: _TextColumn, name: Name, origin: Origin) -> Array:

@@ -149,3 +149,19 @@ def test_each_head_has_its_picture_and_metrics_without_one_are_named():
     assert "Not drawn: c." in texts(figure)
     same_curve = ss.MetricSet([ss.RocAuc(), ss.RocCurve()]).update(**BINARY)
     assert len(drawn(same_curve).figure.axes) == 1
+
+
+@pytest.mark.parametrize("by", ["step", "groups", "columns"])
+def test_values_over_dates_are_a_time_series_with_a_band(by):
+    days = np.datetime64("2026-03-01") + np.arange(300) % 5
+    values, metric = np.arange(300.0), ss.ConfidenceInterval(ss.Mean())
+    if by == "step":
+        filled = ss.Windowed(metric, "7d", every="1d").update(values, step=days)
+    else:
+        groups = days if by == "groups" else {"shop": np.arange(300) % 2, "day": days}
+        filled = ss.Grouped(metric).update(values, groups=groups)
+    ax = ss.plot(filled)
+    ax.figure.canvas.draw()
+    assert len(ax.lines) == len(ax.collections) == (2 if by == "columns" else 1)
+    assert [time.day for time in ax.lines[0].get_xdata()] == [1, 2, 3, 4, 5]
+    assert "Mar" in [label.get_text() for label in ax.get_xticklabels()]
