@@ -37,6 +37,7 @@ from .options import (
 )
 from .output import Format
 from .regressions import find_regressions
+from .windows import in_window
 
 EXIT_MISSED_GATE = 1
 
@@ -243,7 +244,7 @@ def _run(job: Job, outputs: Outputs, fail_if_worse: Sequence[str] = ()) -> Findi
     _require_writable([outputs.save, outputs.report], [str(file) for file in files])
     # What is saved must not depend on --report, or shards would not merge.
     with_plots = not job.metric if outputs.save else bool(outputs.report)
-    template = build_accumulator(job, with_plots)
+    template = in_window(build_accumulator(job, with_plots), job)
     _check_gate_names(Findings(template), gates, fail_if_worse)
 
     with progress_bar(sys.stderr.isatty()) as report_progress:

@@ -50,6 +50,8 @@ def write(findings: Findings, output_format: Format) -> None:
 def _write_tables(findings: Findings) -> None:
     terminal_width = shutil.get_terminal_size((100, 24)).columns
     breakdown = findings.breakdown_tables(terminal_width)
+    if findings.whole_window is not findings:
+        breakdown = findings.whole_window.breakdown_tables(terminal_width) + breakdown
     tables = [findings.overall_cells(), *findings.confusion_matrices(), *breakdown]
     print("\n\n".join([*map(_align, tables), findings.row_counts()]))
 

@@ -13,7 +13,7 @@ from .gates import ANY_GROUP, require_groups, unknown_value, warn_of_undefined
 def find_regressions(name: str, findings: Findings) -> list[str]:
     """Return a message for each model that is clearly worse in a metric, or has it undefined."""
     require_groups(name, findings)
-    by_group = findings.long_table.rows if findings.has_groups else []
+    by_group = findings.whole_window.long_table.rows if findings.has_groups else []
     groups = group_names(by_group)
     if name.startswith(ANY_GROUP):
         rows = _of_metric(name.removeprefix(ANY_GROUP), by_group)

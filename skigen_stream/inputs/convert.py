@@ -252,6 +252,8 @@ def _read_steps_of_time(data: ArrayLike) -> Converted:
         return from_datetime64(data)
     if isinstance(data, dt.date) or not is_sliceable(data):
         return read_instant(data)
+    if length_of(data) <= MAX_VALUES_AT_ONCE:
+        return read_times(data)
     return _whole_or_by_block(read_times, data)
 
 

@@ -25,6 +25,7 @@ _EPOCH = dt.datetime(1970, 1, 1)
 _UTC_EPOCH = _EPOCH.replace(tzinfo=dt.UTC)
 # The range of `datetime`, in microseconds.
 EARLIEST, LATEST = ((end - _EPOCH) // MICROSECOND for end in (dt.datetime.min, dt.datetime.max))
+_INT64 = np.dtype(np.int64)
 _MISSING = -(2**63)  # As NumPy's NaT.
 
 # NumPy's units that are kept as they are, and the nanoseconds in each. Others become microseconds.
@@ -49,6 +50,13 @@ class Clock(NamedTuple):
 
     tick: int  # In nanoseconds.
     has_zone: bool  # If so, they count from 1970 in UTC.
+
+
+# For times without a zone, and then with one, the clock of each of NumPy's types.
+_CLOCKS = [
+    {dtype: Clock(tick, has_zone) for dtype, tick in _TICK_OF_TYPE.items()}
+    for has_zone in (False, True)
+]
 
 
 class Times(TypedColumn):
@@ -147,13 +155,10 @@ def read_typed_times(data: ArrayLike) -> Times | None:
 
 def from_datetime64(times: Array, has_zone: bool = False) -> Times:
     """Read NumPy's times. With `has_zone`, they are in UTC."""
-    tick = _TICK_OF_TYPE.get(times.dtype)
-    if tick is None:
+    clock = _CLOCKS[has_zone].get(times.dtype)
+    if clock is None:
         return from_datetime64(times.astype("datetime64[us]"), has_zone)
-    return Times(times.view(np.int64), _clock(tick, has_zone))
-
-
-_clock = functools.cache(Clock)  # Finding one takes a third of the time of making one.
+    return Times(times.view(_INT64), clock)
 
 
 def _as_arrow(data: ArrayLike) -> ArrayLike:
@@ -198,7 +203,7 @@ def _from_each(times: Iterable[object], shape: Shape) -> Times:
             zones.add(has_zone)
     if len(zones) > 1:
         raise _NotTimesError(MIXED_ZONES)
-    return Times(np.array(ticks, np.int64).reshape(shape), _clock(_TICKS["us"], True in zones))
+    return Times(np.array(ticks, np.int64).reshape(shape), Clock(_TICKS["us"], True in zones))
 
 
 def _microseconds_of(time: object) -> tuple[int, bool]:

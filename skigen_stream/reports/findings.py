@@ -56,6 +56,13 @@ class Findings:
     n_queries_left_out: int = 0
 
     @cached_property
+    def whole_window(self) -> "Findings":
+        """Return the findings for all of a window's steps together. Without a window, these."""
+        if not isinstance(self.accumulator, Windowed):
+            return self
+        return Findings(self.accumulator.pooled())
+
+    @cached_property
     def slices(self) -> dict[str, Grouped]:
         """Return the groups of each column, if the rows are split by several columns apart."""
         return slices_of(self.accumulator)
@@ -63,8 +70,9 @@ class Findings:
     @cached_property
     def group_names(self) -> list[str]:
         """Return the name of each group, with which its flat keys start."""
-        if isinstance(self.accumulator, Grouped):
-            return key_texts(self.accumulator.keys(), "/")
+        grouped = self.whole_window.accumulator
+        if isinstance(grouped, Grouped):
+            return key_texts(grouped.keys(), "/")
         return [
             name
             for column, grouped in self.slices.items()
@@ -74,7 +82,7 @@ class Findings:
     @property
     def has_groups(self) -> bool:
         """Whether results are by group, even if there are no rows yet."""
-        return self.pooled is not self.accumulator
+        return self.pooled is not self.whole_window.accumulator
 
     @cached_property
     def long_table(self) -> LongTable:
@@ -94,17 +102,17 @@ class Findings:
 
     @cached_property
     def pooled(self) -> Accumulator:
-        """Return the accumulator of all groups together."""
-        grouped = next(iter(self.slices.values()), self.accumulator)
+        """Return the accumulator of all groups and steps together."""
+        grouped = next(iter(self.slices.values()), self.whole_window.accumulator)
         if isinstance(grouped, Grouped):
             pooled: Accumulator = grouped.pooled()
             return pooled
-        return self.accumulator
+        return grouped
 
     @cached_property
     def overall_values(self) -> dict[str, float]:
         """Return every value, for all groups together."""
-        if self.pooled is self.accumulator:
+        if not self.has_groups:
             return self.flat_values
         return self.pooled.compute_flat()
 
@@ -132,7 +140,7 @@ class Findings:
         """Return the differences between the models for all groups together, if there are any."""
         if self.comparison is None:
             return LongTable([], {}, [])
-        return self.comparison._long_table() if self.has_groups else self.long_table
+        return self.long_table if self.pooled is self.accumulator else self.comparison._long_table()
 
     def metric_of(self, row: Row) -> Metric:
         """Return the plain metric that a difference is of."""
@@ -152,9 +160,14 @@ class Findings:
     def row_counts(self) -> str:
         """Return a line that says how many rows were read, and how many were left out."""
         n_kept = self.accumulator.n_samples
-        if self.n_read is None:
-            return f"{n_kept:,} rows"
-        line = f"{self.n_read:,} rows read, {max(self.n_read - n_kept, 0):,} dropped"
+        if isinstance(self.accumulator, Windowed):
+            line = f"{n_kept:,} rows in the window, {self.accumulator.n_late:,} too late for it"
+            if self.n_read is not None:
+                line += f", of {self.n_read:,} read"
+        elif self.n_read is None:
+            line = f"{n_kept:,} rows"
+        else:
+            line = f"{self.n_read:,} rows read, {max(self.n_read - n_kept, 0):,} dropped"
         if self.n_skipped:
             line += f", {self.n_skipped:,} other lines skipped"
         if count := self.n_queries_left_out:

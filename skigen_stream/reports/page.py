@@ -90,6 +90,8 @@ def render(findings: Findings, sources: Sequence[str]) -> str:
         names = listed(findings.long_table.left_out)
         note = f"Curves and matrices are in no table: {names}. compute() gives their numbers."
         body.append(_paragraph(note))
+    if findings.whole_window is not findings and findings.whole_window.breakdown is not None:
+        body += _breakdown_section(findings.whole_window, findings.whole_window.breakdown)
     if findings.breakdown is not None:
         body += _breakdown_section(findings, findings.breakdown)
     return _PAGE.format(body="\n".join(body))

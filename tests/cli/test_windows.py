@@ -1,0 +1,70 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from support.command import flat, run
+
+WEEK = "--time at --window 7d --every 1d"
+ERROR = "--task regression --true y --metric mean_absolute_error"
+
+
+@pytest.fixture
+def log(tmp_path):
+    rng = np.random.default_rng(0)
+    at = pd.date_range("2026-03-20", periods=1200, freq="17min", tz="Europe/Berlin")
+    frame = pd.DataFrame({"at": at, "shop": rng.choice(["a", "b"], 1200), "y": 0.0})
+    frame["old"] = rng.random(1200)
+    frame["new"] = frame.old + (frame.shop == "b") * rng.random(1200)
+    frame["day"] = at.tz_convert("UTC").dayofyear
+    frame.to_csv(tmp_path / "log.csv", index=False)
+    return tmp_path / "log.csv", frame[frame.day > frame.day.max() - 7]
+
+
+def test_a_window_of_time_or_of_numbered_steps_keeps_the_last_rows(log):
+    path, week = log
+    for window in (WEEK, "--time day --window 7"):
+        values = flat(f"evaluate {path} {ERROR} --pred old {window}")
+        assert values == pytest.approx({"mean_absolute_error": week.old.mean()})
+
+
+def test_groups_gates_saved_state_and_report_go_with_a_window(log, tmp_path):
+    path, week = log
+    line = f"evaluate {path} {ERROR} --pred new {WEEK} --by shop --ci"
+    state, page = tmp_path / "state", tmp_path / "page.html"
+    gate = "--fail-over '*/mean_absolute_error=0.8'"
+    result = run(f"{line} --save {state} --report {page} {gate}", status=1)
+    assert "b/mean_absolute_error is" in result.stderr
+    assert "a/mean" not in result.stderr
+    assert f"{len(week)} rows in the window, 0 too late for it, of 1,200 read" in result.stdout
+    assert "2026-04-03 00:00:00+00:00" in result.stdout
+    assert all(heading in page.read_text() for heading in ("By group", "By step"))
+    wanted = week.new[week.shop == "b"].mean()
+    assert flat(f"show {state}")["b/mean_absolute_error/estimate"] == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize(("gate", "status"), [("", 1), ("a/", 0), ("b/", 1), ("*/", 1)])
+def test_models_are_judged_over_the_whole_window(log, gate, status):
+    line = f"compare {log[0]} {ERROR} --pred old --pred new {WEEK} --by shop"
+    result = run(f"{line} --fail-if-worse '{gate}mean_absolute_error'", status=status)
+    assert result.stderr.count("missed:") == status
+
+
+def test_one_wrong_time_in_a_file_is_named():
+    rows = "at,x\n2026-01-01,1\n2062-01-02,1\n2026-01-03,1\n"
+    result = run(f"evaluate - --value x {WEEK}", given=rows)
+    assert "warning: Step 2062-01-02 00:00:00 left all" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("--time at", "both --time and --window"),
+        ("--window 7d --every 1d", "both --time and --window"),
+        ("--time at --window 7d", "needs every"),
+        ("--time at --window 1mo --every 1d", "months and years"),
+        ("--time at --window 7", "--window 7d --every 1d"),
+        ("--time day --window 7d --every 1d", "leave out --every"),
+    ],
+)
+def test_options_that_do_not_fit_are_refused(log, options, words):
+    assert words in run(f"evaluate {log[0]} --value old {options}", status=2).stderr
