@@ -15,7 +15,7 @@ def log(tmp_path):
     frame = pd.DataFrame({"at": at, "shop": rng.choice(["a", "b"], 1200), "y": 0.0})
     frame["old"] = rng.random(1200)
     frame["new"] = frame.old + (frame.shop == "b") * rng.random(1200)
-    frame["day"] = at.tz_convert("UTC").dayofyear
+    frame["day"] = at.tz_convert("UTC").day_of_year
     frame.to_csv(tmp_path / "log.csv", index=False)
     return tmp_path / "log.csv", frame[frame.day > frame.day.max() - 7]
 
