@@ -1,1 +1,1 @@
-"""Settings as data, and state as files. docs/saved-state.md describes the format."""
+"""Settings as data, and state as files. docs/reference/saved-state.md describes the format."""

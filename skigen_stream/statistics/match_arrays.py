@@ -1,4 +1,4 @@
-"""Tables of detections as saved arrays, and back. docs/saved-state.md describes them."""
+"""Tables of detections as saved arrays, and back. docs/reference/saved-state.md describes them."""
 
 import numpy as np
 

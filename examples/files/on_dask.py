@@ -7,7 +7,7 @@ import dask.dataframe as dd
 import skigen_stream as ss
 from skigen_stream.integrations.dask import accumulate
 
-SAMPLE = Path(__file__).with_name("predictions.csv")
+SAMPLE = Path(__file__).parents[1] / "predictions.csv"
 
 if __name__ == "__main__":
     rows = dd.read_csv(SAMPLE, blocksize=2000)

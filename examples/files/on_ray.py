@@ -7,7 +7,7 @@ import ray
 import skigen_stream as ss
 from skigen_stream.integrations.ray import accumulate
 
-SAMPLE = Path(__file__).with_name("predictions.csv")
+SAMPLE = Path(__file__).parents[1] / "predictions.csv"
 
 if __name__ == "__main__":
     rows = ray.data.read_csv(str(SAMPLE)).repartition(4)

@@ -1,4 +1,4 @@
-"""An evaluation loop, alone or as: torchrun --nproc-per-node 2 examples/in_torch.py"""
+"""An evaluation loop, alone or as: torchrun --nproc-per-node 2 examples/training/in_torch.py"""
 
 import os
 

@@ -7,7 +7,7 @@ from pyspark.sql import SparkSession
 import skigen_stream as ss
 from skigen_stream.integrations.spark import accumulate
 
-SAMPLE = Path(__file__).with_name("predictions.csv")
+SAMPLE = Path(__file__).parents[1] / "predictions.csv"
 
 if __name__ == "__main__":
     spark = (
