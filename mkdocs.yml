@@ -27,18 +27,30 @@ markdown_extensions:
       toc_depth: 2
 nav:
   - index.md
-  - accumulators.md
-  - metrics.md
-  - composition.md
-  - items.md
-  - text.md
-  - vision.md
-  - comparing.md
-  - files.md
-  - integrations.md
-  - custom-metrics.md
-  - saved-state.md
+  - Guides:
+      - guides/training-loop.md
+      - guides/files-and-clusters.md
+      - guides/release-decision.md
+      - guides/language-models.md
+      - guides/search.md
+      - guides/vision.md
+      - guides/monitoring.md
+  - Reference:
+      - reference/accumulators.md
+      - reference/inputs.md
+      - reference/metrics.md
+      - reference/wrappers.md
+      - reference/intervals.md
+      - reference/text.md
+      - reference/retrieval.md
+      - reference/detection.md
+      - reference/drift.md
+      - reference/command.md
+      - reference/files.md
+      - reference/integrations.md
+      - reference/custom-metrics.md
+      - reference/saved-state.md
+      - api.md
   - coming-from.md
   - benchmarks.md
   - how-it-works.md
-  - reference.md

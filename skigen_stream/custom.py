@@ -1,4 +1,4 @@
-"""The parts from which to write a metric of your own. docs/reference/custom-metrics.md shows how."""
+"""The parts for a metric of your own. docs/reference/custom-metrics.md shows how."""
 
 from .composition.laws import check_laws
 from .metrics.labels.base import ClassRatio

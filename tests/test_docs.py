@@ -1,64 +1,45 @@
-"""The examples in the README and the docs run, and print what they show."""
+"""The examples in the README and the manual run, and print what they show."""
 
-import doctest
 import re
-import shlex
-import shutil
-from pathlib import Path
 
 import pytest
+from manual import BLOCK, ENVIRONMENT, PAGES, ROOT, Run
 from support.cases import EXPORTED
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+WITH_EXAMPLES = [page for page in PAGES if BLOCK.search(page.read_text())]
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+def name_of(page):
+    return str(page.relative_to(ROOT))
 
 
-@pytest.fixture(autouse=True)
-def beside_the_sample(tmp_path, monkeypatch):
-    (tmp_path / "examples").mkdir()
-    shutil.copy(ROOT / "examples" / "predictions.csv", tmp_path / "examples")
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)$", page.read_text(), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.filterwarnings("ignore:::(lightning|torch|dask).*")
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=name_of)
+def test_examples_print_what_they_show(page, tmp_path, monkeypatch):
+    """If one has changed for good reason, `python tools/manual.py PAGE` renews it."""
+    text = page.read_text()
+    for module in re.findall(r"^(?:>>> )?import ([\w.]+)", text, re.MULTILINE):
+        pytest.importorskip(module)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MPLBACKEND", "agg")
-    monkeypatch.setenv("COLUMNS", "100")
+    for variable, value in ENVIRONMENT.items():
+        monkeypatch.setenv(variable, value)
+    assert Run(page).renewed() == text
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "pycon")], ids=lambda page: page.name
-)
-def test_python_examples(page):
-    text = "\n".join(blocks(page, "pycon"))
-    examples = doctest.DocTestParser().get_doctest(text, {"__name__": "docs"}, page.name, None, 0)
-    assert not doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples).failed
-
-
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "console")], ids=lambda page: page.name
-)
-def test_command_examples(page):
-    testing, commands = map(pytest.importorskip, ("typer.testing", "skigen_stream.cli.commands"))
-    for example in (
-        "".join(blocks(page, "console")).replace("\\\n", "").split("$ skigen-stream ")[1:]
-    ):
-        line, _, shown = example.partition("\n")
-        result = testing.CliRunner().invoke(commands.app, shlex.split(line), catch_exceptions=False)
-        assert result.exit_code == 0
-        assert doctest.OutputChecker().check_output(shown, result.stdout, doctest.ELLIPSIS), (
-            result.stdout
-        )
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
-        assert (page.parent / target).exists()
+    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
 
 
 def test_every_accumulator_is_documented():
-    text = (ROOT / "docs" / "metrics.md").read_text() + (
-        ROOT / "docs" / "composition.md"
-    ).read_text()
+    pages = [ROOT / "docs" / "reference" / name for name in ("metrics.md", "wrappers.md")]
+    text = "".join(page.read_text() for page in pages)
     assert [kind.__name__ for kind in EXPORTED if f"`{kind.__name__}" not in text] == []

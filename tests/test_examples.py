@@ -10,7 +10,7 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 RUNS = {
     "worker_processes": ("sklearn", "accuracy           0.90"),
     "fraud_by_country": ("numpy", "BR    roc_auc 0."),
-    "hourly_monitoring": ("numpy", "]  alert"),
+    "daily_monitoring": ("duckdb", "The error has clearly risen"),
     "on_dask": ("dask.dataframe", "{'large': 0.964"),
     "on_spark": ("pyspark", "{'large': 0.964"),
     "in_torch": ("torch", "1001 {'accuracy'"),
@@ -32,7 +32,8 @@ RUNS = {
 
 
 def run(name, *arguments):
-    return subprocess.check_output([sys.executable, EXAMPLES / f"{name}.py", *arguments], text=True)
+    (script,) = EXAMPLES.rglob(f"{name}.py")
+    return subprocess.check_output([sys.executable, script, *arguments], text=True)
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -42,8 +43,13 @@ def test_example(name):
     assert RUNS[name][1] in run(name)
 
 
-def test_the_sample_is_what_its_script_makes(tmp_path):
+def test_every_example_is_run():
+    assert {script.stem for script in EXAMPLES.glob("*/*.py")} == {*RUNS, "on_ray"}
+
+
+def test_the_samples_are_what_their_script_makes(tmp_path):
     pd = pytest.importorskip("pandas")
-    run("make_sample", tmp_path / "made.csv")
-    made, kept = pd.read_csv(tmp_path / "made.csv"), pd.read_csv(EXAMPLES / "predictions.csv")
-    pd.testing.assert_frame_equal(made, kept, atol=1e-3)
+    run("make_samples", tmp_path)
+    for name in ("predictions.csv", "payments.csv"):
+        made, kept = pd.read_csv(tmp_path / name), pd.read_csv(EXAMPLES / name)
+        pd.testing.assert_frame_equal(made, kept, atol=1e-3)

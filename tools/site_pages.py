@@ -30,14 +30,16 @@ def reference() -> str:
 def on_files(files: Files, config: Any) -> Files:
     pages = {
         "index.md": (ROOT / "README.md").read_text().replace("](docs/", "]("),
-        "reference.md": reference(),
+        "api.md": reference(),
     }
     for name, text in pages.items():
         files.append(File.generated(config, name, content=text))
-    for example in (ROOT / "examples").glob("*.*"):
-        files.append(File.generated(config, f"examples/{example.name}", abs_src_path=str(example)))
+    for example in [*ROOT.glob("examples/**/*.py"), *ROOT.glob("examples/*.csv")]:
+        name = example.relative_to(ROOT).as_posix()
+        files.append(File.generated(config, name, abs_src_path=str(example)))
     return files
 
 
 def on_page_markdown(markdown: str, **_: Any) -> str:
-    return markdown.replace("](../examples/", "](examples/")
+    """Point links to the examples, which lie beside docs/, at their copies inside the site."""
+    return markdown.replace("../examples/", "examples/")

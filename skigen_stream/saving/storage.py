@@ -1,4 +1,4 @@
-"""A state as a JSON header and arrays, and back. docs/reference/saved-state.md describes the format."""
+"""A state as a JSON header and arrays, and back. See docs/reference/saved-state.md."""
 
 from functools import partial
 from typing import TypedDict

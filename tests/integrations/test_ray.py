@@ -44,7 +44,7 @@ def test_bad_input(ray, accumulate):
 
 
 def test_the_example(ray, capsys):
-    runpy.run_path(str(Path(__file__).parents[2] / "examples" / "on_ray.py"), run_name="__main__")
+    runpy.run_path(str(Path(__file__).parents[2] / "examples/files/on_ray.py"), run_name="__main__")
     assert "{'large': 0.964" in capsys.readouterr().out
 
 
