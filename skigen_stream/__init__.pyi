@@ -171,6 +171,8 @@ from .metrics.regression.forecasts import MeanPinballLoss as MeanPinballLoss
 from .metrics.regression.forecasts import SymmetricMeanAbsolutePercentageError as SymmetricMeanAbsolutePercentageError
 from .metrics.regression.forecasts import WeightedAbsolutePercentageError as WeightedAbsolutePercentageError
 from .metrics.regression.median import MedianAbsoluteError as MedianAbsoluteError
+from .metrics.regression.rank_correlations import KendallTau as KendallTau
+from .metrics.regression.rank_correlations import SpearmanCorrelation as SpearmanCorrelation
 from .metrics.regression.shares import AdjustedR2Score as AdjustedR2Score
 from .metrics.regression.shares import ExplainedVariance as ExplainedVariance
 from .metrics.regression.shares import PearsonCorrelation as PearsonCorrelation

@@ -162,7 +162,19 @@ def average_precisions(rng):
     return starts, *bins, matched_bins, matched, rng.choice([0.0, 200, 333], (6, 4)), np.ones(6)
 
 
+def find_bins(rng):
+    values = scores(rng) + 0.0
+    ends = np.unique(rng.choice(values, rng.choice([1, 2, 700])))
+    return values, ends[::2].copy(), np.append(ends[1::2], ends[-1])[: len(ends[::2])]
+
+
 ARGUMENTS = {
+    "find_bins": find_bins,
+    "pair_hashes": lambda rng: (scores(rng), scores(rng)),
+    "earlier_weight_above": lambda rng: (
+        rng.permutation(n_rows := rng.choice([1, 2, 64, N])),
+        rng.integers(1, 9, n_rows) / 4,
+    ),
     "match_boxes": match_boxes,
     "average_precisions": average_precisions,
     "add_rows": lambda rng: (

@@ -127,6 +127,8 @@ CASES = [
         for m in ("raw_values", "variance_weighted", [1, 0, 3])
     ),
     case(ss.MedianAbsoluteError, data.outputs, multioutput="raw_values"),
+    case(ss.SpearmanCorrelation, data.outputs, multioutput="raw_values"),
+    case(ss.KendallTau, data.outputs, max_bins=None),
     case(ss.MeanPinballLoss, alpha=0.9),
     *(case(ss.MeanTweedieDeviance, power=power) for power in (-1, 1, 1.5, 2, 3)),
     *(case(kind, data.named, average=a) for kind in (ss.F1Score, ss.Specificity) for a in AVERAGES),
@@ -231,10 +233,16 @@ COARSE_CASES = [
     case(ss.AveragePrecision, data.multiclass, max_bins=2),
     case(ss.MedianAbsoluteError, max_bins=9),
     case(ss.D2AbsoluteError, max_bins=9),
+    case(ss.SpearmanCorrelation, max_bins=64),
+    case(ss.KendallTau, data.outputs, max_bins=9),
 ]
 
 _OF_LABELS = ss.MetricSet([ss.F1Score(average=None), ss.Accuracy()])
+_OF_RANKS = ss.MetricSet([ss.SpearmanCorrelation(max_bins=30), ss.KendallTau(max_bins=30)])
 NESTED_CASES = [
+    case(ss.Grouped, data.regression, metric=ss.Windowed(_OF_RANKS, 3)),
+    case(ss.Comparison, data.regression, metric=ss.KendallTau(), max_folds=4),
+    case(ss.ConfidenceInterval, data.series, metric=ss.Averaged(ss.SpearmanCorrelation())),
     case(ss.Windowed, scenes, metric=ss.Grouped(ss.DetectionAveragePrecision(by_class=True))),
     case(ss.Comparison, scenes, metric=ss.DetectionAveragePrecision(max_bins=9), max_folds=4),
     case(ss.Grouped, data.regression, metric=ss.regression_metrics()),

@@ -36,6 +36,21 @@ def pearson(y, p, s, w):
     return yp / np.sqrt(yy * pp)
 
 
+def of_ranks(of_scipy, of_signs):
+    """SciPy takes no weights. With them, the reference is the definition, over every two rows."""
+
+    def reference(y, p, s, w, multioutput="uniform_average"):
+        if y.ndim == 2:
+            each = np.array([reference(*own, s, w) for own in zip(y.T, p.T, strict=True)])
+            return each if multioutput == "raw_values" else each.mean()
+        if w is None:
+            return of_scipy(y, p).statistic
+        a, b = (np.sign(values[:, None] - values) for values in (y, p))
+        return of_signs(a, b, w) / np.sqrt(of_signs(a, a, w) * of_signs(b, b, w))
+
+    return reference
+
+
 def specificity(y, p, s, w, average="binary"):
     by_sample = average == "samples"
     counts = metrics.multilabel_confusion_matrix(
@@ -359,6 +374,8 @@ REFERENCES = {
     "MeanTweedieDeviance": of_predictions(metrics.mean_tweedie_deviance),
     "MedianAbsoluteError": of_predictions(metrics.median_absolute_error),
     "PearsonCorrelation": pearson,
+    "SpearmanCorrelation": of_ranks(scipy.stats.spearmanr, lambda a, b, w: w @ (a @ w * (b @ w))),
+    "KendallTau": of_ranks(scipy.stats.kendalltau, lambda a, b, w: w @ (a * b) @ w),
     "Mean": lambda y, p, s, w: np.average(y, weights=w),
     "MeanLoss": lambda y, p, s, w, fn: np.average(fn(y, p), weights=w),
     "Accuracy": of_predictions(metrics.accuracy_score),
