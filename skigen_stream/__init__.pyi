@@ -47,6 +47,7 @@ from .functional import hinge_loss as hinge_loss
 from .functional import homogeneity_completeness_v_measure as homogeneity_completeness_v_measure
 from .functional import homogeneity_score as homogeneity_score
 from .functional import jaccard_score as jaccard_score
+from .functional import kendall_tau as kendall_tau
 from .functional import label_ranking_average_precision_score as label_ranking_average_precision_score
 from .functional import label_ranking_loss as label_ranking_loss
 from .functional import log_loss as log_loss
@@ -76,6 +77,7 @@ from .functional import roc_auc_score as roc_auc_score
 from .functional import roc_curve as roc_curve
 from .functional import root_mean_squared_error as root_mean_squared_error
 from .functional import root_mean_squared_log_error as root_mean_squared_log_error
+from .functional import spearman_correlation as spearman_correlation
 from .functional import specificity_score as specificity_score
 from .functional import top_k_accuracy_score as top_k_accuracy_score
 from .functional import v_measure_score as v_measure_score

@@ -26,6 +26,7 @@ from .metrics.labels import agreement, matrices, rates, ratios
 from .metrics.ranking import areas, multilabel
 from .metrics.ranking.at_once import exact_roc_auc
 from .metrics.regression import d2_scores, deviances, errors, forecasts, median, shares
+from .metrics.regression.rank_correlations import KendallTau, SpearmanCorrelation
 from .metrics.report import ClassificationReport, Report, Row
 from .saving.description import with_shared_settings
 from .saving.help import with_settings_of
@@ -269,6 +270,8 @@ _FUNCTIONS = {
     "adjusted_r2_score": _Recipe(shares.AdjustedR2Score, (*_LABELS, "n_features")),
     "explained_variance_score": _Recipe(shares.ExplainedVariance),
     "r2_score": _Recipe(shares.R2Score),
+    "spearman_correlation": _Recipe(SpearmanCorrelation),
+    "kendall_tau": _Recipe(KendallTau),
     "d2_absolute_error_score": _Recipe(d2_scores.D2AbsoluteError),
     "d2_pinball_score": _Recipe(d2_scores.D2Pinball),
     "d2_tweedie_score": _Recipe(d2_scores.D2Tweedie),

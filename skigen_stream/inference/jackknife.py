@@ -1,5 +1,6 @@
 """The delete-a-group jackknife: how much a value moves when each fold of rows is left out."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from .areas import areas_without_each_fold
 
 # Of replicates of a statistic that keeps scores or labels, each of which is as large as the whole.
 _BYTES_AT_ONCE = 2**23
+_ONLY_SLOT = np.zeros(1, np.int64)
 
 
 class Replicates(NamedTuple):
@@ -98,17 +100,41 @@ def _values_without_each(metric: Metric, folds: Summary, width: int) -> Floats:
     # One block of slots at a time. A power of two of them is whole sites, or else part of one.
     size = max(1 << n_at_once.bit_length() >> 1, 2)
     parts = []
-    for first in range(0, n_slots, size):
-        positions = np.arange(min(size, n_slots - first))
-        block = folds.pooled(first + positions, positions, len(positions))
-        replicates = _leave_each_out(block, min(size, width))
-        if size < width:
-            site = np.arange(width) + first // width * width
-            outside = site[(site < first) | (site >= first + size)]
-            rest = folds.pooled(outside, np.zeros(len(outside), np.int64), 1)
-            replicates.plus(rest, np.zeros(size, np.int64), positions)
-        parts.append(metric._evaluate(replicates).data)
+    if size >= width:
+        for first in range(0, n_slots, size):
+            block = _taken(folds, np.arange(first, min(first + size, n_slots)))
+            parts.append(metric._evaluate(_leave_each_out(block, width)).data)
+    else:
+        for site in np.arange(n_slots).reshape(-1, width):
+            blocks = _leave_each_out_in_blocks(folds, site, size, None)
+            parts.extend(metric._evaluate(replicates).data for replicates in blocks)
     return np.concatenate(parts)
+
+
+def _taken(summary: Summary, slots: Ints) -> Summary:
+    """Return a summary of just these slots."""
+    return summary.pooled(slots, np.arange(len(slots)), len(slots))
+
+
+def _leave_each_out_in_blocks(
+    folds: Summary, slots: Ints, size: int, rest: Summary | None
+) -> Iterator[Summary]:
+    """Yield what `_leave_each_out` gives for these slots of one site, `size` slots at a time.
+
+    `rest` has the site's other folds, if any, in one slot. Each half of the slots adds the other
+    half to it, so a fold is merged once for each halving, and not once for each block.
+    """
+    if len(slots) == size:
+        assert rest is not None
+        replicates = _leave_each_out(_taken(folds, slots), size)
+        yield replicates.plus(rest, np.zeros(size, np.int64), np.arange(size))
+        return
+    lower, upper = np.split(slots, 2)
+    for half, other_half in (lower, upper), (upper, lower):
+        outside = folds.pooled(other_half, np.zeros(len(other_half), np.int64), 1)
+        if rest is not None:
+            outside.plus(rest, _ONLY_SLOT, _ONLY_SLOT)
+        yield from _leave_each_out_in_blocks(folds, half, size, outside)
 
 
 def _leave_each_out(folds: Summary, width: int) -> Summary:
