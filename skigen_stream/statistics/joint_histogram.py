@@ -13,7 +13,8 @@ from ..kernels.value_pairs import pair_hashes
 from .base import Block, ReadArray, Statistic, column_moves
 from .histogram import MaxBins
 from .pair_grid import Axis, Grid
-from .pair_store import Pairs, PairStore, Table
+from .pair_store import PairStore, Table
+from .pairs import Pairs
 from .undo import NO_UNDO, Undo
 
 _AUTOMATIC = 2**18
@@ -43,8 +44,8 @@ class JointHistogram(Statistic):
         return self.n_slots * self.schema.width
 
     def allocate(self) -> None:
-        limit = _AUTOMATIC if self.max_bins == "auto" else self.max_bins or _UNLIMITED
-        self._store = PairStore(self.n_cells, min(limit, _UNLIMITED))
+        limit = _AUTOMATIC if self.max_bins == "auto" else self.max_bins
+        self._store = PairStore(self.n_cells, min(limit or _UNLIMITED, _UNLIMITED))
 
     def add(self, block: Block, undo: Undo) -> None:
         truth, pred = block.rows.truth, block.rows.pred
@@ -71,6 +72,7 @@ class JointHistogram(Statistic):
 
     def digest(self) -> Floats:
         pairs, grids = self.table()
+        # Each pair and each square has an arbitrary factor, so weight that moves changes the sums.
         marks = 1 + pair_hashes.run(pairs.x, pairs.y) / 2.0**64
         sums = np.zeros((self.n_cells, 2))
         sums[:, 0] = totals_by(pairs.cells, marks * pairs.weights, self.n_cells)
@@ -98,10 +100,9 @@ class JointHistogram(Statistic):
     def load(self, read: ReadArray, n_slots: int) -> None:
         n_cells, limits = n_slots * self.schema.width, self._store
         pairs = _read_pairs(read, n_cells, limits.max_pairs)
-        grids = _read_grids(read, n_cells, limits.bins_an_axis)
-        starts = pairs.starts(n_cells)
+        grids = _read_grids(read, n_cells, limits.bins_per_axis)
         for cell, grid in grids.items():
-            sample = pairs.take(slice(starts[cell], starts[cell + 1]))
+            sample = pairs.of_cell(cell)
             require_intact(
                 len(sample.x) == limits.sample_size and _is_counted(sample, grid), _BAD_GRID
             )
@@ -124,7 +125,7 @@ def _read_pairs(read: ReadArray, n_cells: int, max_pairs: int) -> Pairs:
     return Pairs(cells, x + 0.0, y + 0.0, weights)
 
 
-def _read_grids(read: ReadArray, n_cells: int, bins_an_axis: int) -> dict[int, Grid]:
+def _read_grids(read: ReadArray, n_cells: int, bins_per_axis: int) -> dict[int, Grid]:
     cells = read("grid_cells", np.int64, (None,))
     levels = read("axis_levels", np.int64, (2 * len(cells),))
     sizes = read("axis_sizes", np.int64, levels.shape)
@@ -134,7 +135,7 @@ def _read_grids(read: ReadArray, n_cells: int, bins_an_axis: int) -> dict[int, G
     require_intact(
         ((cells >= 0) & (cells < n_cells)).all()
         and (cells[1:] > cells[:-1]).all()
-        and ((sizes > 0) & (sizes <= min(bins_an_axis, len(low)))).all()
+        and ((sizes > 0) & (sizes <= len(low))).all()
         and sizes.sum() == len(low)
         and sizes[::2] @ sizes[1::2] == len(weights)
         and (np.isfinite(weights) & (weights >= 0)).all(),
@@ -142,13 +143,13 @@ def _read_grids(read: ReadArray, n_cells: int, bins_an_axis: int) -> dict[int, G
     )
     lows, highs = (np.split(ends + 0.0, np.cumsum(sizes))[:-1] for ends in (low, high))
     axes = list(map(Axis, lows, highs, levels.tolist()))
-    require_intact(all(axis.is_sound() for axis in axes), _BAD_GRID)
+    require_intact(all(axis.is_sound(bins_per_axis) for axis in axes), _BAD_GRID)
     flat_grids = np.split(weights, np.cumsum(sizes[::2] * sizes[1::2]))[:-1]
     grids = {}
     for cell, x, y, flat in zip(cells.tolist(), axes[::2], axes[1::2], flat_grids, strict=True):
-        own = flat.reshape(len(x.low), len(y.low))
-        require_intact(own.any(axis=0).all() and own.any(axis=1).all(), _BAD_GRID)
-        grids[cell] = Grid(x, y, own)
+        squares = flat.reshape(len(x.low), len(y.low))
+        require_intact(squares.any(axis=0).all() and squares.any(axis=1).all(), _BAD_GRID)
+        grids[cell] = Grid(x, y, squares)
     return grids
 
 

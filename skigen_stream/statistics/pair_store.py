@@ -1,42 +1,31 @@
 """The pairs of values of many cells, each kept whole until it has too many."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.arrays import NO_FLOATS, NO_INTS, Array, Floats, Ints
-from ..kernels.hashing import GOLDEN
-from ..kernels.ordering import order_by_cell_and_score
-from ..kernels.runs import cells_of_runs, rows_of_runs, run_starts, sorted_runs
+from ..kernels.arrays import Floats, Ints
+from ..kernels.runs import rows_of_runs, sorted_runs
 from ..kernels.value_pairs import pair_hashes
 from .pair_grid import EMPTY_GRID, Grid
+from .pairs import (
+    NO_PAIRS,
+    NewRows,
+    Pairs,
+    absorb_repeats,
+    concatenated,
+    distinct,
+    has_lowest_hashes,
+    highest_hash,
+)
 from .undo import Undo
 
 # Twice as many rows may wait as the cells can hold, within these limits.
 _MIN_WAITING, _MAX_WAITING = 2**13, 2**19
 _MAX_PARTS = 1024  # Of what waits. Each has a cost of its own, however few rows it has.
 _PAIR_BYTES = 32
-
-
-class Pairs(NamedTuple):
-    """Pairs of values, each with its cell and its weight."""
-
-    cells: Ints
-    x: Floats
-    y: Floats
-    weights: Floats
-
-    def take(self, rows: Array | slice) -> "Pairs":
-        return Pairs(self.cells[rows], self.x[rows], self.y[rows], self.weights[rows])
-
-    def starts(self, n_cells: int) -> Ints:
-        """Return where each cell starts and the last one ends, if they are in order."""
-        return self.cells.searchsorted(np.arange(n_cells + 1))
-
-
-NO_PAIRS = Pairs(NO_INTS, NO_FLOATS, NO_FLOATS, NO_FLOATS)
 
 
 class Table(NamedTuple):
@@ -50,26 +39,7 @@ class Table(NamedTuple):
     grids: dict[int, Grid]
 
 
-class _Rows(NamedTuple):
-    """Rows that no grid has counted."""
-
-    cells: Ints | None  # None if there is one cell.
-    x: Floats
-    y: Floats
-    weights: Floats | None
-
-    def take(self, rows: Ints | slice) -> "_Rows":
-        cells = None if self.cells is None else self.cells[rows]
-        weights = None if self.weights is None else self.weights[rows]
-        return _Rows(cells, self.x[rows], self.y[rows], weights)
-
-    def as_pairs(self) -> Pairs:
-        cells = np.zeros(len(self.x), np.int64) if self.cells is None else self.cells
-        weights = np.ones(len(self.x)) if self.weights is None else self.weights
-        return Pairs(cells, self.x, self.y, weights)
-
-
-class _Binned(NamedTuple):
+class _MergedGrid(NamedTuple):
     """A grid that a merge has brought, with its sample."""
 
     cell: int
@@ -81,7 +51,7 @@ class _Contents(NamedTuple):
     """All that a store holds, so that one assignment, which Ctrl-C cannot split, changes it."""
 
     table: Table
-    waiting: tuple[_Rows | _Binned, ...] = ()
+    waiting: tuple[NewRows | _MergedGrid, ...] = ()
     n_waiting: int = 0
 
 
@@ -93,7 +63,7 @@ class PairStore:
 
     def __init__(self, n_cells: int, max_pairs: int, table: Table | None = None) -> None:
         self.n_cells, self.max_pairs = n_cells, max_pairs
-        self.bins_an_axis = max(math.isqrt(max_pairs), 2)
+        self.bins_per_axis = max(math.isqrt(max_pairs), 2)
         self.sample_size = max(max_pairs // 4, 1)
         self._contents = _Contents(table or Table(NO_PAIRS, {}))
 
@@ -112,85 +82,96 @@ class PairStore:
         self, cells: Ints | None, x: Floats, y: Floats, weights: Floats | None, undo: Undo
     ) -> None:
         """Add copies of these rows. Without `cells`, there must be only one."""
-        if not len(x):
-            return
+        undo.keep_attribute(self, "_contents")
         x, y = (np.add(values, 0.0, dtype=float) for values in (x, y))  # That makes -0 into 0.
         cells = None if cells is None or self.n_cells == 1 else cells.astype(np.int64)
-        self._wait([_Rows(cells, x, y, None if weights is None else weights.copy())], len(x), undo)
+        self._queue_rows(NewRows(cells, x, y, None if weights is None else weights.copy()))
 
     def merge(self, other: "PairStore", sources: Ints, targets: Ints, undo: Undo) -> None:
         """Add each of the other's `sources` cells to our cell in `targets`, which may repeat."""
-        pairs, grids = other.table()
-        starts = pairs.starts(other.n_cells)
-
-        def moved(chosen: Array) -> Pairs:
-            rows, sizes = rows_of_runs(starts, sources[chosen])
-            return pairs.take(rows)._replace(cells=targets[chosen].repeat(sizes))
-
-        has_grid = np.isin(sources, list(grids))
-        parts: list[_Rows | _Binned] = [
-            _Binned(int(targets[at]), grids[int(sources[at])], moved(np.array([at])))
-            for at in np.flatnonzero(has_grid)
-        ]
-        n_rows = len(parts) * self.sample_size
-        if len((whole := moved(~has_grid)).x):
-            parts.append(_Rows(*whole))
-        if parts:
-            self._wait(parts, n_rows + len(whole.x), undo)
-
-    def _wait(self, parts: Sequence[_Rows | _Binned], n_rows: int, undo: Undo) -> None:
         undo.keep_attribute(self, "_contents")
-        table, waiting, n_waiting = self._contents
-        room = min(max(2 * self.n_cells * self.max_pairs, _MIN_WAITING), _MAX_WAITING)
-        room = max(room, len(table.pairs.x))
-        n_waiting += max(n_rows, room // _MAX_PARTS)
-        self._contents = _Contents(table, (*waiting, *parts), n_waiting)
-        if n_waiting >= room:
-            self.table()
+        pairs, grids = other.table()
+        has_grid = np.isin(sources, list(grids))
+        for source, target in zip(
+            sources[has_grid].tolist(), targets[has_grid].tolist(), strict=True
+        ):
+            sample = pairs.of_cell(source)._replace(cells=np.full(self.sample_size, target))
+            self._queue(_MergedGrid(target, grids[source], sample), self.sample_size)
+
+        rows, sizes = rows_of_runs(pairs.starts(other.n_cells), sources[~has_grid])
+        cells = targets[~has_grid].repeat(sizes)
+        self._queue_rows(NewRows(cells, pairs.x[rows], pairs.y[rows], pairs.weights[rows]))
 
     def table(self) -> Table:
         """Take in all that waits, and return the table."""
         table, waiting, _ = self._contents
         if waiting:
-            table = self._with_parts(table, waiting)
+            merged = [part for part in waiting if isinstance(part, _MergedGrid)]
+            rows = [part for part in waiting if isinstance(part, NewRows)]
+            table = self._updated(table, merged, rows)
             self._contents = _Contents(table)
         return table
 
-    def _with_parts(self, held: Table, parts: Sequence[_Rows | _Binned]) -> Table:
-        grids, pairs, kept = dict(held.grids), held.pairs, []
-        rows = [part for part in parts if isinstance(part, _Rows)]
-        for cell, grid, sample in (part for part in parts if isinstance(part, _Binned)):
-            grids[cell] = grids[cell].joined(grid, self.bins_an_axis) if cell in grids else grid
-            kept.append(sample)
+    def _queue_rows(self, rows: NewRows) -> None:
+        """Queue them in pieces, so that once a cell has a grid, the rest need no sorting."""
+        for start in range(0, len(rows.x), _MAX_WAITING):
+            piece = rows.take(slice(start, start + _MAX_WAITING))
+            self._queue(piece, len(piece.x))
 
-        # A cell that a merge has given its first grid has yet to count its own pairs there.
-        starts = held.pairs.starts(self.n_cells)
-        for cell in grids.keys() - held.grids.keys():
-            _, x, y, weights = held.pairs.take(slice(starts[cell], starts[cell + 1]))
-            if len(x):
-                grids[cell] = grids[cell].with_rows(x, y, weights, self.bins_an_axis)
+    def _queue(self, part: NewRows | _MergedGrid, n_rows: int) -> None:
+        table, waiting, n_waiting = self._contents
+        room = min(max(2 * self.n_cells * self.max_pairs, _MIN_WAITING), _MAX_WAITING)
+        room = max(room, len(table.pairs.x))
+        n_waiting += max(n_rows, room // _MAX_PARTS)
+        self._contents = _Contents(table, (*waiting, part), n_waiting)
+        if n_waiting >= room:
+            self.table()
 
+    def _updated(self, held: Table, merged: list[_MergedGrid], rows: list[NewRows]) -> Table:
+        """Return the table with these grids and rows added."""
+        grids = dict(held.grids)
+        for cell, grid, _ in merged:
+            if cell in grids:
+                grids[cell] = grids[cell].joined(grid, self.bins_per_axis)
+            else:
+                grids[cell] = self._counted(grid, held.pairs.of_cell(cell))
+
+        parts = [held.pairs]
         if rows:
-            added = _concatenated(rows)
-            is_kept = np.ones(len(added.x), bool)
-            for cell, own in self._rows_of_cells(added.cells, list(grids)):
-                _, x, y, its_weights = added.take(own)
-                grids[cell] = grids[cell].with_rows(x, y, its_weights, self.bins_an_axis)
-                if cell in held.grids:  # A higher hash than its sample has can never get in.
-                    sample = held.pairs.take(slice(starts[cell], starts[cell + 1]))
-                    is_kept[own] = pair_hashes.run(x, y) <= highest_hash(sample)
-            if not is_kept.all():
-                added = added.take(np.flatnonzero(is_kept))
-            pairs, added = _with_repeats(pairs, added)
-            kept.append(added.as_pairs())
-        return self._within_limits(_distinct([pairs, *kept], self.n_cells), grids)
+            to_keep = self._count_in_grids(concatenated(rows), grids, held)
+            held_pairs, others = absorb_repeats(held.pairs, to_keep)
+            parts = [held_pairs, others.as_pairs()]
+        pairs = distinct([*parts, *(part.sample for part in merged)], self.n_cells)
 
-    def _rows_of_cells(
+        is_too_large = np.diff(pairs.starts(self.n_cells)) > self.max_pairs
+        for cell in np.flatnonzero(is_too_large).tolist():
+            if cell not in grids:
+                grids[cell] = self._counted(EMPTY_GRID, pairs.of_cell(cell))
+        return Table(self._sampled(pairs, list(grids)), grids)
+
+    def _counted(self, grid: Grid, rows: Pairs | NewRows) -> Grid:
+        """Return the grid with these rows added."""
+        if not len(rows.x):
+            return grid
+        return grid.with_rows(rows.x, rows.y, rows.weights, self.bins_per_axis)
+
+    def _count_in_grids(self, rows: NewRows, grids: dict[int, Grid], held: Table) -> NewRows:
+        """Count the rows of cells that have a grid. Return the rows that may have to be kept."""
+        if not grids:
+            return rows
+        is_kept = np.ones(len(rows.x), bool)
+        for cell, places in self._places_by_cell(rows.cells, list(grids)):
+            cell_rows = rows.take(places)
+            grids[cell] = self._counted(grids[cell], cell_rows)
+            if cell in held.grids:  # A higher hash than its sample has can never get in.
+                limit = highest_hash(held.pairs.of_cell(cell))
+                is_kept[places] = pair_hashes.run(cell_rows.x, cell_rows.y) <= limit
+        return rows.take(np.flatnonzero(is_kept))
+
+    def _places_by_cell(
         self, cells: Ints | None, wanted: list[int]
     ) -> Iterator[tuple[int, Ints | slice]]:
-        """Yield those of the wanted cells that have rows, each with its rows."""
-        if not wanted:
-            return
+        """Yield those of the wanted cells that have rows, each with the places of its rows."""
         if cells is None or self.n_cells == 1:
             yield 0, slice(None)
             return
@@ -198,87 +179,11 @@ class PairStore:
         for run in np.flatnonzero(np.isin(occupied, wanted)):
             yield int(occupied[run]), order[starts[run] : starts[run + 1]]
 
-    def _within_limits(self, pairs: Pairs, grids: dict[int, Grid]) -> Table:
-        """Give each cell that has too many pairs a grid, and cut the samples down to size."""
-        starts = pairs.starts(self.n_cells)
-        for cell in np.flatnonzero(np.diff(starts) > self.max_pairs).tolist():
-            if cell not in grids:
-                _, x, y, weights = pairs.take(slice(starts[cell], starts[cell + 1]))
-                grids[cell] = EMPTY_GRID.with_rows(x, y, weights, self.bins_an_axis)
-        if not grids:
-            return Table(pairs, grids)
+    def _sampled(self, pairs: Pairs, cells: list[int]) -> Pairs:
+        """Return the pairs, with those of these cells cut down to a sample."""
+        if not cells:
+            return pairs
         is_kept = np.ones(len(pairs.x), bool)
-        for cell in grids:
-            own = slice(starts[cell], starts[cell + 1])
-            hashes = pair_hashes.run(pairs.x[own], pairs.y[own])
-            last = self.sample_size - 1
-            highest = np.partition(hashes, last)[last]
-            is_kept[own] = hashes < highest
-            n_left = self.sample_size - np.count_nonzero(is_kept[own])
-            is_kept[own][np.flatnonzero(hashes == highest)[:n_left]] = True
-        return Table(pairs.take(np.flatnonzero(is_kept)), grids)
-
-
-def highest_hash(sample: Pairs) -> np.uint64:
-    """Return the hash up to which a sample has all the pairs of its cell."""
-    return np.uint64(pair_hashes.run(sample.x, sample.y).max())
-
-
-def in_order(pairs: Pairs, n_cells: int) -> Pairs:
-    """Return the pairs in the order of cell, x and y. There must be at least one."""
-    order = order_by_cell_and_score(pairs.cells, pairs.x, n_cells)
-    cells, x = pairs.cells.take(order), pairs.x.take(order)
-    ties = run_starts(cells, x)
-    if len(ties) <= len(order):
-        by_y = order_by_cell_and_score(cells_of_runs(ties), pairs.y.take(order), len(ties) - 1)
-        order = order.take(by_y)
-    return Pairs(cells, x, pairs.y.take(order), pairs.weights.take(order))
-
-
-def _distinct(parts: list[Pairs], n_cells: int) -> Pairs:
-    """Return the distinct pairs of all the parts in order, each with its total weight."""
-    pairs = in_order(Pairs(*map(np.concatenate, zip(*parts, strict=True))), n_cells)
-    firsts = run_starts(pairs.cells, pairs.x, pairs.y)[:-1]
-    if len(firsts) == len(pairs.x):
-        return pairs
-    return pairs.take(firsts)._replace(weights=np.add.reduceat(pairs.weights, firsts))
-
-
-def _concatenated(parts: list[_Rows]) -> _Rows:
-    cells = weights = None
-    if all(part.cells is not None for part in parts):
-        cells = np.concatenate([part.cells for part in parts if part.cells is not None])
-    if any(part.weights is not None for part in parts):
-        weights = np.concatenate(
-            [np.ones(len(part.x)) if part.weights is None else part.weights for part in parts]
-        )
-    x, y = np.concatenate([part.x for part in parts]), np.concatenate([part.y for part in parts])
-    return _Rows(cells, x, y, weights)
-
-
-def _with_repeats(held: Pairs, rows: _Rows) -> tuple[Pairs, _Rows]:
-    """Add to the held pairs most of the rows that repeat one, and return the other rows too.
-
-    That spares them a sort. Of held pairs whose hashes collide, only one is found.
-    """
-    if not len(held.x) or len(rows.x) < len(held.x):
-        return held, rows
-    n_bits = (8 * len(held.x) + 2**12).bit_length()
-
-    def places(cells: Ints | None, x: Floats, y: Floats) -> Ints:
-        hashes = pair_hashes.run(x, y)
-        if cells is not None:
-            hashes += cells.view(np.uint64) * GOLDEN
-        hashes >>= np.uint64(64 - n_bits)
-        return hashes.view(np.int64)
-
-    table = np.zeros(2**n_bits, np.int32)
-    table[places(held.cells, held.x, held.y)] = np.arange(len(held.x))
-    found = table.take(places(rows.cells, rows.x, rows.y)).astype(np.int64)
-    is_new = (held.x.take(found) != rows.x) | (held.y.take(found) != rows.y)
-    if rows.cells is not None:
-        is_new |= held.cells.take(found) != rows.cells
-    new = np.flatnonzero(is_new)
-    found[new] = len(held.x)
-    repeated = np.bincount(found, rows.weights, len(held.x) + 1)[:-1]
-    return held._replace(weights=held.weights + repeated), rows.take(new)
+        for rows in map(pairs.rows_of, cells):
+            is_kept[rows] = has_lowest_hashes(pairs.take(rows), self.sample_size)
+        return pairs.take(np.flatnonzero(is_kept))

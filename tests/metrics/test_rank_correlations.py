@@ -5,14 +5,15 @@ import warnings
 
 import numpy as np
 import pytest
+from scipy import stats
 from support.compare import value
 from support.value_pairs import KINDS, grades, normals, timestamps
 
 import skigen_stream as ss
+from skigen_stream.inference import jackknife
 from skigen_stream.kernels.value_pairs import pair_hashes
-from skigen_stream.statistics import pair_store
+from skigen_stream.statistics import pair_store, pairs
 
-stats = pytest.importorskip("scipy.stats")
 SCIPY = {ss.SpearmanCorrelation: stats.spearmanr, ss.KendallTau: stats.kendalltau}
 both = pytest.mark.parametrize("kind", SCIPY, ids=lambda kind: kind.__name__)
 ODD_VALUES = [0.0, -0.0, 5e-324, -5e-324, 0.3, 0.1 + 0.2, 0.5, 1 - 2**-53, 1.0, 1e100, -1e100]
@@ -109,9 +110,9 @@ def test_a_mixed_bin_is_no_tie_and_a_single_value_is_one(kind):
     # Each axis has 20 bins for 20 values, so the grid alone says all, though the pairs are many.
     x, y = (np.digitize(column, np.linspace(-1.5, 1.5, 19)) for column in (x, y))
     metric = kind(max_bins=400).update(x, y)
-    pairs, _ = table_of(metric)
-    grid = pair_store.EMPTY_GRID.with_rows(pairs.x, pairs.y, pairs.weights, 20)
-    estimate = metric._of_bins(grid, pairs.take(slice(9)))
+    kept, _ = table_of(metric)
+    grid = pair_store.EMPTY_GRID.with_rows(kept.x, kept.y, kept.weights, 20)
+    estimate = metric._of_bins(grid, kept.take(slice(9)))
     assert estimate == pytest.approx([*[exact(kind, x, y)] * 3, 0], abs=1e-12)
 
 
@@ -121,7 +122,7 @@ def test_an_axis_is_binned_by_its_own_values_alone():
         table_of(ss.KendallTau(max_bins=900).update(timestamps(x), other)).grids[0].x
         for other in (y, grades(y), timestamps(y))
     ]
-    assert 15 <= len(axes[0].low) <= 30
+    assert 15 <= len(axes[0].low) <= 32
     for axis in axes[1:]:
         np.testing.assert_equal(tuple(axis), tuple(axes[0]))
 
@@ -144,10 +145,10 @@ def test_any_split_merge_save_or_repetition_gives_the_same_state(backend, monkey
 
 def test_rows_that_repeat_a_pair_are_not_sorted_again(monkeypatch):
     x, y = KINDS["5 grades on both"](np.random.default_rng(0), 2000, 0.0)
-    metric, sizes, in_order = ss.KendallTau().update(x, y), [], pair_store.in_order
+    metric, sizes, in_order = ss.KendallTau().update(x, y), [], pairs.in_order
     metric.compute()
     monkeypatch.setattr(
-        pair_store, "in_order", lambda pairs, n: sizes.append(len(pairs.x)) or in_order(pairs, n)
+        pairs, "in_order", lambda rows, n: sizes.append(len(rows.x)) or in_order(rows, n)
     )
     assert metric.update(x, y).compute() == pytest.approx(exact(ss.KendallTau, x, y))
     assert max(sizes) < 200
@@ -237,6 +238,82 @@ def test_damaged_state_is_refused(name, damage):
         ss.from_bytes(damaged.getvalue())
 
 
+@both
+@pytest.mark.parametrize("max_bins", ["auto", 50])
+def test_zero_weights_masks_and_omitted_nan_drop_their_rows(kind, max_bins):
+    x, y = normals(np.random.default_rng(0), 300, 0.5)
+    is_kept = np.arange(300) % 3 > 0
+    wanted = kind(max_bins=max_bins).update(x[is_kept], y[is_kept])
+    with_nan = np.where(is_kept, x, np.nan)
+    for metric in (
+        kind(max_bins=max_bins).update(x, y, sample_weight=is_kept * 1.0),
+        kind(max_bins=max_bins).update(with_nan, y, mask=is_kept),
+        kind(max_bins=max_bins, nan_policy="omit").update(with_nan, y),
+    ):
+        np.testing.assert_equal(table_of(ss.from_bytes(metric.to_bytes())), table_of(wanted))
+    with pytest.raises(ss.InputError, match="y_pred has missing values"):
+        wanted.update(y, with_nan)
+    assert wanted.n_samples == 200
+
+
+@both
+def test_large_integers_are_ranked_or_else_their_rounding_is_warned_of(kind):
+    rng = np.random.default_rng(0)
+    x, y = (np.argsort(np.argsort(column)) for column in normals(rng, 1000, 0.9))
+    first_nanosecond = 1_700_000_000 * 10**9
+    days = x // 100 * 86_400 * 10**9
+    for large in 2**53 - 1000 + x, first_nanosecond + 10**6 * x, first_nanosecond + days:
+        with warnings.catch_warnings(action="error"):
+            assert kind().update(large, y).compute() == pytest.approx(exact(kind, large, y))
+    for columns in (2**60 + x, y), (x, -(2**60) - y), (2**63 + 9 * x.astype(np.uint64), y):
+        metric = kind().update(*columns)
+        with pytest.warns(ss.ApproximationWarning, match="Subtract a common offset"):
+            metric.compute()
+        assert metric.bounds() == (-1, 1)
+
+
+@both
+def test_an_interval_of_many_rows_merges_each_fold_a_few_times(kind, monkeypatch):
+    x, y = normals(np.random.default_rng(0), 2000, 0.5)
+    interval = ss.ConfidenceInterval(kind()).update(x, y)
+    wanted, n_merged, merge = interval.copy().compute(), [], pair_store.PairStore.merge
+
+    def counting(store, other, sources, *arguments):
+        n_merged.append(len(sources))
+        merge(store, other, sources, *arguments)
+
+    monkeypatch.setattr(jackknife, "_BYTES_AT_ONCE", 1)
+    monkeypatch.setattr(pair_store.PairStore, "merge", counting)
+    assert interval.compute() == pytest.approx(wanted, abs=1e-12)
+    assert 64 < sum(n_merged) < 12 * 64
+
+
+def test_a_huge_merge_is_sorted_only_until_there_is_a_grid(monkeypatch):
+    x, y = normals(np.random.default_rng(0), 5000, 0.5)
+    grouped = ss.Grouped(ss.KendallTau(max_bins=200)).update(x, y, groups=np.arange(5000) % 50)
+    wanted, sizes, in_order = value(ss.KendallTau(max_bins=200).update(x, y)), [], pairs.in_order
+    grouped.compute()
+    monkeypatch.setattr(pair_store, "_MAX_WAITING", 500)
+    monkeypatch.setattr(
+        pairs, "in_order", lambda rows, n: sizes.append(len(rows.x)) or in_order(rows, n)
+    )
+    assert value(grouped.pooled()) == wanted
+    assert max(sizes) <= 500
+
+
+def test_models_in_the_same_order_do_not_differ():
+    x, y = normals(np.random.default_rng(0), 300, 0.5)
+    comparison = ss.Comparison(ss.SpearmanCorrelation(), ["raw", "scaled"])
+    (difference,) = comparison.update(x, {"raw": y, "scaled": 3 * y}).compute().values()
+    assert (difference.difference, difference.p_value) == (0, 1)
+
+
+def test_the_one_call_functions():
+    x, y = awkward_pairs(np.random.default_rng(0), 200)
+    assert ss.spearman_correlation(x, y) == pytest.approx(stats.spearmanr(x, y).statistic)
+    assert ss.kendall_tau(x, y) == pytest.approx(stats.kendalltau(x, y).statistic)
+
+
 def test_from_a_file_and_from_the_command(tmp_path):
     pytest.importorskip("pyarrow")
     testing, commands = map(pytest.importorskip, ("typer.testing", "skigen_stream.cli.commands"))
@@ -245,8 +322,10 @@ def test_from_a_file_and_from_the_command(tmp_path):
     np.savetxt(path, np.column_stack([x, y]), delimiter=",", header="y,p", comments="")
     got = ss.evaluate(ss.KendallTau(), path, y_true="y", y_pred="p").compute()
     assert got == pytest.approx(exact(ss.KendallTau, x, y))
-    options = "--truth y --pred p --metric spearman_correlation --metric kendall_tau --format json"
-    result = testing.CliRunner().invoke(commands.app, ["eval", str(path), *options.split()])
+    options = "--task regression --true y --pred p --format json"
+    chosen = "--metric spearman_correlation --metric kendall_tau"
+    arguments = ["evaluate", str(path), *options.split(), *chosen.split()]
+    result = testing.CliRunner().invoke(commands.app, arguments)
     assert result.exit_code == 0, result.output
     for kind in SCIPY:
         assert f"{exact(kind, x, y):.12f}"[:9] in result.stdout

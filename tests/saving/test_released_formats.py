@@ -75,6 +75,10 @@ STREAMS = {
         lambda: ss.MetricSet([ss.MeanPinballLoss(alpha=0.9), ss.MedianAbsoluteError(max_bins=16)]),
         VALUES,
     ),
+    "rank correlations": (
+        lambda: ss.MetricSet([ss.SpearmanCorrelation(), ss.KendallTau(max_bins=36)]),
+        VALUES | WEIGHTED,
+    ),
     "mean": (ss.Mean, {"y_true": SCORE}),
     "loss": (lambda: ss.MeanLoss(np.subtract), BINARY),
     "binary": (lambda: ss.binary_metrics(threshold=0.5, max_bins=16), BINARY),

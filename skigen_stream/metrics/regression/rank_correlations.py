@@ -4,16 +4,18 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...kernels.arrays import Floats
-from ...kernels.runs import totals_by
+from ...errors import ApproximationWarning
+from ...kernels.arrays import Bools, Floats
+from ...kernels.ordering import order_by_cell_and_score
+from ...kernels.runs import run_starts, totals_by
 from ...results.summary import Summary
-from ...results.values import Values
+from ...results.values import Note, Values
 from ...saving.settings import setting, with_settings
 from ...statistics.base import Statistic
 from ...statistics.histogram import MaxBins
 from ...statistics.joint_histogram import JointHistogram
 from ...statistics.pair_grid import Grid
-from ...statistics.pair_store import Pairs
+from ...statistics.pairs import Pairs
 from ..base import LOOSE_BOUND, Bounded, loose_note
 from ..ranking.base import check_max_bins
 from .base import RegressionMetric
@@ -23,6 +25,9 @@ from .ranks import kendall, spearman
 _ROUNDING = 1e-12  # By how much the bounds are widened.
 # Cells are ranked together, as many as fit the cache and keep their running sums small.
 _PAIRS_AT_ONCE, _CELLS_AT_ONCE = 2**16, 2**10
+
+_ROUNDED = "may rest on false ties: integers beyond 2**53 are rounded, and these are close together"
+_SUBTRACT_OFFSET = "Subtract a common offset from them, while they are still integers."
 
 
 @with_settings
@@ -57,17 +62,24 @@ class RankCorrelation(RegressionMetric, Bounded):
     def _evaluate(self, summary: Summary) -> Values:
         histogram = summary.statistic(JointHistogram)
         pairs, grids = histogram.table()
-        is_whole = ~np.isin(pairs.cells, list(grids))
-        exact = self._exact_values(pairs.take(is_whole) if grids else pairs, histogram.n_cells)
-        by_cell = np.array([exact, exact, exact, np.zeros(len(exact))])
-        starts = pairs.starts(histogram.n_cells)
+        n_cells = histogram.n_cells
+        whole_cells = pairs.take(~np.isin(pairs.cells, list(grids))) if grids else pairs
+        exact = self._exact_values(whole_cells, n_cells)
+        # A row for each field of `Estimate`.
+        by_cell = np.array([exact, exact, exact, np.zeros(n_cells)])
         for cell, grid in grids.items():
-            by_cell[:, cell] = self._of_bins(grid, pairs.take(slice(*starts[cell : cell + 2])))
+            by_cell[:, cell] = self._of_bins(grid, pairs.of_cell(cell))
+        is_rounded = _has_rounded_integers(pairs, n_cells)
+        by_cell[1:3, is_rounded] = [[-1.0], [1.0]]
 
         by_output = by_cell.reshape(len(by_cell), -1, summary.schema.width)
         value, low, high, doubt = self._over_outputs(by_output, summary)
         padded = np.maximum(low - _ROUNDING, -1.0), np.minimum(high + _ROUNDING, 1.0)
-        notes = [loose_note(doubt > LOOSE_BOUND)]
+        slot_is_rounded = is_rounded.reshape(-1, summary.schema.width).any(axis=1)
+        notes = [
+            loose_note(doubt > LOOSE_BOUND),
+            Note(slot_is_rounded, _ROUNDED, ApproximationWarning, (_SUBTRACT_OFFSET,)),
+        ]
         names = self._value_names(summary.schema)
         return self._noting_undefined(Values(value, names, notes=notes, bounds=lambda: padded))
 
@@ -77,17 +89,35 @@ class RankCorrelation(RegressionMetric, Bounded):
         _, exponents = np.frexp(totals_by(pairs.cells, pairs.weights, n_cells))
         pairs = pairs._replace(weights=np.ldexp(pairs.weights, -exponents[pairs.cells]))
         values, starts = np.full(n_cells, np.nan), pairs.starts(n_cells)
-        cuts = {
-            *pairs.cells[::_PAIRS_AT_ONCE].tolist(),
-            *range(0, n_cells, _CELLS_AT_ONCE),
-            n_cells,
-        }
-        for first, end in pairwise(sorted(cuts)):
+        firsts = {*pairs.cells[::_PAIRS_AT_ONCE].tolist(), *range(0, n_cells, _CELLS_AT_ONCE)}
+        for first, end in pairwise([*sorted(firsts), n_cells]):
             block = pairs.take(slice(starts[first], starts[end]))
             if len(block.x):
                 block = block._replace(cells=block.cells - first)
                 values[first:end] = self._of_pairs(block, end - first)
         return values
+
+
+def _has_rounded_integers(pairs: Pairs, n_cells: int) -> Bools:
+    """Mark the cells in which turning 64-bit integers into floats seems to have made many ties.
+
+    The sign of that is much weight on floats of that size with no other float between them.
+    """
+    is_rounded = np.zeros(n_cells, bool)
+    for column in pairs.x, pairs.y:
+        magnitudes = np.abs(column)
+        rows = np.flatnonzero((magnitudes >= 2.0**53) & (magnitudes <= 2.0**64))
+        if not len(rows):
+            continue
+        rows = rows[order_by_cell_and_score(pairs.cells[rows], column[rows], n_cells)]
+        firsts = run_starts(pairs.cells[rows], column[rows])[:-1]
+        cells, values = pairs.cells[rows[firsts]], column[rows[firsts]]
+        totals = totals_by(pairs.cells, pairs.weights, n_cells)
+        shares = np.add.reduceat(pairs.weights[rows], firsts) / totals[cells]
+        is_adjacent = (np.nextafter(values[:-1], np.inf) == values[1:]) & (cells[:-1] == cells[1:])
+        is_crowded = np.append(is_adjacent, False) | np.append(False, is_adjacent)
+        is_rounded |= totals_by(cells, is_crowded * shares**2, n_cells) > LOOSE_BOUND
+    return is_rounded
 
 
 class SpearmanCorrelation(RankCorrelation):

@@ -3,6 +3,8 @@
 All of these take distinct pairs in the order of cell, x and y, and count a weight as that many rows.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ...kernels.arrays import Floats, Ints
@@ -10,7 +12,15 @@ from ...kernels.ordering import order_by_cell_and_score
 from ...kernels.runs import reduce_runs, run_starts
 from ...kernels.sums import two_sum
 from ...kernels.value_pairs import earlier_weight_above
-from ...statistics.pair_store import Pairs
+from ...statistics.pairs import Pairs
+
+
+class Concordance(NamedTuple):
+    """For each cell, weights of two rows taken together, which count as the product of theirs."""
+
+    net: Floats  # Of the concordant less the discordant.
+    apart_in_x: Floats  # Of those that are not tied in x.
+    apart_in_y: Floats
 
 
 def spearman(pairs: Pairs, n_cells: int) -> Floats:
@@ -44,11 +54,8 @@ def centred_ranks(cells: Ints, values: Floats, weights: Floats) -> Floats:
     return ((below - above) / 2).repeat(np.diff(ties))
 
 
-def concordance(pairs: Pairs, n_cells: int) -> tuple[Floats, Floats, Floats]:
-    """Return three weights for each cell, in which two rows count as the product of theirs.
-
-    They are of the concordant rows less the discordant, of those that differ in x, and in y.
-    """
+def concordance(pairs: Pairs, n_cells: int) -> Concordance:
+    """Return the sums that make each cell's tau-b."""
     cells, x, y, weights = pairs
     by_y = order_by_cell_and_score(cells, y, n_cells)  # It is stable, so a tie is not discordant.
     ranks = np.empty(len(by_y), np.int64)
@@ -57,7 +64,8 @@ def concordance(pairs: Pairs, n_cells: int) -> tuple[Floats, Floats, Floats]:
     tied_in_x = _sums(cells, weights * _weight_before(weights, run_starts(cells, x)), n_cells)
     apart_in_x = _weight_apart(cells, x, weights, n_cells)
     apart_in_y = _weight_apart(cells, y[by_y], weights[by_y], n_cells)
-    return apart_in_y - tied_in_x - 2 * discordant, apart_in_x, apart_in_y
+    # Distinct pairs that are tied in x differ in y, and are neither concordant nor discordant.
+    return Concordance(apart_in_y - tied_in_x - 2 * discordant, apart_in_x, apart_in_y)
 
 
 def _weight_apart(cells: Ints, values: Floats, weights: Floats, n_cells: int) -> Floats:
