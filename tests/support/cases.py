@@ -128,7 +128,7 @@ CASES = [
     ),
     case(ss.MedianAbsoluteError, data.outputs, multioutput="raw_values"),
     case(ss.SpearmanCorrelation, data.outputs, multioutput="raw_values"),
-    case(ss.KendallTau, data.outputs, max_bins=None),
+    case(ss.KendallTau, data.outputs),
     case(ss.MeanPinballLoss, alpha=0.9),
     *(case(ss.MeanTweedieDeviance, power=power) for power in (-1, 1, 1.5, 2, 3)),
     *(case(kind, data.named, average=a) for kind in (ss.F1Score, ss.Specificity) for a in AVERAGES),
