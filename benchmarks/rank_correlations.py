@@ -10,12 +10,13 @@ import numpy as np
 from scipy import stats
 
 import skigen_stream as ss
-from tests.support.value_pairs import KINDS, normals, cauchy_at_an_offset
+from tests.support.value_pairs import KINDS, cauchy_at_an_offset, normals
 
 from .measuring import allocated, best_times, on_backend, streaming, table
 
 BATCH, CORRELATION = 65_536, 0.7
 SCIPY = {ss.SpearmanCorrelation: stats.spearmanr, ss.KendallTau: stats.kendalltau}
+MOST_ROWS = {ss.SpearmanCorrelation: 10_000_000, ss.KendallTau: 2_000_000}
 
 
 def timed(run: Callable[[], Any]) -> float:
@@ -32,7 +33,7 @@ def speed(kind: Any, n_rows: int) -> list[str]:
         "numpy": on_backend("numpy", ours),
         "numba": on_backend("numba", ours),
     }
-    times = best_times(runs, 2 if n_rows > 10**6 else 5)
+    times = best_times(runs, 1 if n_rows > 10**6 else 5)
     leads = [
         f"{times[name] * 1e3:,.1f} (**{times['scipy'] / times[name]:.1f}x**)"
         for name in ("numba", "numpy")
@@ -63,7 +64,7 @@ def interval_seconds(n_rows: int) -> str:
 def measure() -> str:
     speeds = table(
         ["metric", "rows", "SciPy, ms", "Numba, ms", "NumPy, ms", "peak MB: NumPy / Numba / SciPy"],
-        [speed(kind, n_rows) for kind in SCIPY for n_rows in (10_000, 200_000, 10_000_000)],
+        [speed(kind, n_rows) for kind in SCIPY for n_rows in (10_000, 200_000, MOST_ROWS[kind])],
     )
     kinds = KINDS | {"Cauchy's tails around 1,000": cauchy_at_an_offset}
     accuracy = table(

@@ -1,4 +1,4 @@
-"""A joint histogram of two variables, each of whose axes is binned as `kernels.bins` bins scores."""
+"""A joint histogram of two variables. Each axis is binned as `kernels.bins` bins scores."""
 
 from typing import NamedTuple
 
@@ -51,7 +51,8 @@ class Axis(NamedTuple):
         if not (0 <= self.level <= MAX_LEVEL and np.isfinite(ends).all()):
             return False
         rebuilt = EMPTY_AXIS.joined(Axis(ends, ends, self.level), max_bins)
-        return all(map(np.array_equal, rebuilt, self))
+        has_same_ends = np.array_equal([rebuilt.low, rebuilt.high], [self.low, self.high])
+        return has_same_ends and rebuilt.level == self.level
 
 
 EMPTY_AXIS = Axis(NO_FLOATS, NO_FLOATS, 0)

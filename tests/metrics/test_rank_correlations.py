@@ -270,6 +270,9 @@ def test_large_integers_are_ranked_or_else_their_rounding_is_warned_of(kind):
         with pytest.warns(ss.ApproximationWarning, match="Subtract a common offset"):
             metric.compute()
         assert metric.bounds() == (-1, 1)
+    with warnings.catch_warnings(record=True, action="always") as warned:
+        assert np.isnan(kind().update(2**62 + x // 100, y).compute())
+    assert any("Subtract a common offset" in str(warning.message) for warning in warned)
 
 
 @both

@@ -5,9 +5,8 @@ from itertools import pairwise
 import numpy as np
 
 from ...errors import ApproximationWarning
-from ...kernels.arrays import Bools, Floats
-from ...kernels.ordering import order_by_cell_and_score
-from ...kernels.runs import run_starts, totals_by
+from ...kernels.arrays import Floats
+from ...kernels.runs import totals_by
 from ...results.summary import Summary
 from ...results.values import Note, Values
 from ...saving.settings import setting, with_settings
@@ -16,11 +15,11 @@ from ...statistics.histogram import MaxBins
 from ...statistics.joint_histogram import JointHistogram
 from ...statistics.pair_grid import Grid
 from ...statistics.pairs import Pairs
-from ..base import LOOSE_BOUND, Bounded, loose_note
+from ..base import LOOSE_BOUND, Bounded, any_in_slot, loose_note
 from ..ranking.base import check_max_bins
 from .base import RegressionMetric
 from .binned_ranks import Estimate, kendall_of_bins, spearman_of_bins
-from .ranks import kendall, spearman
+from .ranks import has_rounded_integers, kendall, spearman
 
 _ROUNDING = 1e-12  # By how much the bounds are widened.
 # Cells are ranked together, as many as fit the cache and keep their running sums small.
@@ -69,13 +68,13 @@ class RankCorrelation(RegressionMetric, Bounded):
         by_cell = np.array([exact, exact, exact, np.zeros(n_cells)])
         for cell, grid in grids.items():
             by_cell[:, cell] = self._of_bins(grid, pairs.of_cell(cell))
-        is_rounded = _has_rounded_integers(pairs, n_cells)
-        by_cell[1:3, is_rounded] = [[-1.0], [1.0]]
+        is_rounded = has_rounded_integers(pairs, n_cells)
+        by_cell[1:3, is_rounded] = [[-1.0], [1.0]]  # The bounds.
 
         by_output = by_cell.reshape(len(by_cell), -1, summary.schema.width)
         value, low, high, doubt = self._over_outputs(by_output, summary)
         padded = np.maximum(low - _ROUNDING, -1.0), np.minimum(high + _ROUNDING, 1.0)
-        slot_is_rounded = is_rounded.reshape(-1, summary.schema.width).any(axis=1)
+        slot_is_rounded = any_in_slot(is_rounded.reshape(-1, summary.schema.width))
         notes = [
             loose_note(doubt > LOOSE_BOUND),
             Note(slot_is_rounded, _ROUNDED, ApproximationWarning, (_SUBTRACT_OFFSET,)),
@@ -96,28 +95,6 @@ class RankCorrelation(RegressionMetric, Bounded):
                 block = block._replace(cells=block.cells - first)
                 values[first:end] = self._of_pairs(block, end - first)
         return values
-
-
-def _has_rounded_integers(pairs: Pairs, n_cells: int) -> Bools:
-    """Mark the cells in which turning 64-bit integers into floats seems to have made many ties.
-
-    The sign of that is much weight on floats of that size with no other float between them.
-    """
-    is_rounded = np.zeros(n_cells, bool)
-    for column in pairs.x, pairs.y:
-        magnitudes = np.abs(column)
-        rows = np.flatnonzero((magnitudes >= 2.0**53) & (magnitudes <= 2.0**64))
-        if not len(rows):
-            continue
-        rows = rows[order_by_cell_and_score(pairs.cells[rows], column[rows], n_cells)]
-        firsts = run_starts(pairs.cells[rows], column[rows])[:-1]
-        cells, values = pairs.cells[rows[firsts]], column[rows[firsts]]
-        totals = totals_by(pairs.cells, pairs.weights, n_cells)
-        shares = np.add.reduceat(pairs.weights[rows], firsts) / totals[cells]
-        is_adjacent = (np.nextafter(values[:-1], np.inf) == values[1:]) & (cells[:-1] == cells[1:])
-        is_crowded = np.append(is_adjacent, False) | np.append(False, is_adjacent)
-        is_rounded |= totals_by(cells, is_crowded * shares**2, n_cells) > LOOSE_BOUND
-    return is_rounded
 
 
 class SpearmanCorrelation(RankCorrelation):

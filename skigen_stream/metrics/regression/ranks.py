@@ -1,18 +1,19 @@
 """Ranks and concordance of weighted pairs, within each of many cells at once.
 
-All of these take distinct pairs in the order of cell, x and y, and count a weight as that many rows.
+Pairs are distinct, and in the order of cell, x and y. A weight counts as that many rows.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ...kernels.arrays import Floats, Ints
+from ...kernels.arrays import Bools, Floats, Ints
 from ...kernels.ordering import order_by_cell_and_score
-from ...kernels.runs import reduce_runs, run_starts
+from ...kernels.runs import reduce_runs, run_starts, totals_by
 from ...kernels.sums import two_sum
 from ...kernels.value_pairs import earlier_weight_above
 from ...statistics.pairs import Pairs
+from ..base import LOOSE_BOUND
 
 
 class Concordance(NamedTuple):
@@ -66,6 +67,30 @@ def concordance(pairs: Pairs, n_cells: int) -> Concordance:
     apart_in_y = _weight_apart(cells, y[by_y], weights[by_y], n_cells)
     # Distinct pairs that are tied in x differ in y, and are neither concordant nor discordant.
     return Concordance(apart_in_y - tied_in_x - 2 * discordant, apart_in_x, apart_in_y)
+
+
+def has_rounded_integers(pairs: Pairs, n_cells: int) -> Bools:
+    """Mark the cells in which turning 64-bit integers into floats seems to have made many ties.
+
+    The sign of that is much weight on floats of that size with no other float between them,
+    or all of it on one.
+    """
+    is_rounded = np.zeros(n_cells, bool)
+    for column in pairs.x, pairs.y:
+        magnitudes = np.abs(column)
+        rows = np.flatnonzero((magnitudes >= 2.0**53) & (magnitudes <= 2.0**64))
+        if not len(rows):
+            continue
+        rows = rows[order_by_cell_and_score(pairs.cells[rows], column[rows], n_cells)]
+        firsts = run_starts(pairs.cells[rows], column[rows])[:-1]
+        cells, values = pairs.cells[rows[firsts]], column[rows[firsts]]
+        totals = totals_by(pairs.cells, pairs.weights, n_cells)
+        shares = np.add.reduceat(pairs.weights[rows], firsts) / totals[cells]
+        is_adjacent = (np.nextafter(values[:-1], np.inf) == values[1:]) & (cells[:-1] == cells[1:])
+        is_crowded = np.append(is_adjacent, False) | np.append(False, is_adjacent)
+        is_crowded |= np.isclose(shares, 1.0)
+        is_rounded |= totals_by(cells, is_crowded * shares**2, n_cells) > LOOSE_BOUND
+    return is_rounded
 
 
 def _weight_apart(cells: Ints, values: Floats, weights: Floats, n_cells: int) -> Floats:
