@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-
 from support.command import flat, run
 
 WEEK = "--time at --window 7d --every 1d"

@@ -299,3 +299,9 @@ def test_a_wrong_time_is_named_as_a_time_through_any_wrapper():
     with pytest.warns(UserWarning, match="Step 9999-12-31 00:00:00 left"):
         grouped.compute()
     assert grouped.pooled().n_late == 1
+
+
+@pytest.mark.parametrize("container", [list, pa.array])
+def test_a_first_batch_may_not_mix_times_with_and_without_a_zone(container):
+    with pytest.raises(ss.InputError, match="time zone"):
+        week().update([1, 2], step=container(["2026-01-02", "2026-01-02T00:00Z"]))
