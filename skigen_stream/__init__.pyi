@@ -204,3 +204,11 @@ from .values import Disparity as Disparity
 from .values import Interval as Interval
 
 __version__: str
+from .composition.drift import drift as drift
+from .metrics.distributions import Histogram as Histogram
+from .metrics.distributions import ValueCounts as ValueCounts
+from .metrics.summaries import Max as Max
+from .metrics.summaries import Min as Min
+from .metrics.summaries import Quantile as Quantile
+from .metrics.summaries import Sum as Sum
+from .values import Drift as Drift

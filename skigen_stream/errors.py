@@ -76,6 +76,7 @@ class Remedy(enum.Enum):
     AVERAGE = "average", 'Pass average="macro", "micro", "weighted" or None.'
     ZERO_DIVISION = "zero_division", "Set zero_division to choose."
     MAX_BINS = "max_bins", "See bounds(), or raise max_bins."
+    MORE_BINS = "max_bins", "To lessen that, raise max_bins on both sides."
     MAX_GROUPS = "max_groups", "If you do want this many, raise max_groups."
     WHOLE_STEPS = (
         "every",
@@ -97,6 +98,9 @@ class Remedy(enum.Enum):
         "that and the item's.",
     )
     MAX_ITEMS = "max_items", "If you do want this many, raise max_items."
+    MAX_VALUES = "max_values", "If you do want this many, raise max_values."
+    NOT_NUMBERS = None, "To count text, use ValueCounts."
+    NOT_CATEGORIES = None, "For measurements, use Histogram."
     NO_MATRIX = None, "ClassificationReport and F1Score take any number."
     UPDATE = None, "Call update() first, with rows that no mask, weight or setting drops."
     TEXT_LABELS = "text_labels", "Correct it; or, if these are all labels, pass text_labels=True."

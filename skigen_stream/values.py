@@ -54,6 +54,28 @@ class Disparity(NamedTuple):
     highest_group: Any
 
 
+class Drift(NamedTuple):
+    """How far a column's distribution has moved. Each figure is 0 if it has not.
+
+    `ks` is the largest gap between the two cumulative distributions, and `wasserstein` the area
+    between them, in the column's units. Both are NaN for categories. `psi`, the population
+    stability index, and `jensen_shannon`, a distance from 0 to 1, count missing values too.
+    """
+
+    ks: float
+    wasserstein: float
+    psi: float
+    jensen_shannon: float
+
+
+class HistogramBins(NamedTuple):
+    """The lowest value, the highest value and the weight of each bin, in ascending order."""
+
+    low: np.ndarray
+    high: np.ndarray
+    weight: np.ndarray
+
+
 class LikelihoodRatios(NamedTuple):
     """By how much a positive and a negative prediction multiply the odds of the positive class."""
 

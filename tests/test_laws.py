@@ -144,9 +144,12 @@ def test_a_refused_batch_or_merge_changes_nothing(case):
     predictions = {
         name: last_is(rows[name], np.nan) for name in ("y_pred", "y_score") if name in rows
     }
+    counts_missing = (
+        case.task in (data.measurements, data.categories) or case.kind is ss.ValueCounts
+    )
     for fault in (
         predictions or {"y_true": last_is(rows["y_true"], np.inf)},
-        {"y_true": last_is(rows["y_true"], None)},
+        {"y_true": last_is(rows["y_true"], 0.5j if counts_missing else None)},
         {"sample_weight": last_is(rows["sample_weight"], -1)},
         {"mask": np.ones(3, bool)},
     ):
@@ -190,7 +193,7 @@ def test_update_and_compute_returns_the_value_of_the_batch(case):
 def test_flat_results_are_python_floats(case):
     flat = quietly(filled(case).compute_flat, "val")
     assert all(type(number) is float and key.startswith("val/") for key, number in flat.items())
-    assert flat or "Curve" in str(case) or "ConfusionMatrix" in str(case)
+    assert flat or any(word in str(case) for word in ("Curve", "ConfusionMatrix", "Histogram"))
 
 
 @every_case

@@ -76,6 +76,10 @@ IN_FLAGS = {
         "both that and the item's."
     ),
     Remedy.MAX_ITEMS: "",
+    Remedy.MORE_BINS: "To lessen that, pass --max-bins 1000000, or save states with more bins.",
+    Remedy.MAX_VALUES: "If you do want this many, raise --max-values, or max_values in --metric.",
+    Remedy.NOT_NUMBERS: "To count text, pass --metric value_counts.",
+    Remedy.NOT_CATEGORIES: "For measurements, pass --metric histogram.",
     Remedy.NO_MATRIX: "Choose other metrics with --metric.",
     Remedy.UPDATE: "",
     Remedy.TEXT_LABELS: "Correct it; or, if these are all labels, pass --text-labels.",

@@ -1,6 +1,5 @@
 """The mean of a metric's value for each image, user or series."""
 
-import math
 from typing import Any, Literal
 
 import attrs
@@ -106,7 +105,7 @@ class _MeanOverItems(ItemMetric):
 
     @property
     def _limits(self) -> tuple[float, float]:  # type: ignore[override]
-        return (0.0, math.inf) if self.metric._is_sum else self.metric._limits
+        return self.metric._range
 
     @property
     def _is_share(self) -> bool:

@@ -1,6 +1,5 @@
 """Confidence intervals, each on the scale that suits its metric."""
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from ..errors import Notice
 from ..kernels.arrays import Array, Bools, Floats
 from ..metrics.base import Metric, Scale, any_in_slot
 from ..metrics.regression.median import MedianAbsoluteError
+from ..metrics.summaries import Quantile
 from ..results.summary import Summary
 from ..results.values import Note, Values
 from ..statistics.items import FinishedItems
@@ -76,7 +76,7 @@ def replicates_of(
     metric: Metric, folds: Summary, n_folds: int, confidence: Confidence
 ) -> tuple[Replicates, tuple[Floats, Floats] | None]:
     """Return the replicates, and also the interval's ends if the metric has a special method."""
-    if not isinstance(metric, MedianAbsoluteError):
+    if not isinstance(metric, MedianAbsoluteError | Quantile):
         return jackknife(metric, folds, n_folds), None
     replicates, low, high = woodruff(metric, folds, n_folds, confidence)
     return replicates, (low, high)
@@ -117,7 +117,7 @@ def _jackknife_ends(
     else:
         freedom = replicates.n_folds - 1
     t = confidence.critical_values(freedom, replicates.n_rows)
-    lowest, highest = (0.0, math.inf) if metric._is_sum else metric._limits
+    lowest, highest = metric._range
 
     if metric._is_share and not metric._is_sum:
         n_rows = replicates.n_rows * metric._share_of_rows(replicates.whole)

@@ -1,7 +1,7 @@
-"""Woodruff's interval for a median, for which the jackknife itself fails.
+"""Woodruff's interval for a median or another quantile, for which the jackknife itself fails.
 
-It jackknifes the share of the weight that lies below the median, and reads the interval's ends off
-the quantiles at the ends of that share's interval.
+It jackknifes the share of the weight that lies below the estimate, and reads the interval's ends
+off the quantiles at the ends of that share's interval.
 """
 
 import math
@@ -10,6 +10,7 @@ import numpy as np
 
 from ..kernels.arrays import Floats
 from ..metrics.regression.median import MedianAbsoluteError, quantile
+from ..metrics.summaries import Quantile
 from ..results.summary import Summary
 from ..results.values import Values
 from ..statistics.histogram import ScoreHistogram
@@ -18,7 +19,7 @@ from .jackknife import Replicates, pool_consecutive
 
 
 def woodruff(
-    metric: MedianAbsoluteError, folds: Summary, n_folds: int, confidence: Confidence
+    metric: MedianAbsoluteError | Quantile, folds: Summary, n_folds: int, confidence: Confidence
 ) -> tuple[Replicates, Floats, Floats]:
     """Return replicates that follow the slope of the quantiles, and the low and high ends."""
     n_outputs = folds.schema.width
@@ -35,25 +36,38 @@ def woodruff(
         ]
         return np.reshape(estimates, (-1, n_outputs))
 
-    medians = quantiles(np.full(len(histograms), 0.5))
+    def over_outputs(by_output: Floats) -> Floats:
+        if isinstance(metric, Quantile):
+            return by_output[..., 0]
+        return metric._over_outputs(by_output, whole)
+
+    share = metric.q if isinstance(metric, Quantile) else 0.5
+    centres = quantiles(np.full(len(histograms), share))
     occupied = folds.counts.reshape(-1, n_folds) > 0
-    ranks = Replicates(Values(medians), whole, _shares_below(medians, folds, n_folds), occupied)
-    margins = confidence.critical_values(ranks.n_folds - 1, ranks.n_rows) * ranks.standard_error()
-    low = quantiles(0.5 - margins)
-    high = quantiles(0.5 + margins)
+    ranks = Replicates(Values(centres), whole, _shares_below(centres, folds, n_folds), occupied)
+    critical_values = confidence.critical_values(ranks.n_folds - 1, ranks.n_rows)
+    margins = critical_values * ranks.standard_error()
+    if isinstance(metric, Quantile):
+        # In a tail, the folds may all agree only because few rows lie beyond the estimate. And an
+        # end that falls beyond the lowest or highest value is unknown.
+        least_margins = critical_values * np.sqrt(share * (1 - share) / ranks.n_rows)
+        has_ends = np.maximum(margins, least_margins) < min(share, 1 - share)
+        margins = np.where(has_ends, margins, np.nan)
+    low = quantiles(share - margins)
+    high = quantiles(share + margins)
 
     slopes = np.where(margins == 0, 0.0, (high - low) / (2 * margins))
-    by_output = medians[:, None] - slopes[:, None] * ranks.deviations()
-    replicates = Replicates(values, whole, metric._over_outputs(by_output, whole), occupied)
-    return replicates, metric._over_outputs(low, whole), metric._over_outputs(high, whole)
+    by_output = centres[:, None] - slopes[:, None] * ranks.deviations()
+    replicates = Replicates(values, whole, over_outputs(by_output), occupied)
+    return replicates, over_outputs(low), over_outputs(high)
 
 
-def _shares_below(medians: Floats, folds: Summary, n_folds: int) -> Floats:
-    """Return, by (site, fold, output), the other folds' share of weight up to the site's median."""
+def _shares_below(centres: Floats, folds: Summary, n_folds: int) -> Floats:
+    """Return, by (site, fold, output), the other folds' share of weight up to the site's centre."""
     histograms = folds.statistic(ScoreHistogram)
     weights = [
-        (bins.positive[bins.low <= median].sum(), bins.positive.sum())
-        for bins, median in zip(histograms, medians.repeat(n_folds, axis=0).ravel(), strict=True)
+        (bins.positive[bins.low <= centre].sum(), bins.positive.sum())
+        for bins, centre in zip(histograms, centres.repeat(n_folds, axis=0).ravel(), strict=True)
     ]
     by_fold = np.array(weights).T.reshape(2, -1, n_folds, folds.schema.width)
     below, total = by_fold.sum(axis=2, keepdims=True) - by_fold

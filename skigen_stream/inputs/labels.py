@@ -32,7 +32,13 @@ def read_labels(selection: Selection, argument: str, if_fractional: str = "") ->
 
     `if_fractional` replaces the usual remedy for a number that is not whole.
     """
-    column = selection.batch.column(argument)
+    return labels_of(selection.batch.column(argument), selection, argument, if_fractional)
+
+
+def labels_of(
+    column: Column, selection: Selection, argument: str, if_fractional: Sentence
+) -> Column:
+    """Do as `read_labels` does, with this column in the argument's place."""
     if column.null is not None:
         selection.refuse_missing(selection.take(column.null), argument)
     values = selection.take(column.values)

@@ -84,6 +84,14 @@ class Selection:
             self.source = np.flatnonzero(keep)
         self.n_samples = len(self.source)
 
+    def without(self, is_dropped: Bools) -> "Selection":
+        """Return a selection for checking just some of the kept samples, which are a vector."""
+        fewer = Selection(self.batch, self.form)
+        positions = np.flatnonzero(~is_dropped)
+        fewer.source = positions if self.source is None else self.source[positions]
+        fewer.n_samples, fewer.ignored_truth = len(positions), self.ignored_truth
+        return fewer
+
     def _read_mask(self) -> Bools:
         mask = self.spread(self.batch.typed("mask"), "mask")
         if mask.values.dtype != bool or mask.null is not None:

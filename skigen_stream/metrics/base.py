@@ -103,7 +103,7 @@ class Metric(Accumulator):
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        if self._intake is None or not self._has_interval or not self.n_samples:
+        if self._intake is None or not self._is_number or not self.n_samples:
             return super().__repr__()
         value = None
         with suppress(InputError):
@@ -123,6 +123,11 @@ class Metric(Accumulator):
     def _is_sum(self) -> bool:
         """Return whether it is a total over the rows, and so grows with their number."""
         return getattr(self, "normalize", True) is False
+
+    @property
+    def _range(self) -> tuple[float, float]:
+        """Return its `_limits`, of which the upper one does not hold for a total."""
+        return (self._limits[0], math.inf) if self._is_sum else self._limits
 
     @property
     def _has_many_values(self) -> bool:

@@ -1,21 +1,18 @@
 """Means of numbers that you already have, or that your own function gives."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
 
-from ..description import UnstatedFlag
 from ..errors import InputError
 from ..inputs.constraints import ArgumentConstraint, Constraint
 from ..inputs.containers import to_column
 from ..inputs.form import squeezed
 from ..inputs.formula import SampleFormula, UserFormula
 from ..inputs.number_readers import (
-    FiniteReader,
     LossReader,
-    NonfiniteReader,
     PassReader,
     ValueReader,
 )
@@ -27,28 +24,18 @@ from ..results.values import Values
 from ..saving import settings as checks
 from ..saving.functions import recorded, unwrapped
 from ..saving.settings import setting, with_settings
-from ..slots.axes import Axes
-from ..state.plan import MetricPlan, Unsaved
+from ..state.plan import Unsaved
 from ..statistics.sums import MeanOf, target
 from .attempts import PassAtK as PassAtK  # It was released under this path.
 from .base import Metric
 from .regression.base import RegressionMetric
+from .value_base import ValueMetric, direction_setting, stated_direction
 
 
 def _range(value: object) -> tuple[float, ...]:
     ends = tuple(map(checks.number(), checks.items(value)))
     checks.require(len(ends) == 2 and ends[0] < ends[1], "a pair, (lowest, highest)")
     return ends
-
-
-def _direction_setting() -> Any:
-    """Declare `higher_is_better` for values that may as well be scores as losses."""
-    return setting(default=UnstatedFlag(), check=checks.flag_or_unstated, alias="higher_is_better")
-
-
-def _stated_direction(metric: "Mean | RatioOfSums") -> bool | None:
-    is_default = isinstance(metric._is_gain, UnstatedFlag) and not metric.higher_is_better
-    return None if is_default else metric.higher_is_better
 
 
 @with_settings
@@ -92,48 +79,16 @@ class _MeanOfLosses(Metric):
 
 
 @with_settings
-class Mean(_MeanOfLosses):
+class Mean(ValueMetric, _MeanOfLosses):
     """The weighted mean of values of any shape, such as a running loss: `update(values)`.
-
-    higher_is_better: True for a score, False for a loss. It changes no value. Unless it is passed,
-        tables call a difference "higher" or "lower", and not "better" or "worse".
-    nonfinite: "omit" leaves out infinite and NaN values, and counts them in `n_nonfinite`.
 
     >>> Mean().update(0.5, sample_weight=30).update(1.0, sample_weight=10).compute()
     0.625
     """
 
-    _is_gain: bool = _direction_setting()
-    nonfinite: Literal["raise", "omit"] = setting(
-        default="raise", check=checks.one_of("raise", "omit")
-    )
-
-    @property
-    def _direction(self) -> bool | None:
-        return _stated_direction(self)
-
-    @property
-    def n_nonfinite(self) -> int:
-        """How many values `nonfinite="omit"` has left out."""
-        if self.nonfinite != "omit":
-            return 0
-        return self._intake.read(lambda state: state.channels[1].n_samples())
-
-    def _reader(self) -> Reader:
-        return self._reader_of(FiniteReader if self.nonfinite == "omit" else ValueReader)
-
     def _constraints(self) -> tuple[ArgumentConstraint, ...]:
         constraint = self._in_value_range
         return () if constraint is None else (ArgumentConstraint("y_true", constraint),)
-
-    def _plan(self, axes: Axes) -> list[MetricPlan]:
-        (plan,) = super()._plan(axes)
-        if self.nonfinite != "omit":
-            return [plan]
-        counter = plan._replace(
-            reader=self._reader_of(NonfiniteReader), needs=(), constraints=(), evaluate=None
-        )
-        return [plan, counter]
 
 
 class PassRate(Metric):
@@ -246,7 +201,7 @@ class RatioOfSums(RegressionMetric):
     0.25
     """
 
-    _is_gain: bool = _direction_setting()
+    _is_gain: bool = direction_setting()
 
     needs = (MeanOf(target), MeanOf())
     _undefined_when = "the denominators sum to 0"
@@ -257,7 +212,7 @@ class RatioOfSums(RegressionMetric):
 
     @property
     def _direction(self) -> bool | None:
-        return _stated_direction(self)
+        return stated_direction(self._is_gain)
 
     def formula(self, numerators: MeanOf, denominators: MeanOf) -> Floats:
         return np.where(denominators.total != 0, numerators.total / denominators.total, np.nan)

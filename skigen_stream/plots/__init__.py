@@ -15,7 +15,7 @@ def plot(
     *,
     kind: Literal["roc", "precision_recall", "scores"] | None = None,
 ) -> "Axes":
-    """Draw a curve, a confusion matrix, values by group or by step, or a comparison's differences.
+    """Draw a curve, matrix or distribution, values by group or step, or a comparison's differences.
 
     Args:
         metric: an accumulator with rows in it.

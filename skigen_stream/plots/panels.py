@@ -18,11 +18,12 @@ from ..metrics.base import Metric
 from ..metrics.calibration import CalibrationMetric
 from ..metrics.curves import RocCurve
 from ..metrics.detection import DetectionAveragePrecision
+from ..metrics.distributions import DistributionMetric
 from ..metrics.labels.matrices import ConfusionMatrix
 from ..metrics.ranking.areas import RocAuc
 from ..metrics.ranking.base import RankingMetric
 from ..results.long_table import to_long_table
-from . import curves, forest, slices
+from . import curves, distributions, forest, slices
 from .detection import draw_detection_curves
 from .matrix import draw_confusion_matrix
 from .style import MAX_NAMED, STYLE, Panel, short
@@ -50,7 +51,8 @@ def draw(accumulator: Accumulator, ax: Axes | None, kind: str | None) -> Axes:
     if not panels:
         raise InputError(
             f"This {type(accumulator).__name__} has no such picture. Plot a ranking metric, a "
-            "calibration metric, a ConfusionMatrix, or numbers in Grouped or Windowed."
+            "calibration metric, a ConfusionMatrix, a Histogram, ValueCounts, or numbers in "
+            "Grouped or Windowed."
         )
     if ax is not None and len(panels) > 1:
         raise InputError(
@@ -131,7 +133,8 @@ def _contents(metric: Metric) -> Hashable:
     summary = metric._summary()
     assert summary is not None
     saved = (statistic.to_arrays(len(summary.counts)) for statistic in summary.statistics)
-    return tuple(array.tobytes() for arrays in saved for array in arrays.values())
+    numbers = tuple(array.tobytes() for arrays in saved for array in arrays.values())
+    return numbers, tuple(summary.schema.classes)
 
 
 def _overlaid(comparison: Comparison, kind: str) -> tuple[list[Panel], list[str]]:
@@ -195,6 +198,9 @@ def _picture_of(metric: Metric, kind: str | None) -> _Picture | None:
     if isinstance(metric, CalibrationMetric) and kind is None:
         panel = Panel(partial(curves.draw_calibration, summary), _WIDTH, _HEIGHT)
         return _Picture(metric.needs, panel)
+    if isinstance(metric, DistributionMetric) and kind is None:
+        (distribution,) = metric._distributions(summary)
+        return _Picture(metric.needs, distributions.panel({"": distribution}))
     if isinstance(metric, ConfusionMatrix) and kind is None:
         side = min(max(_HEIGHT, 0.25 * n_classes + 1), 9)
         panel = Panel(partial(draw_confusion_matrix, metric), side + 0.8, side)

@@ -111,6 +111,8 @@ def as_tree(value: Any, names: list[Label] | None = None) -> Tree:
     """
     if isinstance(value, float):
         return value
+    if type(value) is int:
+        return float(value)
     if type(value) is dict:
         branches = {key: as_tree(entry) for key, entry in value.items()}
         return None if None in branches.values() else branches  # It may be a curve for each class.

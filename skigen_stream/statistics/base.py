@@ -8,7 +8,7 @@ import numpy as np
 
 from ..inputs.cached import cached
 from ..inputs.rows import Rows, Schema
-from ..kernels.arrays import NO_FLOATS, Array, Floats, Ints
+from ..kernels.arrays import NO_FLOATS, Array, Bools, Floats, Ints
 from ..kernels.runs import Partition, partition, reordered, sorted_runs
 from .undo import NO_UNDO, Undo
 
@@ -54,6 +54,11 @@ class Block:
             return within_slot
         offsets = self.slots * per_slot
         return within_slot + offsets.reshape(-1, *[1] * (within_slot.ndim - 1))
+
+    def only(self, samples: Bools) -> "Block":
+        """Return a block with just the marked samples."""
+        slots = None if self._slots is None else self._slots[samples]
+        return Block(self.rows.take(samples), slots, self.n_slots)
 
     def elements(self, values: Array) -> Array:
         """Return the kept elements of an array in the shape of the truth, as a vector."""

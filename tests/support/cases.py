@@ -30,6 +30,7 @@ REQUIRED = {
     "size": 3,
     "kind": "2",
     "k": 3,
+    "q": 0.75,
     "min_specificity": 0.7071,
     "min_sensitivity": 0.7071,
     "models": ["a", "b"],
@@ -74,6 +75,9 @@ class Case:
 USUAL = [
     (ss.DetectionAveragePrecision, scenes),
     (ss.Mean | ss.PerplexityOfLosses, data.values),
+    (ss.Min | ss.Max | ss.Sum | ss.Quantile, data.values),
+    (ss.Histogram, data.measurements),
+    (ss.ValueCounts, data.categories),
     (ss.PassAtK, data.attempts),
     (ss.PassRate, data.passes),
     (ss.SpanF1 | ss.SpanPrecision | ss.SpanRecall, data.tagged_sentences),
@@ -128,6 +132,8 @@ CASES = [
     ),
     case(ss.MedianAbsoluteError, data.outputs, multioutput="raw_values"),
     case(ss.MeanPinballLoss, alpha=0.9),
+    *(case(ss.Quantile, q=q) for q in (0, 0.07, 1)),
+    case(ss.ValueCounts, data.passes),
     *(case(ss.MeanTweedieDeviance, power=power) for power in (-1, 1, 1.5, 2, 3)),
     *(case(kind, data.named, average=a) for kind in (ss.F1Score, ss.Specificity) for a in AVERAGES),
     *(
@@ -231,6 +237,8 @@ COARSE_CASES = [
     case(ss.AveragePrecision, data.multiclass, max_bins=2),
     case(ss.MedianAbsoluteError, max_bins=9),
     case(ss.D2AbsoluteError, max_bins=9),
+    case(ss.Quantile, max_bins=9),
+    case(ss.Histogram, max_bins=9),
 ]
 
 _OF_LABELS = ss.MetricSet([ss.F1Score(average=None), ss.Accuracy()])
@@ -239,6 +247,9 @@ NESTED_CASES = [
     case(ss.Comparison, scenes, metric=ss.DetectionAveragePrecision(max_bins=9), max_folds=4),
     case(ss.Grouped, data.regression, metric=ss.regression_metrics()),
     case(ss.Grouped, data.named, metric=ss.ConfusionMatrix()),
+    case(ss.Grouped, data.measurements, metric=ss.Windowed(ss.Histogram(), 3)),
+    case(ss.Windowed, data.categories, metric=ss.Grouped(ss.ValueCounts())),
+    case(ss.ConfidenceInterval, data.values, metric=ss.MetricSet([ss.Quantile(0.6), ss.Sum()])),
     case(ss.Comparison, data.tagged_sentences, metric=ss.Windowed(ss.SpanF1(average=None), 2)),
     case(ss.Grouped, data.tags, metric=ss.ConfidenceInterval(ss.multilabel_metrics(tags=True))),
     case(ss.Grouped, data.long_attempts, metric=ss.ConfidenceInterval(ss.PassAtK(1))),

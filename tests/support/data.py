@@ -16,6 +16,16 @@ def values(rng, n):
     return {"y_true": rng.normal(size=n)}
 
 
+def measurements(rng, n):
+    return {"y_true": rng.integers(-30, 30, n) / 4}
+
+
+def categories(rng, n):
+    return {
+        "y_true": rng.choice(["newt", "cat", "yak", "ant", ""], n, p=[0.5, 0.3, 0.1, 0.09, 0.01])
+    }
+
+
 def binary(rng, n):
     score = rng.integers(1, 40, n) / 40
     return {

@@ -300,6 +300,19 @@ NAMESAKES = {
 }
 BY_FOLDED_NAME = {n.removesuffix("_score").replace("_", ""): f for n, f in vars(metrics).items()}
 
+
+def weights_by_value(y, w):
+    values, codes = np.unique(y, return_inverse=True)
+    return values, np.bincount(codes, w)
+
+
+def quantile(y, p, s, w, q):
+    if w is None:
+        return np.quantile(y, q, method="averaged_inverted_cdf")
+    # Fractional weights never tie, so there is nothing to average.
+    return np.sort(y)[min(np.searchsorted(w[y.argsort()].cumsum(), q * w.sum()), len(y) - 1)]
+
+
 REFERENCES = {
     "DetectionAveragePrecision": lambda y, p, s, w: scenes.by_pycocotools(y, p, weights=w),
     **text_references.REFERENCES,
@@ -360,6 +373,12 @@ REFERENCES = {
     "MedianAbsoluteError": of_predictions(metrics.median_absolute_error),
     "PearsonCorrelation": pearson,
     "Mean": lambda y, p, s, w: np.average(y, weights=w),
+    "Min": lambda y, p, s, w: y.min(),
+    "Max": lambda y, p, s, w: y.max(),
+    "Sum": lambda y, p, s, w: np.sum(y if w is None else y * w),
+    "Quantile": quantile,
+    "Histogram": lambda y, p, s, w: (np.unique(y), *weights_by_value(y, w)),
+    "ValueCounts": lambda y, p, s, w: dict(zip(*weights_by_value(y, w), strict=True)),
     "MeanLoss": lambda y, p, s, w, fn: np.average(fn(y, p), weights=w),
     "Accuracy": of_predictions(metrics.accuracy_score),
     "Precision": of_predictions(metrics.precision_score),

@@ -13,7 +13,7 @@ from ..ranking.base import check_max_bins
 from .base import ErrorMetric
 
 # A cumulative weight this close to the quantile, as a share of all weight, is a tie.
-_TIE = 1e-12
+TIE = 1e-12
 
 
 @with_settings
@@ -53,9 +53,11 @@ def quantile(bins: Bins, share: float) -> tuple[float, float, float]:
         return np.nan, np.nan, np.nan
     cumulative = np.cumsum(bins.positive)
     rank = share * cumulative[-1]
-    slack = _TIE * cumulative[-1]
-    two_bins = np.searchsorted(cumulative, [rank - slack, rank + slack])
-    two_bins = np.minimum(two_bins, len(cumulative) - 1)
+    # Whole weights add up exactly, so their ties are found just as NumPy finds them.
+    are_whole = bins.are_counts or (cumulative[-1] < 2**53 and not (bins.positive % 1).any())
+    slack = 0.0 if are_whole else TIE * cumulative[-1]
+    ranks = cumulative.searchsorted(rank - slack), cumulative.searchsorted(rank + slack, "right")
+    two_bins = np.minimum(ranks, len(cumulative) - 1)
     low, high = bins.low[two_bins], bins.high[two_bins]
     fraction = np.clip(1 - (cumulative[two_bins] - rank) / bins.positive[two_bins], 0.0, 1.0)
     return (low + fraction * (high - low)).mean(), low.mean(), high.mean()
