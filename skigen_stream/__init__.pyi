@@ -202,8 +202,6 @@ from .tables import evaluate as evaluate
 from .values import Difference as Difference
 from .values import Disparity as Disparity
 from .values import Interval as Interval
-
-__version__: str
 from .composition.drift import drift as drift
 from .metrics.distributions import Histogram as Histogram
 from .metrics.distributions import ValueCounts as ValueCounts
@@ -212,3 +210,5 @@ from .metrics.summaries import Min as Min
 from .metrics.summaries import Quantile as Quantile
 from .metrics.summaries import Sum as Sum
 from .values import Drift as Drift
+
+__version__: str

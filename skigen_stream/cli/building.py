@@ -18,6 +18,7 @@ from ..metrics.calibration import CalibrationCurve, CalibrationMetric, ExpectedC
 from ..metrics.class_base import ClassMetric
 from ..metrics.clustering import ClusteringMetric
 from ..metrics.detection import DetectionAveragePrecision
+from ..metrics.distributions import DistributionMetric
 from ..metrics.labels.base import LabelMetric
 from ..metrics.labels.matrices import ConfusionMatrix
 from ..metrics.ranking.base import RankingMetric
@@ -29,7 +30,14 @@ from ..saving.description import with_shared_settings
 from .cells import has_one_value_a_row
 from .job import Job
 from .messages import IN_FLAGS, say
-from .metric_option import expand_at_k, expand_rouge, metric_classes, metric_name, parse_settings
+from .metric_option import (
+    expand_at_k,
+    expand_quantile,
+    expand_rouge,
+    metric_classes,
+    metric_name,
+    parse_settings,
+)
 from .options import Task
 from .settings import Settings, shared_settings
 
@@ -112,7 +120,10 @@ def _preset_metrics(job: Job, settings: Settings) -> dict[str, Accumulator]:
 def _named_metrics(job: Job, settings: Settings) -> dict[str, Accumulator]:
     """Return the metrics that --metric asks for, by the keys of their results."""
     classes = {name: cls for name, cls in metric_classes().items() if _suits_task(job, cls)}
-    specs = [expand_at_k(expand_rouge(spec), classes) for spec in dict.fromkeys(job.metric)]
+    specs = [
+        expand_at_k(expand_quantile(expand_rouge(spec)), classes)
+        for spec in dict.fromkeys(job.metric)
+    ]
     names = [metric_name(spec) for spec in specs]
     metrics: dict[str, Accumulator] = {}
     for spec, name in zip(specs, names, strict=True):
@@ -130,6 +141,9 @@ def _named_metrics(job: Job, settings: Settings) -> dict[str, Accumulator]:
         key = spec if is_ambiguous else metric.name
         if key in metrics:
             raise InputError(f"Two metrics are named {key!r}. Give each its own name.")
+        if isinstance(metric, DistributionMetric) and metric.name == name and len(job.true) == 1:
+            # The state then says which column it is of, so that drift cannot take it for another.
+            metric = with_shared_settings(cls, settings | overrides | {"name": str(job.true[0])})
         metrics[key] = metric
     return metrics
 

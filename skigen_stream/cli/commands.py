@@ -1,9 +1,8 @@
-"""The commands `evaluate`, `compare`, `merge` and `show`. Their docstrings are their help."""
+"""The commands `evaluate`, `compare`, `drift`, `merge` and `show`. Docstrings are their help."""
 
-import os
 import sys
 from collections.abc import Sequence
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import attrs
 import typer
@@ -13,16 +12,16 @@ from .. import __version__
 from ..accumulator import Accumulator, load
 from ..composition.compare import as_comparison
 from ..composition.slices import joined_slices, slices_of
-from ..errors import InputError, MergeError, StateError
+from ..errors import InputError, StateError
 from ..reports.findings import Findings
-from ..saving.locations import resolve
 from ..tables.feeding import feed_each
 from ..tables.model_files import ModelFiles
 from ..tables.progress import progress_bar
 from . import output
 from .building import build_accumulator
 from .detection import build_detection, feed_detection
-from .gates import Gate, require_groups, require_known_metric
+from .drift import SHARED_OPTIONS, drift
+from .gates import Gate, exit_with, parse_gates, require_groups, require_known_metric
 from .job import Job
 from .messages import reporting_problems, say
 from .models import file_names, state_names
@@ -37,9 +36,9 @@ from .options import (
 )
 from .output import Format
 from .regressions import find_regressions
+from .shards import merged
+from .targets import require_writable
 from .windows import in_window
-
-EXIT_MISSED_GATE = 1
 
 app = typer.Typer(
     add_completion=False,
@@ -82,7 +81,7 @@ def evaluate(
     with reporting_problems():
         findings = _run_one_model(files, inputs, outputs)
         misses = _conclude(findings, files, outputs)
-    _exit(misses)
+    exit_with(misses)
 
 
 @app.command()
@@ -126,7 +125,7 @@ def compare(
                     "Saved states keep the --sequential that they were made with. Pass it to "
                     "`skigen-stream evaluate`, and leave it out here."
                 )
-            _require_writable([outputs.save, outputs.report], files)
+            require_writable([outputs.save, outputs.report], files)
             states = [_load(path) for path in files]
             findings = Findings(_compared(states, state_names(files), unpaired))
         elif unpaired:
@@ -137,7 +136,10 @@ def compare(
             job = Job.from_options(files, inputs, is_comparison=True)
             findings = _run(job, outputs, gated_metrics)
         misses = _conclude(findings, files, outputs, gated_metrics)
-    _exit(misses)
+    exit_with(misses)
+
+
+app.command()(with_shared_options(drift, only=SHARED_OPTIONS))
 
 
 @app.command()
@@ -149,19 +151,8 @@ def merge(
 ) -> None:
     """Merge saved states into one."""
     with reporting_problems():
-        _require_writable([target], [])
-        total = _load(states[0])
-        for path in states[1:]:
-            shard = _load(path)
-            try:
-                total.merge(shard)
-            except MergeError as error:
-                if total.n_samples and shard.n_samples:
-                    raise MergeError(f"{path}:", *error.sentences) from None
-                # A shard without rows could not show whether its labels are text.
-                if shard.n_samples:
-                    total = shard
-        total.save(target)
+        require_writable([target], [])
+        merged((path, _load(path)) for path in states).save(target)
 
 
 @app.command()
@@ -174,7 +165,7 @@ def show(
 ) -> None:
     """Show the results in a saved state."""
     with reporting_problems():
-        _require_writable([report], [state])
+        require_writable([report], [state])
         _present(Findings(_load(state)), [state], output_format, report)
 
 
@@ -194,8 +185,8 @@ def _run_apart(files: list[str], inputs: Inputs, outputs: Outputs) -> Findings:
     """Evaluate each file alone, and compare the results as those of independent rows."""
     if len(files) < 2:
         raise InputError("--unpaired needs a file or a state for each side. Name two or more.")
-    _parse_gates(outputs)
-    _require_writable([outputs.report], [*files, *(inputs.truth_file or ())])
+    parse_gates(outputs)
+    require_writable([outputs.report], [*files, *(inputs.truth_file or ())])
     inputs = attrs.evolve(inputs, ci=True)
     if inputs.task is Task.detection:
         raise InputError("Both models' results are for the same images. Leave out --unpaired.")
@@ -223,25 +214,19 @@ def _run_detection(
 ) -> Findings:
     """Do as `_run` does, for COCO's files."""
     accumulator = build_detection(inputs, models)
-    _require_writable([outputs.save, outputs.report], [*files, *(inputs.truth_file or ())])
-    _check_gate_names(Findings(accumulator), _parse_gates(outputs), fail_if_worse)
+    require_writable([outputs.save, outputs.report], [*files, *(inputs.truth_file or ())])
+    _check_gate_names(Findings(accumulator), parse_gates(outputs), fail_if_worse)
     feed_detection(accumulator, files, inputs, models)
     return Findings(accumulator, accumulator.n_samples)
 
 
-def _parse_gates(outputs: Outputs) -> list[Gate]:
-    floors = [Gate.parse(text, is_floor=True) for text in outputs.fail_under or ()]
-    ceilings = [Gate.parse(text, is_floor=False) for text in outputs.fail_over or ()]
-    return floors + ceilings
-
-
 def _run(job: Job, outputs: Outputs, fail_if_worse: Sequence[str] = ()) -> Findings:
     """Check the options for mistakes that would waste the reading, and then read the files."""
-    gates = _parse_gates(outputs)
+    gates = parse_gates(outputs)
     files = [*job.sources.predictions, *(job.sources.truth or ())]
     if isinstance(job.sources, ModelFiles):
         files += [file for model in job.sources.by_model.values() for file in model.predictions]
-    _require_writable([outputs.save, outputs.report], [str(file) for file in files])
+    require_writable([outputs.save, outputs.report], [str(file) for file in files])
     # What is saved must not depend on --report, or shards would not merge.
     with_plots = not job.metric if outputs.save else bool(outputs.report)
     template = in_window(build_accumulator(job, with_plots), job)
@@ -283,19 +268,12 @@ def _conclude(
     if outputs.save:  # First, so that a gate on a misspelt group does not lose the reading.
         findings.accumulator.save(outputs.save)
     misses = []
-    for gate in _parse_gates(outputs):
+    for gate in parse_gates(outputs):
         misses += gate.check(findings)
     for name in fail_if_worse:
         misses += find_regressions(name, findings)
     _present(findings, sources, outputs.output_format, outputs.report)
     return misses
-
-
-def _exit(misses: list[str]) -> NoReturn:
-    """Print the missed gates, and exit with a status that says whether there were any."""
-    for miss in misses:
-        say("missed", miss)
-    raise typer.Exit(EXIT_MISSED_GATE if misses else 0)
 
 
 def _load(path: str) -> Accumulator:
@@ -314,25 +292,3 @@ def _present(
     if report:
         findings.write_report(report, sources)
     output.write(findings, output_format)
-
-
-def _require_writable(targets: Sequence[str | None], inputs: Sequence[str]) -> None:
-    """Refuse targets that cannot or must not be written, before hours of reading are lost."""
-    in_use = {_canonical_location(path) for path in inputs}
-    for target in filter(None, targets):
-        location = _canonical_location(target)
-        if location in in_use:
-            raise InputError(f"{target} is already an input or an output. Write to another file.")
-        filesystem, path = location
-        is_local = filesystem is None
-        if is_local and (os.path.isdir(path) or not os.access(os.path.dirname(path), os.W_OK)):
-            raise InputError(f"{target} cannot be written. Name a file in a folder that exists.")
-        in_use.add(location)
-
-
-def _canonical_location(uri: str) -> tuple[object, str]:
-    """Return a file system and a path that are equal for any two names of one file."""
-    filesystem, path = resolve(uri)
-    if filesystem is None:
-        path = os.path.realpath(path)
-    return filesystem, path

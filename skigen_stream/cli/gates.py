@@ -2,14 +2,32 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn, Protocol
+
+import typer
 
 from ..errors import InputError, warn
 from ..reports.findings import Findings
 from ..reports.verdicts import listed
 from ..values import Difference
+from .messages import say
+from .options import Outputs
 
 ANY_GROUP = "*/"
+EXIT_MISSED_GATE = 1
+
+
+class Gated(Protocol):
+    """The values that gates judge, by their flat keys, as `Findings` describes them."""
+
+    @property
+    def flat_values(self) -> dict[str, float]: ...
+    @property
+    def overall_values(self) -> dict[str, float]: ...
+    @property
+    def group_names(self) -> list[str]: ...
+    @property
+    def has_groups(self) -> bool: ...
 
 
 class Gate(NamedTuple):
@@ -44,9 +62,9 @@ class Gate(NamedTuple):
                 f"{candidates!r:.200} and a part of {list(Difference._fields)}."
             )
 
-    def check(self, findings: Findings) -> list[str]:
+    def check(self, findings: Gated) -> list[str]:
         """Return a message for each value that misses the gate, as an undefined one does."""
-        if findings.comparison is not None:
+        if isinstance(findings, Findings) and findings.comparison is not None:
             self.require_model_and_part(findings.comparison.models)
         values = findings.flat_values | findings.overall_values
         if self.name.startswith(ANY_GROUP):
@@ -63,7 +81,7 @@ class Gate(NamedTuple):
             if not (value >= self.limit if self.is_floor else value <= self.limit)
         ]
 
-    def _values_by_group(self, findings: Findings, values: dict[str, float]) -> dict[str, float]:
+    def _values_by_group(self, findings: Gated, values: dict[str, float]) -> dict[str, float]:
         """Return each group's value where it is defined; or one NaN, if it is nowhere."""
         require_groups(self.name, findings)
         name = self.name.removeprefix(ANY_GROUP)
@@ -80,6 +98,20 @@ class Gate(NamedTuple):
         return defined or {self.name: math.nan}
 
 
+def parse_gates(outputs: Outputs) -> list[Gate]:
+    """Return the gates that the options set."""
+    floors = [Gate.parse(text, is_floor=True) for text in outputs.fail_under or ()]
+    ceilings = [Gate.parse(text, is_floor=False) for text in outputs.fail_over or ()]
+    return floors + ceilings
+
+
+def exit_with(misses: list[str]) -> NoReturn:
+    """Print the missed gates, and exit with a status that says whether there were any."""
+    for miss in misses:
+        say("missed", miss)
+    raise typer.Exit(EXIT_MISSED_GATE if misses else 0)
+
+
 def _look_up(name: str, values: dict[str, float]) -> float | None:
     """Return the value of this name, if there is one. A metric's bare name means its estimate."""
     for key in (name, f"{name}/estimate", f"{name}/value"):
@@ -88,7 +120,7 @@ def _look_up(name: str, values: dict[str, float]) -> float | None:
     return None
 
 
-def require_groups(name: str, findings: Findings) -> None:
+def require_groups(name: str, findings: Gated) -> None:
     """Refuse a gate on any group where there are no groups."""
     if name.startswith(ANY_GROUP) and not findings.has_groups:
         raise InputError(f"The gate on {name!r} needs groups. Pass --by or --slice.")

@@ -9,11 +9,14 @@ from ..tables.columns import ColumnNames, Columns, Name, Names, Wanted, normaliz
 from ..tables.model_files import ModelFiles
 from ..tables.sanity_checks import is_truth_also_prediction
 from ..tables.sources import Sources, first_chunk
-from .metric_option import metric_name
+from .metric_option import expand_quantile, metric_name
 from .models import model_files, names_one_model, sources_of
 from .options import Inputs, Task
 
-_METRICS_WITHOUT_PREDICTIONS = {"mean", "perplexity_of_losses", "pass_at_k", "pass_rate"}
+_METRICS_WITHOUT_PREDICTIONS = {
+    *("mean", "min", "max", "sum", "quantile", "histogram", "value_counts"),
+    *("perplexity_of_losses", "pass_at_k", "pass_rate"),
+}
 _METRICS_OF_SEVERAL_PREDICTIONS = {"interval_coverage", "mean_pinball_loss"}
 
 
@@ -152,6 +155,11 @@ class Job(Inputs):
 
     def _check_column_counts(self) -> None:
         if self.value and len(self.true) > 1 and self._metric_names != {"pass_at_k"}:
+            if self._metric_names & {"histogram", "value_counts"}:
+                raise InputError(
+                    "Name one --value. To save the distributions of several columns, use "
+                    "`skigen-stream drift FILE --value COL --value COL --save STATE`."
+                )
             raise InputError(
                 "Only pass_at_k takes several --value columns, one for each attempt. To set models "
                 "side by side, use `skigen-stream compare` with the same options."
@@ -247,7 +255,7 @@ class Job(Inputs):
 
 def _class_name(spec: str) -> str:
     """Return the kind of metric that a --metric asks for, as pass_at_k for pass_at_5."""
-    name = metric_name(spec)
+    name = metric_name(expand_quantile(spec))
     return "pass_at_k" if re.fullmatch(r"pass_at_\d+", name) else name
 
 

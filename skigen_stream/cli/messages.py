@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 import typer
@@ -76,8 +76,8 @@ IN_FLAGS = {
         "both that and the item's."
     ),
     Remedy.MAX_ITEMS: "",
-    Remedy.MORE_BINS: "To lessen that, pass --max-bins 1000000, or save states with more bins.",
-    Remedy.MAX_VALUES: "If you do want this many, raise --max-values, or max_values in --metric.",
+    Remedy.MORE_BINS: "To lessen that, pass --max-bins 1000000, also when you save a state.",
+    Remedy.MAX_VALUES: "If you do want this many, pass --metric value_counts:max_values=N.",
     Remedy.NOT_NUMBERS: "To count text, pass --metric value_counts.",
     Remedy.NOT_CATEGORIES: "For measurements, pass --metric histogram.",
     Remedy.NO_MATRIX: "Choose other metrics with --metric.",
@@ -90,24 +90,24 @@ IN_FLAGS = {
 }
 
 
-def say(label: str, message: object) -> None:
+def say(label: str, message: object, in_flags: Mapping[Remedy, str] = IN_FLAGS) -> None:
     """Print a message to standard error, after a label such as "error" or "note"."""
-    print(f"{label}: {printable(_command_wording(message))}", file=sys.stderr)
+    print(f"{label}: {printable(_command_wording(message, in_flags))}", file=sys.stderr)
 
 
-def _command_wording(message: object) -> str:
+def _command_wording(message: object, in_flags: Mapping[Remedy, str]) -> str:
     """Return a message's text, with the command's version of each of its remedies."""
     if not isinstance(message, Explained):
         return str(message)
     sentences = [
-        IN_FLAGS[sentence] if isinstance(sentence, Remedy) else sentence
+        in_flags[sentence] if isinstance(sentence, Remedy) else sentence
         for sentence in message.sentences
     ]
     return " ".join(sentence for sentence in sentences if sentence)
 
 
 @contextmanager
-def reporting_problems() -> Iterator[None]:
+def reporting_problems(in_flags: Mapping[Remedy, str] = IN_FLAGS) -> Iterator[None]:
     """Print each distinct warning once, and turn bad input into a message and an exit status."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
@@ -116,8 +116,9 @@ def reporting_problems() -> Iterator[None]:
         except BrokenPipeError:  # As after `| head`. It is an OSError, but not bad input.
             raise
         except (Explained, OSError, MemoryError, ModuleNotFoundError) as error:
-            say("error", error)
+            say("error", error, in_flags)
             raise typer.Exit(EXIT_BAD_INPUT) from None
         finally:
-            for message in dict.fromkeys(_command_wording(warning.message) for warning in caught):
+            messages = (_command_wording(warning.message, in_flags) for warning in caught)
+            for message in dict.fromkeys(messages):
                 say("warning", message)

@@ -42,6 +42,15 @@ def expand_rouge(spec: str) -> str:
     return f"rouge:kind={kind.capitalize()},{other_settings}"
 
 
+def expand_quantile(spec: str) -> str:
+    """Rewrite quantile_0.95 as quantile:q=0.95, so that it can be asked for as it is reported."""
+    match = re.fullmatch(r"quantile_([-\d.e]+)(?::(.*))?", spec)
+    if match is None:
+        return spec
+    q, other_settings = match.groups(default="")
+    return f"quantile:q={q},{other_settings}"
+
+
 def metric_classes() -> dict[str, type[Metric]]:
     """Return the public metrics by their default names."""
     package = importlib.import_module("skigen_stream")

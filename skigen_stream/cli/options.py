@@ -3,7 +3,7 @@
 import enum
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Annotated, Any
 
 import attrs
@@ -79,7 +79,10 @@ class Inputs:
     ] = None
     value: Annotated[
         Repeated,
-        _column_option("Scores that you already have, for mean or pass_rate. It needs no --task."),
+        _column_option(
+            "Values without a truth, for mean, pass_rate, quantile_0.95, histogram and their kin. "
+            "It needs no --task."
+        ),
     ] = None
     confidence: Annotated[
         str | None, _column_option("The probability of the predicted label. It gives calibration.")
@@ -202,13 +205,22 @@ class Outputs:
     fail_over: Annotated[Repeated, _gate_option("over")] = None
 
 
-def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
+def with_shared_options(
+    command: Callable[..., None], only: Collection[str] | None = None
+) -> Callable[..., None]:
     """Let a command take the options above as two objects, named `inputs` and `outputs`.
 
-    Typer makes an option of each parameter, so the wrapper's signature lists every field of both.
+    Typer makes an option of each parameter, so the wrapper's signature lists every field of both;
+    or those that `only` names, while the others keep their defaults.
     """
-    input_fields = inspect.signature(Inputs).parameters
-    output_fields = inspect.signature(Outputs).parameters
+    input_fields, output_fields = (
+        {
+            name: field
+            for name, field in inspect.signature(options).parameters.items()
+            if only is None or name in only
+        }
+        for options in (Inputs, Outputs)
+    )
 
     @functools.wraps(command)
     def wrapper(**options: Any) -> None:

@@ -7,7 +7,7 @@ import json
 import math
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import attrs
 from rich.console import Console
@@ -15,6 +15,7 @@ from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
+from ..reports.drift_findings import DriftFindings
 from ..reports.findings import Findings
 from ..results.cells import Cells, first_rows, markdown, markdown_text
 from ..results.text import printable
@@ -42,9 +43,25 @@ def write(findings: Findings, output_format: Format) -> None:
         note = "leaves out curves and matrices. Pass --report to see them."
         say("note", f"--format {output_format} {note}")
     if output_format is Format.json:
-        _write_json(findings)
+        _write_json(findings.flat_values)
     else:
-        _write_csv(findings)
+        _write_csv(_csv_rows(findings))
+
+
+def write_drift(findings: DriftFindings, output_format: Format) -> None:
+    """Print the drift of each column in the chosen format."""
+    if output_format is Format.json:
+        _write_json(findings.overall_values | findings.flat_values)
+    elif output_format is Format.csv:
+        _write_csv(findings.rows())
+    else:
+        tables = [findings.overall_cells()]
+        if findings.has_groups:
+            tables.append(findings.group_cells())
+        if output_format is Format.markdown:
+            print("\n\n".join([*map(markdown, tables), markdown_text(findings.row_counts())]))
+        else:
+            print("\n\n".join([*map(_align, tables), findings.row_counts()]))
 
 
 def _write_tables(findings: Findings) -> None:
@@ -53,6 +70,8 @@ def _write_tables(findings: Findings) -> None:
     if findings.whole_window is not findings:
         breakdown = findings.whole_window.breakdown_tables(terminal_width) + breakdown
     tables = [findings.overall_cells(), *findings.confusion_matrices(), *breakdown]
+    if len(distributions := findings.distribution_cells()) > 1:
+        tables = [cells for cells in tables if len(cells) > 1] + [distributions]
     print("\n\n".join([*map(_align, tables), findings.row_counts()]))
 
 
@@ -64,17 +83,15 @@ def _write_markdown(findings: Findings) -> None:
     print("\n\n".join([markdown(cells), *map(markdown_text, notes)]))
 
 
-def _write_json(findings: Findings) -> None:
+def _write_json(flat_values: Mapping[str, float]) -> None:
     # JSON has no NaN or infinity.
-    values = {
-        key: value if math.isfinite(value) else None for key, value in findings.flat_values.items()
-    }
+    values = {key: value if math.isfinite(value) else None for key, value in flat_values.items()}
     print(json.dumps(values, indent=2))
 
 
-def _write_csv(findings: Findings) -> None:
+def _write_csv(rows: Iterable[Sequence[object]]) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerows(map(_csv_cell, row) for row in _csv_rows(findings))
+    writer.writerows(map(_csv_cell, row) for row in rows)
 
 
 def _csv_rows(findings: Findings) -> list[Sequence[object]]:

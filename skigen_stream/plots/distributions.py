@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from ..inputs.vocabulary import Label
 from ..kernels.arrays import Floats
 from ..metrics.distributions import Categories, Distribution, Measurements
+from ..results.text import percent_text
 from ..values import HistogramBins
 from .style import Panel, finish, legend, name_rows, short
 
@@ -40,7 +41,9 @@ def _draw_histograms(sides: Mapping[str, Measurements], title: str, ax: Axes) ->
         bars = ax.stairs(heights, edges, fill=True, alpha=0.55 if len(sides) > 1 else 0.85)
         left_out = {"missing": side.missing / (side.total or 1.0)}
         left_out["off the axis"] = shares.sum() - heights.sum()
-        remarks = [f"{_percent(share)} {why}" for why, share in left_out.items() if share > 1e-9]
+        remarks = [
+            f"{percent_text(share)} {why}" for why, share in left_out.items() if share > 1e-9
+        ]
         if label := ", ".join(filter(None, [name and short(name), *remarks])):
             entries[bars] = label
     if is_log:
@@ -128,7 +131,3 @@ def _draw_counts(sides: Mapping[str, Categories], title: str, ax: Axes) -> None:
     name_rows(ax, [value for value, _ in rows] or [""])
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     finish(ax, title, "share of rows", "")
-
-
-def _percent(share: float) -> str:
-    return f"{share:.1%}" if share >= 0.001 else "under 0.1%"

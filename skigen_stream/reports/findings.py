@@ -9,6 +9,7 @@ import numpy as np
 
 from ..accumulator import Accumulator
 from ..composition.comparison import Comparison
+from ..composition.drift import distributions_of
 from ..composition.grouped import Grouped
 from ..composition.slices import slices_of
 from ..composition.unwrap import plain_metrics
@@ -16,6 +17,7 @@ from ..composition.windowed import Windowed
 from ..errors import needing_extra
 from ..metrics.base import Bounded, Metric
 from ..metrics.detection import DetectionAveragePrecision
+from ..metrics.distributions import DistributionMetric, Measurements
 from ..metrics.labels.matrices import ConfusionMatrix
 from ..results.cells import Cells
 from ..results.long_table import LongTable, Row
@@ -221,6 +223,23 @@ class Findings:
     def is_compared_by_group(self) -> bool:
         """Whether the breakdown by group or step holds differences between models."""
         return self.breakdown is not None and any(row.pairing for row in self.long_table.rows)
+
+    def distribution_cells(self) -> Cells:
+        """Return a table with a row for each histogram or set of counts, of all groups together."""
+        cells = [["distribution", "rows", "missing", "bins", "lowest", "highest"]]
+        for key, metric in self.metrics.items():
+            if not isinstance(metric, DistributionMetric):
+                continue
+            distribution, ends = distributions_of(metric), ["", ""]
+            if isinstance(distribution, Measurements):
+                low, high, _ = distribution.bins
+                n_bins = len(low)
+                ends = [number_text(low[0]), number_text(high[-1])] if n_bins else ends
+            else:
+                n_bins = len(distribution.counts)
+            counts = (f"{count:,}" for count in (metric.n_samples, metric.n_missing, n_bins))
+            cells.append([printable(key), *counts, *ends])
+        return cells
 
     def confusion_matrices(self) -> list[Cells]:
         """Return the confusion matrices that are small enough to print."""

@@ -32,6 +32,11 @@ def number_text(value: float, digits: int = 6) -> str:
     return "undefined" if math.isnan(value) else f"{value:#.{digits}g}".rstrip(".")
 
 
+def percent_text(share: float) -> str:
+    """Return a share as a percentage, which is 0 only if the share is."""
+    return "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"
+
+
 def interval_text(low: float, high: float) -> str:
     """Return "[low, high]", or an empty string if there is no interval."""
     return "" if math.isnan(low) else f"[{number_text(low, 4)}, {number_text(high, 4)}]"

@@ -37,6 +37,12 @@ def write(file: BinaryIO, header: Mapping[str, object], arrays: dict[str, Array]
                 np.lib.format.write_array(member, stored, version=(1, 0), allow_pickle=False)
 
 
+def starts_as_state(file: BinaryIO) -> bool:
+    """Return whether a file starts as `write` starts one, even if it is damaged further on."""
+    start = file.read(512)
+    return start.startswith(b"PK\x03\x04") and f'{{"format": "{FORMAT}"'.encode() in start
+
+
 class _ArrayHeader(NamedTuple):
     """What a `.npy` file says of the array that follows."""
 

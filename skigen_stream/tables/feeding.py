@@ -13,7 +13,7 @@ from ..inputs.containers import take_rows, to_column
 from ..kernels.arrays import ArrayLike
 from ..state.state import State
 from .chunk import Chunk, Origin
-from .column_types import free_text_columns
+from .column_types import counts_missing_values, free_text_columns
 from .columns import ArgumentColumns, ColumnNames, Name
 from .paths import is_paths, warn_of_duplicates
 from .progress import ReportProgress, ignore_progress
@@ -73,8 +73,12 @@ def feed_each(
     # A window without a step column counts calls to `update`, so each batch must be one call.
     keeps_batches = filled._empty.uses("step") and names.step is None
     names = sources.qualify(names)
-    if text_columns := free_text_columns(filled, names):
-        options = attrs.evolve(sources.options, free_text_columns=text_columns)
+    options = attrs.evolve(
+        sources.options,
+        free_text_columns=free_text_columns(filled, names),
+        counts_missing=counts_missing_values(filled),
+    )
+    if options != sources.options:
         sources = attrs.evolve(sources, options=options)
     names_of_each = [names] * len(metrics)
     if group_each and isinstance(names.groups, list):

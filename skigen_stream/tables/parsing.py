@@ -12,6 +12,7 @@ from ..accumulator import Accumulator
 from ..errors import BadValueError, Remedy, Sentence, warn
 from ..inputs.arguments import SCORED
 from ..inputs.column import object_array
+from ..inputs.distribution_readers import CategoryReader, MeasurementReader
 from ..inputs.label_reader import LabelReader
 from ..inputs.list_reader import ListReader
 from ..inputs.number_readers import LossReader, NumberReader, ValueReader
@@ -19,7 +20,7 @@ from ..inputs.reader import each_ignored
 from ..inputs.score_readers import ScoreReader
 from ..kernels.arrays import Array, ArrayLike, Bools, Floats
 from .chunk import Chunk, Origin
-from .column_types import list_arguments, tag_arguments, text_arguments
+from .column_types import category_columns, list_arguments, tag_arguments, text_arguments
 from .columns import ColumnNames, Name
 from .id_cells import parse_id_cells, parse_tag_cells
 from .numerals import (
@@ -63,6 +64,10 @@ class Parser:
         self._names = names
         self._options = options
         self._numeric_arguments = _numeric_arguments(metric, names)
+        self._category_columns = category_columns(metric, names)
+        self._has_histogram = any(
+            isinstance(plan.reader, MeasurementReader) for plan in metric._plans
+        )
         self._ranks_scores = ranks_scores(metric)
         self._list_arguments = list_arguments(metric)
         self._text_arguments = text_arguments(metric)
@@ -77,7 +82,8 @@ class Parser:
         self._keeps_text = options.text_labels or bool(self._stated_labels)
 
         # What the chunks so far have shown.
-        self._labels_are_text: bool | None = None
+        # By column of categories. All other labels are of one kind, which is under None.
+        self._labels_are_text: dict[Name | None, bool] = {}
         self._number_parsers: dict[Origin, NumberParser] = {}
         self._currencies: dict[Name, str | None] = {}
         self._first_spellings: dict[tuple[str, str], str] = {}
@@ -98,7 +104,7 @@ class Parser:
                 continue
             for name in filter(chunk.is_text, entry.names):
                 text = chunk.columns[name]
-                if entry.argument in self._numeric_arguments:
+                if self._is_numeric(entry.argument, name):
                     text = self._strip_currency(name, text)
                 columns_by_origin.setdefault(chunk.span_of(name).origin, []).append(text)
 
@@ -111,6 +117,12 @@ class Parser:
             if number_parser.decimal_mark is None:
                 number_parser.detect_decimal_mark([_flatten_lists(text) for text in columns])
             self._number_parsers[origin] = number_parser
+
+    def _is_category(self, argument: str, name: Name) -> bool:
+        return argument == "y_true" and name in self._category_columns
+
+    def _is_numeric(self, argument: str, name: Name) -> bool:
+        return argument in self._numeric_arguments and not self._is_category(argument, name)
 
     def _strip_currency(self, name: Name, text: pa.Array) -> pa.Array:
         """Return the column without the currency symbol of its first value, and keep the result."""
@@ -172,9 +184,10 @@ class Parser:
         if _holds_lists(column.text):
             may_be_ragged = self._ranks_scores or column.argument in self._list_arguments
             return _parse_ragged_lists(column) if may_be_ragged else _parse_lists(column)
-        if column.argument in self._numeric_arguments:
+        if self._is_numeric(column.argument, name):
             return self._parse_numbers(column, name, parser)
-        return self._parse_labels(column, parser)
+        category = name if self._is_category(column.argument, name) else None
+        return self._parse_labels(column, parser, category)
 
     def _parse_numbers(self, column: _TextColumn, name: Name, parser: NumberParser) -> Floats:
         numbers, is_unreadable = parser.parse(self._without_currency.get(name, column.text))
@@ -189,10 +202,18 @@ class Parser:
             remedy = remedy_for_unreadable(value.replace(symbol, ""))
         else:
             remedy = f"Give every value the column's {symbol}, or none."
-        raise column.error("a value that is not a number", value, row, remedy)
+        error = column.error("a value that is not a number", value, row, remedy)
+        if self._has_histogram and column.argument == "y_true" and remedy is not Remedy.DECIMAL:
+            error.sentences += (Remedy.NOT_NUMBERS,)
+        raise error
 
-    def _parse_labels(self, column: _TextColumn, parser: NumberParser) -> Array | pa.Array:
-        """Return labels as text, integers or floats. Each distinct word is parsed only once."""
+    def _parse_labels(
+        self, column: _TextColumn, parser: NumberParser, category: Name | None
+    ) -> Array | pa.Array:
+        """Return labels as text, integers or floats. Each distinct word is parsed only once.
+
+        `category` is the column's name, if its values are just counted, and so stand alone.
+        """
         words, codes = _factorize(column.text)
         words = [self._spelling.respell(word) for word in words]
         is_null = np.array(
@@ -201,10 +222,18 @@ class Parser:
         numbers, is_text = parser.parse(pa.array(words))
         is_text |= np.isnan(numbers) & ~is_null  # As a label, "None" is a class and not a null.
         if not self._keeps_text:
-            self._refuse_mixed_labels(column, words, codes, is_text, ~is_text & ~is_null)
+            is_number = ~is_text & ~is_null
+            self._refuse_mixed_labels(column, words, codes, is_text, is_number, category)
 
-        if self._keeps_text or is_text.any():
-            self._warn_of_look_alikes(words, "classes")
+        has_text_categories = category is not None and self._labels_are_text.get(category)
+        if self._keeps_text or is_text.any() or has_text_categories:
+            if category is None:
+                self._warn_of_look_alikes(words, "classes")
+            else:
+                self._warn_of_look_alikes(words, f"values of {category!r}")
+                # Nothing would refuse a code such as Namibia's that was taken as missing.
+                if "NA" in words and not self._chunk.span_of(category).origin.is_na_null():
+                    is_null &= np.array(words) != "NA"
             labels = [
                 None if is_missing else self._match_stated_number(word)
                 for word, is_missing in zip(words, is_null, strict=True)
@@ -225,15 +254,21 @@ class Parser:
         return word
 
     def _refuse_mixed_labels(
-        self, column: _TextColumn, words: list[str], codes: Array, is_text: Bools, is_number: Bools
+        self,
+        column: _TextColumn,
+        words: list[str],
+        codes: Array,
+        is_text: Bools,
+        is_number: Bools,
+        category: Name | None,
     ) -> None:
         """Refuse a word among numbers, or the reverse, as likelier to be a fault than a class."""
         is_counted = np.array([word not in self._ignored_labels for word in words])
         text_rows = (is_text & is_counted)[codes]
         number_rows = is_number[codes]
-        if self._labels_are_text is None and (text_rows.any() or number_rows.any()):
-            self._labels_are_text = bool(text_rows.sum() > number_rows.sum())
-        if self._labels_are_text:
+        if category not in self._labels_are_text and (text_rows.any() or number_rows.any()):
+            self._labels_are_text[category] = bool(text_rows.sum() > number_rows.sum())
+        if self._labels_are_text.get(category):
             is_stray, problem = number_rows, "a number among labels that are text"
         else:
             is_stray, problem = text_rows, "text among labels that are numbers"
@@ -362,7 +397,7 @@ def _numeric_arguments(metric: Accumulator, names: ColumnNames) -> set[str]:
     for plan in metric._plans:
         reader = plan.reader
         reads_numbers = isinstance(reader, NumberReader | ValueReader | ListReader)
-        if reads_numbers and not isinstance(reader, LossReader):
+        if reads_numbers and not isinstance(reader, LossReader | CategoryReader):
             numeric |= {"y_true", "y_pred"}
         applies_threshold = isinstance(reader, LabelReader) and reader.threshold is not None
         needs_scores = isinstance(reader, ScoreReader) and not reader.optional

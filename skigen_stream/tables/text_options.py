@@ -29,6 +29,8 @@ class TextOptions:
     free_text_columns: frozenset[str] = frozenset()
     # Whether a text metric reads its references and its hypotheses from separate sources.
     pairs_texts: bool = False
+    # Whether missing values are counted, so that it matters if an empty line was meant as one.
+    counts_missing: bool = False
 
     @property
     def reads_txt_by_line(self) -> bool:

@@ -216,6 +216,8 @@ class CsvFile(TextFile):
             )
         if self.options.is_paired_by_position:
             self._refuse_empty_rows()
+        elif self.options.counts_missing and len(self.header) == 1:
+            self._warn_of_empty_rows()
         if self._is_header_spaced and any(map(self.is_free_text, positions)):
             warn(
                 f"{self.origin.name} has a space after each delimiter of its header. In the rows, "
@@ -276,14 +278,28 @@ class CsvFile(TextFile):
                 raise InputError(LONG_ROW)
 
     def _refuse_empty_rows(self) -> None:
-        """Refuse an empty row above a filled one: it may be a missing value, or just spacing."""
+        if line := self._first_empty_line():
+            remedy = (
+                'Write "" if its text is empty'
+                if self.options.free_text_columns
+                else "Write NA if a value is missing there"
+            )
+            raise InputError(
+                f"Line {line} is empty, and rows are paired by position. "
+                f"{remedy}, or else remove the empty lines."
+            )
+
+    def _warn_of_empty_rows(self) -> None:
+        if line := self._first_empty_line():
+            warn(
+                f"{self.origin.name}: empty lines, such as line {line}, are skipped. If they are "
+                "missing values, write null in them, so that they are counted."
+            )
+
+    def _first_empty_line(self) -> int | None:
+        """Find an empty row above a filled one: it may be a missing value, or just spacing."""
         delimiter = self._delimiter
         filler = "\n" if self._keeps_empty_cells else f'{delimiter}" \n'
-        remedy = (
-            'Write "" if its text is empty'
-            if self.options.free_text_columns
-            else "Write NA if a value is missing there"
-        )
         first_empty_line = None
         with self.open_text() as text:
             for line_number, line in islice(enumerate(text, 1), self._header_line, None):
@@ -293,10 +309,8 @@ class CsvFile(TextFile):
                     if may_be_row and first_empty_line is None:
                         first_empty_line = line_number
                 elif first_empty_line is not None:
-                    raise InputError(
-                        f"Line {first_empty_line} is empty, and rows are paired by position. "
-                        f"{remedy}, or else remove the empty lines."
-                    )
+                    return first_empty_line
+        return None
 
     def _ragged_row_error(self, row: int) -> BadRowError:
         problem = (
