@@ -6,9 +6,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..composition.drift import measured, warn_of_pairs
-from ..errors import InputError, Remedy
+from ..errors import InputError, Remedy, warn
 from ..metrics.distributions import DistributionMetric, Histogram, ValueCounts
-from ..reports.drift_findings import DriftFindings, figures_of
+from ..reports.drift_findings import DriftFindings, figures_of, is_missed_by_psi
+from ..reports.verdicts import listed
 from ..results.summary import sorted_keys
 from ..tables.columns import normalized
 from ..values import Drift
@@ -198,7 +199,13 @@ def _compared(
         for group in sorted_keys(old[name].by_group or (), new[name].by_group or ())
     ]
     warn_of_pairs(overall + by_group)
-    return DriftFindings(overall, by_group, by or [])
+    findings = DriftFindings(overall, by_group, by or [])
+    if names := [findings.name_of(pair) for pair in overall + by_group if is_missed_by_psi(pair)]:
+        warn(
+            f"psi is low, but ks shows that many values have moved, in {listed(names)}. psi sees "
+            "only moves across the old deciles. Gate on ks too; or, for codes, use --category."
+        )
+    return findings
 
 
 def _described(kinds: dict[str, Kind]) -> str:

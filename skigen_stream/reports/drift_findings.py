@@ -18,6 +18,9 @@ from ..results.values import key_texts
 from ..saving.files import replacing
 from ..values import Drift
 
+MODERATE_PSI, LARGE_PSI = 0.1, 0.25  # A common rule of thumb.
+LARGE_KS = 0.2  # That of a normal distribution which has shifted by `LARGE_PSI`.
+
 _OF_CATEGORIES = "psi", "jensen_shannon"
 _OF_SIDES = "old_rows", "new_rows", "old_missing", "new_missing"
 
@@ -28,8 +31,18 @@ def figures_of(kind: type[DistributionMetric]) -> Sequence[str]:
 
 
 def _most_moved_first(pairs: Sequence[Pair]) -> list[Pair]:
-    """Order them by PSI, which numbers and categories both have. Undefined ones come last."""
-    return sorted(pairs, key=lambda pair: math.inf if not is_defined(pair) else -pair.drift.psi)
+    """Order them by the larger of the two figures that run from 0 to 1; undefined ones last."""
+
+    def distance(pair: Pair) -> float:
+        figures = pair.drift.ks, pair.drift.jensen_shannon
+        return max((figure for figure in figures if not math.isnan(figure)), default=-1.0)
+
+    return sorted(pairs, key=distance, reverse=True)
+
+
+def is_missed_by_psi(pair: Pair) -> bool:
+    """Return whether many values moved within one bin, as when a constant column falls."""
+    return pair.drift.ks >= LARGE_KS and pair.drift.psi < MODERATE_PSI
 
 
 def is_defined(pair: Pair) -> bool:
@@ -56,7 +69,7 @@ class DriftFindings:
 
     @cached_property
     def _names_by_group(self) -> dict[Key, str]:
-        groups = sorted_keys([pair.path[0] for pair in self.by_group])
+        groups = sorted_keys(dict.fromkeys(pair.path[0] for pair in self.by_group))
         return dict(zip(groups, key_texts(groups, "/"), strict=True))
 
     @property
@@ -80,8 +93,8 @@ class DriftFindings:
         if not self.has_groups:
             return self.overall_values
         values = self._flat(self.by_group)
-        for key in values.keys() & self.overall_values.keys():
-            raise InputError(f"{key!r} is both a column's key and a group's. Rename the column.")
+        if shared := values.keys() & self.overall_values.keys():
+            raise InputError(f"{min(shared)!r} is a column's key and a group's. Rename the column.")
         return values
 
     def _flat(self, pairs: Sequence[Pair]) -> dict[str, float]:

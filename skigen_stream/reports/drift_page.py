@@ -1,5 +1,6 @@
 """Renders the drift of several columns as one self-contained HTML page."""
 
+import math
 from collections.abc import Sequence
 
 from ..composition.drift import Pair
@@ -11,20 +12,27 @@ from ..results.rounding import rounded
 from ..results.text import percent_text
 from ..statistics.histogram import Bins
 from . import markup
-from .drift_findings import DriftFindings, is_defined, missing_share
+from .drift_findings import (
+    LARGE_KS,
+    LARGE_PSI,
+    MODERATE_PSI,
+    DriftFindings,
+    is_defined,
+    missing_share,
+)
+from .verdicts import listed
 
 _MAX_LEADING = 3
 _MAX_COLUMNS_DRAWN = 60
 _MAX_GROUPS_DRAWN = 6
 _MAX_GROUP_ROWS = 1000
-_MODERATE_PSI, _LARGE_PSI = 0.1, 0.25
 _NOTABLE_SHARE = 0.01  # A change in the share of missing values that is worth a mention.
 _MEANING = (
-    "Columns are in order of psi, the population stability index. By a common rule of thumb, "
-    f"under {_MODERATE_PSI} is little change and over {_LARGE_PSI} is much; with a few hundred "
-    "rows or fewer, chance alone may give that. ks is the largest gap between the cumulative "
-    "distributions, and wasserstein the area between them, in the column's units. jensen_shannon "
-    "runs from 0 to 1."
+    "ks is the largest gap between the cumulative distributions, and wasserstein the area between "
+    "them, in the column's units. ks and jensen_shannon run from 0 to 1, and the larger gives the "
+    "order. psi is the population stability index. By a common rule of thumb, under "
+    f"{MODERATE_PSI} is little change and over {LARGE_PSI} is much; with a few hundred rows or "
+    "fewer, chance alone may give that."
 )
 
 
@@ -48,21 +56,25 @@ def _lead(findings: DriftFindings, pairs: Sequence[Pair], none_of_them: str) -> 
     """Return a sentence on each of the pairs that moved most."""
     if not any(map(is_defined, pairs)):
         return [markup.paragraph("Drift is undefined, as one side lacks the rows.", "verdict")]
-    moved = [pair for pair in pairs if pair.drift.psi >= _MODERATE_PSI]
+    moved = [pair for pair in pairs if pair.drift.psi >= MODERATE_PSI or pair.drift.ks >= LARGE_KS]
     if not moved:
-        highest = f"{findings.name_of(pairs[0])}'s, {pairs[0].drift.psi:.2g}"
-        sentence = f"{none_of_them} has a psi of {_MODERATE_PSI} or more. The highest is {highest}."
-        return [markup.paragraph(sentence, "verdict")]
+        limits = f"a psi of {MODERATE_PSI} or a ks of {LARGE_KS}"
+        return [markup.paragraph(f"{none_of_them} reaches {limits}.", "verdict")]
     paragraphs = [
         markup.paragraph(
-            f"{findings.name_of(pair)} has moved, with a psi of {pair.drift.psi:.2f}. {_how(pair)}",
-            "alarm" if pair.drift.psi > _LARGE_PSI else "verdict",
+            f"{findings.name_of(pair)} has moved: {_figures(pair)}. {_how(pair)}",
+            "alarm" if pair.drift.psi > LARGE_PSI or pair.drift.ks >= LARGE_KS else "verdict",
         )
         for pair in moved[:_MAX_LEADING]
     ]
-    if n_more := len(moved[_MAX_LEADING:]):
-        paragraphs.append(markup.paragraph(f"{n_more:,} more reach {_MODERATE_PSI}."))
+    if others := [findings.name_of(pair) for pair in moved[_MAX_LEADING:]]:
+        paragraphs.append(markup.paragraph(f"Also moved: {listed(others)}.", "verdict"))
     return paragraphs
+
+
+def _figures(pair: Pair) -> str:
+    figures = {"psi": pair.drift.psi, "ks": pair.drift.ks}
+    return ", ".join(f"{name} {size:.2f}" for name, size in figures.items() if not math.isnan(size))
 
 
 def _how(pair: Pair) -> str:
@@ -96,7 +108,7 @@ def _spread(side: Measurements) -> str:
     first_text, median_text, last_text = (
         rounded(value, first, last) for value in (first, median, last)
     )
-    return f"{median_text} (80% within {first_text} and {last_text})"
+    return f"{median_text} (middle 80%: {first_text} to {last_text})"
 
 
 def _pictures(findings: DriftFindings, pairs: Sequence[Pair], limit: int) -> list[str]:
@@ -104,9 +116,9 @@ def _pictures(findings: DriftFindings, pairs: Sequence[Pair], limit: int) -> lis
     drawn = [pair for pair in pairs if pair.reference.n_rows or pair.current.n_rows]
     parts = []
     for pair in drawn[:limit]:
-        title = short(findings.name_of(pair), 36)
+        title = short(findings.name_of(pair))
         if is_defined(pair):
-            title += f", psi {pair.drift.psi:.2g}"
+            title += f": {_figures(pair)}"
         sides = {"old": pair.reference, "new": pair.current}
         parts.append(markup.picture(distributions.panel(sides, title)))
     if len(drawn) > limit:

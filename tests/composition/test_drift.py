@@ -4,32 +4,13 @@ import warnings
 
 import numpy as np
 import pytest
-from scipy import stats
-from scipy.spatial.distance import jensenshannon
 from support.compare import assert_same, quietly
+from support.drift import exact_drift, of_shares
 
 import skigen_stream as ss
 
 NAN = np.nan
 UNDEFINED = (NAN,) * 4
-
-
-def of_shares(old, new):
-    old, new = np.divide(old, np.sum(old)), np.divide(new, np.sum(new))
-    floored_old, floored_new = np.maximum(old, 1e-4), np.maximum(new, 1e-4)
-    psi = np.sum((floored_new - floored_old) * np.log(floored_new / floored_old))
-    return psi, jensenshannon(old, new, base=2)
-
-
-def exact_drift(reference, current):
-    old, new = (values[~np.isnan(values)] for values in (reference, current))
-    cuts = np.unique(np.quantile(old, np.arange(1, 10) / 10, method="inverted_cdf"))
-    counts = [
-        [*np.bincount((kept[:, None] > cuts).sum(axis=1), minlength=10), len(values) - len(kept)]
-        for kept, values in ((old, reference), (new, current))
-    ]
-    ks = stats.ks_2samp(old, new, method="asymp").statistic
-    return ks, stats.wasserstein_distance(old, new), *of_shares(*counts)
 
 
 def with_gaps(rng, values, share):

@@ -78,3 +78,7 @@ def test_texts_and_a_column_of_lists():
         accumulate,
         lambda table: dd.from_pandas(table.to_pandas(types_mapper=pd.ArrowDtype), npartitions=3),
     )
+
+
+def test_values_without_a_truth():
+    clusters.assert_sums_up_values(accumulate, lambda table: dd.from_pandas(table, npartitions=6))

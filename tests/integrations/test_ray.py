@@ -52,3 +52,9 @@ def test_texts_and_a_column_of_lists(ray, accumulate):
     clusters.assert_reads_texts_and_lists(
         accumulate, lambda table: ray.data.from_arrow([table.slice(row, 1) for row in range(3)])
     )
+
+
+def test_values_without_a_truth(ray, accumulate):
+    clusters.assert_sums_up_values(
+        accumulate, lambda table: ray.data.from_pandas([table[:100], table[100:]])
+    )

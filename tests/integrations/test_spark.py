@@ -48,3 +48,7 @@ def test_texts_and_a_column_of_lists(to_spark):
     clusters.assert_reads_texts_and_lists(
         accumulate, lambda table: to_spark(table.to_pandas()).repartition(3)
     )
+
+
+def test_values_without_a_truth(to_spark):
+    clusters.assert_sums_up_values(accumulate, lambda table: to_spark(table).repartition(3, "shop"))

@@ -69,6 +69,14 @@ def test_an_extreme_or_a_distribution_has_no_interval(metric):
         ss.ConfidenceInterval(metric)
 
 
+def test_summaries_have_a_mean_over_items_and_distributions_have_none():
+    for metric, wanted in ((ss.Min(), 2), (ss.Max(), 5), (ss.Sum(), 8), (ss.Quantile(0.5), 3.5)):
+        assert ss.Averaged(metric).update([1, 2, 3, 7, 3], per=[0, 0, 0, 1, 1]).compute() == wanted
+    for metric in (ss.Histogram(), ss.ValueCounts()):
+        with pytest.raises(ss.InputError, match="not a number, so it has no mean"):
+            ss.Averaged(metric)
+
+
 def test_the_interval_of_a_sum_is_that_of_the_mean_times_the_rows_below_zero_too():
     values = COLUMNS["ties"] - 5.0
     mean = ss.ConfidenceInterval(ss.Mean()).update(values).compute()

@@ -160,6 +160,19 @@ STREAMS = {
         ),
         {name: column.reshape(5, 2, 3, 3) for name, column in BINARY.items()},
     ),
+    "summaries": (
+        lambda: ss.MetricSet([ss.Min(), ss.Max(), ss.Sum(), ss.Quantile(0.9, max_bins=16)]),
+        {"y_true": SCORE - 0.5} | WEIGHTED,
+    ),
+    "distributions": (
+        lambda: ss.MultiTask({"score": ss.Histogram(max_bins=16), "word": ss.ValueCounts()}),
+        {
+            "y_true": {
+                "score": np.where(N % 9, SCORE, np.nan),
+                "word": np.where(N % 8, WORDS[N % 7], None),
+            }
+        },
+    ),
     "sequential groups": (
         lambda: ss.Grouped(
             ss.ConfidenceInterval(
@@ -186,7 +199,9 @@ def unpickled(version, name):
 
 def results():
     """Pickle these under the oldest NumPy that we declare, which cannot read later arrays."""
-    return ss.MetricSet(WITH_RESULT_TYPES).update(**BINARY, units=N).compute()
+    old, new = ss.Histogram().update(SCORE), ss.Histogram().update(SCORE / 2)
+    of_values = {"histogram": old.compute(), "drift": ss.drift(old, new)}
+    return ss.MetricSet(WITH_RESULT_TYPES).update(**BINARY, units=N).compute() | of_values
 
 
 every_stream = pytest.mark.parametrize(
@@ -242,7 +257,8 @@ def test_a_pickle_goes_on_updating_and_merges_with_new_ones(version, name):
 
 @every_version
 def test_pickled_results_keep_their_types(version):
-    old, new = unpickled(version, "results"), results()
+    old = unpickled(version, "results")
+    new = {key: result for key, result in results().items() if key in old}  # Others came later.
     assert {key: type(own) for key, own in old.items()} == {k: type(v) for k, v in new.items()}
     assert old.pop("interval").estimate == new.pop("interval").estimate
     assert_same(old, new)

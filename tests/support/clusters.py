@@ -49,3 +49,18 @@ def assert_reads_texts_and_lists(accumulate, from_arrow):
     assert accumulate(ss.WordErrorRate(), rows, y_true="ref", y_pred="hyp").compute() == 0.2
     f1 = accumulate(ss.F1Score(tags=True, average="micro"), rows, y_true="y", y_pred="p")
     assert f1.compute() == pytest.approx(2 / 3)
+
+
+def assert_sums_up_values(accumulate, from_pandas):
+    """The first partitions have no value at all in either column."""
+    table = frame(300).rename(columns={"the.score": "score"})
+    table.loc[:120, ["score", "shop"]] = None
+    summaries = ss.MetricSet([ss.Min(), ss.Max(), ss.Sum(), ss.Quantile(0.9)])
+    heads = ss.MultiTask({"weight": summaries, "score": ss.Histogram(), "shop": ss.ValueCounts()})
+    got = accumulate(heads, from_pandas(table), y_true={name: name for name in heads})
+    weights, scores = table.weight, np.sort(table.score.dropna())
+    top = np.quantile(weights, 0.9, method="averaged_inverted_cdf")
+    assert_same(list(got["weight"].compute().values()), [*weights.agg(["min", "max", "sum"]), top])
+    assert_same(got["score"].compute(), (scores, scores, np.ones(len(scores))))
+    assert got["shop"].compute() == table.shop.value_counts().to_dict()
+    assert (got["score"].n_missing, got["shop"].n_missing) == (121, table.shop.isna().sum())
