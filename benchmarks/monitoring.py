@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from functools import partial
+from timeit import timeit
 from typing import Any
 
 import numpy as np
@@ -49,8 +50,9 @@ def scipys_drift(old: Any, new: Any) -> tuple[float, float]:
 def drift_speed() -> str:
     old, new = sides("normal", N_ROWS)
     runs = {name: on_backend(name, partial(our_drift, old, new)) for name in BACKENDS}
+    times = best_times(runs, 3)
     runs["SciPy"] = partial(scipys_drift, old, new)
-    times = best_times(runs, 2)
+    times["SciPy"] = timeit(runs["SciPy"], number=1)  # It is too slow to repeat.
     rows = []
     for name, label in zip(runs, ("ours, Numba", "ours, NumPy", "SciPy"), strict=True):
         _, peak = allocated(runs[name])

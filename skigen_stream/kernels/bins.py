@@ -108,6 +108,24 @@ def bin_sorted_words(words: Array, level: int, max_bins: int, bins: Floats) -> t
     return n_bins, level
 
 
+@Kernel
+def add_to_known_bins(words: Array, level: int, bins: Floats) -> Array:
+    """Add, in place, the words whose bins are there already, and return the others.
+
+    `bins` are those of one histogram at this level, which is above 0. The twin hashes, and so spares
+    these words a sort. This form is slower than a sort, and only states what the twin must do.
+    """
+    scores = np.add(scores_of(words), 0.0, dtype=float)
+    keys, known = (score_keys(each) >> (level - 1) for each in (scores, bins[:, LOW] + 0.0))
+    rows = np.minimum(known.searchsorted(keys), len(known) - 1)
+    is_known = known[rows] == keys
+    rows, scores = rows[is_known], scores[is_known]
+    np.minimum.at(bins[:, LOW], rows, scores)
+    np.maximum.at(bins[:, HIGH], rows, scores)
+    np.add.at(bins, (rows, NEGATIVE + (words[is_known] & 1).astype(np.int64)), 1.0)
+    return np.asarray(words[~is_known])
+
+
 def _starts_of_bins(is_apart: Array) -> Ints:
     """Return where each bin starts, and the last one ends, from which neighbours are apart."""
     is_edge = np.ones(len(is_apart) + 2, bool)

@@ -5,6 +5,7 @@ import numpy as np
 from .arrays import Array, Floats, Ints
 from .bins import HALF_KEY, HIGH, LOW, MAGNITUDE, MAX_LEVEL, NEGATIVE, ONE_KEY, POSITIVE
 from .bits_numba import bit_length, float_bits
+from .hashing_numba import mix, shift_and_mask
 from .instructions_numba import AHEAD, prefetch, use_widest_vectors
 from .jit import FLOAT, FLOATS, INT, INTS, compiled, helper, reads, writes
 from .score_words_numba import WORD_TYPES, score_at
@@ -92,6 +93,51 @@ def bin_sorted_words(words: Array, level: int, max_bins: int, bins: Floats) -> t
         bins[row, POSITIVE] = n_positive - n_before
         start, n_before = end, n_positive
     return last_bin + 1, level
+
+
+@helper()
+def _fill_keys(scores: Floats, level: int, keys: Ints) -> None:
+    """Find, for each score, the part of its key that all scores of its bin share."""
+    use_widest_vectors()
+    for i in range(len(scores)):
+        keys[i] = _score_key(scores[i] + 0.0) >> (level - 1)
+
+
+@compiled([reads(word) for word in WORD_TYPES], INT, writes(FLOAT, 2))
+def add_to_known_bins(words: Array, level: int, bins: Floats) -> Array:
+    known = np.empty(len(bins), np.int64)
+    _fill_keys(bins[:, LOW].copy(), level, known)
+    table = np.full(4 << bit_length(len(bins) - 1), -1, np.int32)  # At most a quarter is used.
+    shift, mask = shift_and_mask(table)
+    for row in range(len(bins)):
+        place = mix(np.uint64(0), known[row]) >> shift
+        while table[place] >= 0:
+            place = (place + np.uint64(1)) & mask
+        table[place] = row
+
+    others, n_others = np.empty(len(words), words.dtype), 0
+    scores, keys = np.empty(_CHUNK), np.empty(_CHUNK, np.int64)
+    rows = np.empty(_CHUNK, np.int32)
+    for start in range(0, len(words), _CHUNK):
+        chunk = words[start : start + _CHUNK]
+        _unpack(chunk, scores)
+        _fill_keys(scores[: len(chunk)], level, keys)
+        # Finding and adding are two loops, so that the cache misses of each overlap.
+        for i in range(len(chunk)):
+            place = mix(np.uint64(0), keys[i]) >> shift
+            while table[place] >= 0 and known[np.uint64(table[place])] != keys[i]:
+                place = (place + np.uint64(1)) & mask
+            rows[i] = table[place]
+        for i in range(len(chunk)):
+            if rows[i] < 0:
+                others[n_others] = chunk[i]
+                n_others += 1
+                continue
+            found = np.uint64(rows[i])
+            bins[found, LOW] = min(bins[found, LOW], scores[i])
+            bins[found, HIGH] = max(bins[found, HIGH], scores[i])
+            bins[found, NEGATIVE + ((chunk[i] & 1) != 0)] += 1.0
+    return others[:n_others]
 
 
 @helper()

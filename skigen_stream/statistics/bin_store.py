@@ -5,7 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels.arrays import NO_INTS, Array, Floats, Ints
-from ..kernels.bins import LOW, bin_ordered_scores, bin_sorted_words, merge_bins
+from ..kernels.backend import backend
+from ..kernels.bins import (
+    LOW,
+    NEGATIVE,
+    add_to_known_bins,
+    bin_ordered_scores,
+    bin_sorted_words,
+    merge_bins,
+)
 from ..kernels.ordering import order_by_cell_and_score
 from ..kernels.runs import rows_of_runs, starts_of_sizes
 from .undo import Undo
@@ -149,6 +157,11 @@ class BinStore:
     def _with_words(self, held: Histograms, matrices: list[Array]) -> Histograms:
         """Sort each cell's words by themselves, and bin them in one pass."""
         n_scores = sum(matrix.shape[1] for matrix in matrices)
+        if self._is_worth_looking_up(held, n_scores, matrices[0].itemsize):
+            held, others = _with_words_of_known_bins(held, np.concatenate(matrices, axis=1)[0])
+            if not len(others):
+                return held
+            matrices, n_scores = [others[None]], len(others)
         bins = np.empty((self.n_cells * min(n_scores, self.max_bins), 4))
         starts, levels = [0], held.levels.tolist()
         n_at_once = max(_SCORES_AT_ONCE // n_scores, 1)
@@ -163,6 +176,14 @@ class BinStore:
         bins.resize((starts[-1], 4), refcheck=False)
         added = Histograms(np.array(starts), bins, np.array(levels))
         return self._merged(held, added) if len(held.bins) else added
+
+    def _is_worth_looking_up(self, held: Histograms, n_scores: int, word_bytes: int) -> bool:
+        """Return whether finding the scores' bins is quicker than sorting them.
+
+        Once a histogram has merged bins, nearly every score falls into one that it has.
+        """
+        is_settled = self.n_cells == 1 and held.levels[0] > 0 and n_scores >= 2 * len(held.bins) > 0
+        return bool(is_settled and word_bytes == 8 and backend.name == "numba")
 
     def _with_scores(self, held: Histograms, parts: list[_Scores]) -> Histograms:
         cells, scores, signed_weights = map(np.concatenate, zip(*parts, strict=True))
@@ -187,3 +208,12 @@ class BinStore:
             held.starts, held.bins, added.starts, added.bins, added.levels, self.max_bins
         )
         return Histograms(starts, bins, added.levels)
+
+
+def _with_words_of_known_bins(held: Histograms, words: Array) -> tuple[Histograms, Array]:
+    """Return one histogram with the words that its bins can take, and the other words."""
+    bins = held.bins.copy()
+    bins[:, NEGATIVE:] = 0  # Counted apart, so that a fractional weight is rounded only once.
+    others = add_to_known_bins.run(words, int(held.levels[0]), bins)
+    bins[:, NEGATIVE:] += held.bins[:, NEGATIVE:]
+    return held._replace(bins=bins), others

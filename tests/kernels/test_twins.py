@@ -100,6 +100,13 @@ def bin_sorted_words(rng):
     return np.sort(words[0]), level, max_bins, np.zeros((N, 4))
 
 
+def add_to_known_bins(rng):
+    words, level = rng.permutation(bin_sorted_words(rng)[0]), int(rng.choice([1, 45, 55, 64]))
+    known = np.zeros((N, 4))
+    n_bins, level = bins.bin_sorted_words.plain(np.sort(words[::3]), level, N, known)
+    return words, level, known[:n_bins]
+
+
 def bin_ordered_scores(rng):
     (starts, ordered), order = ordered_bins(rng, 3), rng.permutation(N)
     shuffled = ordered[np.argsort(order), bins.LOW]
@@ -207,6 +214,7 @@ ARGUMENTS = {
     "find_keys": find_keys,
     "merge_bins": merge_bins,
     "bin_sorted_words": bin_sorted_words,
+    "add_to_known_bins": add_to_known_bins,
     "bin_ordered_scores": bin_ordered_scores,
     "search_runs": search_runs,
     "pack_words": pack_words,

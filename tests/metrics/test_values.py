@@ -9,6 +9,7 @@ from support import data
 from support.compare import assert_same
 
 import skigen_stream as ss
+from skigen_stream.statistics import bin_store
 
 rng = np.random.default_rng(0)
 COLUMNS = {
@@ -36,6 +37,25 @@ def test_a_coarse_quantile_lies_within_its_bounds(q):
     values = COLUMNS["heavy tails"]
     low, high = ss.Quantile(q, max_bins=64).update(values).bounds()
     assert low <= np.quantile(values, q, method="averaged_inverted_cdf") <= high
+
+
+@pytest.mark.parametrize("max_bins", [2, 500])
+def test_looking_up_known_bins_gives_the_bins_that_sorting_does(backend, monkeypatch, max_bins):
+    n_looked_up, look_up = [], bin_store._with_words_of_known_bins
+
+    def counting(held, words):
+        n_looked_up.append(len(words))
+        return look_up(held, words)
+
+    monkeypatch.setattr(bin_store, "_with_words_of_known_bins", counting)
+    values = np.random.default_rng(4).normal(size=200_000) * np.linspace(0, 9, 200_000).round()
+    streamed = ss.Histogram(max_bins=max_bins)
+    for batch in np.split(values, 5):
+        streamed.update(batch).compute()
+    weighted = ss.Histogram(max_bins=max_bins).update(values, sample_weight=np.full(200_000, 2))
+    low, high, weight = weighted.compute()
+    np.testing.assert_array_equal(streamed.compute(), (low, high, weight / 2))
+    assert bool(n_looked_up) == (bin_store.backend.name == "numba")
 
 
 def test_a_coarse_quantile_warns_below_zero_too():
