@@ -101,6 +101,7 @@ class Remedy(enum.Enum):
     MAX_VALUES = "max_values", "If you do want this many, raise max_values."
     NOT_NUMBERS = None, "To count text, use ValueCounts."
     NOT_CATEGORIES = None, "For measurements, use Histogram."
+    NUMBERS_AS_TEXT = "text_labels", "To read a text file's numbers as text, pass text_labels=True."
     NO_MATRIX = None, "ClassificationReport and F1Score take any number."
     UPDATE = None, "Call update() first, with rows that no mask, weight or setting drops."
     TEXT_LABELS = "text_labels", "Correct it; or, if these are all labels, pass text_labels=True."

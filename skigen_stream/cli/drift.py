@@ -126,9 +126,9 @@ def _kinds_of_columns(
     for name in values:
         stated = [(side, kind) for side in sides if (kind := side.kind_of(name))]
         # Integers may be codes, so a state that has counted them settles it.
-        saved = [(side, kind) for side, kind in stated if isinstance(side, StateSide)]
-        if len(saved) == 1 and saved[0][1] is ValueCounts:
-            stated = saved
+        if [kind for side, kind in stated if isinstance(side, StateSide)] == [ValueCounts]:
+            kinds[name] = ValueCounts
+            continue
         if len({kind for _, kind in stated}) > 1:
             (old, old_kind), (new, new_kind) = stated
             raise InputError(

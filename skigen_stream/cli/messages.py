@@ -80,6 +80,7 @@ IN_FLAGS = {
     Remedy.MAX_VALUES: "If you do want this many, pass --metric value_counts:max_values=N.",
     Remedy.NOT_NUMBERS: "To count text, pass --metric value_counts.",
     Remedy.NOT_CATEGORIES: "For measurements, pass --metric histogram.",
+    Remedy.NUMBERS_AS_TEXT: "To read a text file's numbers as text, pass --text-labels.",
     Remedy.NO_MATRIX: "Choose other metrics with --metric.",
     Remedy.UPDATE: "",
     Remedy.TEXT_LABELS: "Correct it; or, if these are all labels, pass --text-labels.",

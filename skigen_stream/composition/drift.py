@@ -195,7 +195,8 @@ def measured(reference: Distribution, current: Distribution, path: tuple[Key, ..
         raise MergeError(
             f"Cannot measure drift: {_shown(path) or 'it'} has text on one side and numbers on "
             f"the other ({examples[0]!r:.40} and {examples[1]!r:.40}), so that no value could "
-            "match. Give both the same type."
+            "match. Give both the same type.",
+            Remedy.NUMBERS_AS_TEXT,
         )
     return Pair(path, reference, current, drift_of_categories(reference, current), 0.0)
 

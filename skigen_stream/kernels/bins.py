@@ -112,8 +112,8 @@ def bin_sorted_words(words: Array, level: int, max_bins: int, bins: Floats) -> t
 def add_to_known_bins(words: Array, level: int, bins: Floats) -> Array:
     """Add, in place, the words whose bins are there already, and return the others.
 
-    `bins` are those of one histogram at this level, which is above 0. The twin hashes, and so spares
-    these words a sort. This form is slower than a sort, and only states what the twin must do.
+    `bins` are those of one histogram at this level, which is above 0. The twin hashes, and so
+    spares these words a sort. This form is slower than a sort, and only says what the twin must do.
     """
     scores = np.add(scores_of(words), 0.0, dtype=float)
     keys, known = (score_keys(each) >> (level - 1) for each in (scores, bins[:, LOW] + 0.0))

@@ -127,7 +127,8 @@ def _draw_counts(sides: Mapping[str, Categories], title: str, ax: Axes) -> None:
         if name and rows:
             entries[bars[0]] = short(name)
     if entries:
-        legend(ax, entries, frameon=False)
+        ax.margins(x=0.25)
+        legend(ax, entries, frameon=False, loc="lower right")
     name_rows(ax, [value for value, _ in rows] or [""])
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     finish(ax, title, "share of rows", "")

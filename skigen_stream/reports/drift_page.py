@@ -81,7 +81,7 @@ def _how(pair: Pair) -> str:
     """Return sentences on what has changed."""
     old, new, sentences = pair.reference, pair.current, []
     if isinstance(old, Measurements) and isinstance(new, Measurements):
-        if len(old.bins.low) and len(new.bins.low):
+        if len(old.bins.low) and len(new.bins.low) and _spread(old) != _spread(new):
             sentences.append(f"Its median went from {_spread(old)} to {_spread(new)}.")
     elif isinstance(old, Categories) and isinstance(new, Categories) and (old.counts or new.counts):
         old_total, new_total = old.total, new.total

@@ -242,8 +242,13 @@ class Parser:
 
         whole_numbers = [_WHOLE_NUMBER.fullmatch(word) for word in words]
         # 1,000 may be one or a thousand, which only the file's decimal mark can tell.
-        if all(whole_numbers) and not any(re.search(r"[.,]000$", word) for word in words):
-            return np.array([int(match[1]) for match in whole_numbers if match])[codes]
+        if any(re.search(r"[.,]000$", word) for word in words):
+            return numbers[codes]
+        integers = [int(match[1]) if match else None for match in whole_numbers]
+        if None not in integers:
+            return np.array(integers)[codes]
+        if category is not None and integers.count(None) == is_null.sum():
+            return pa.array(integers, pa.int64()).take(codes)  # Floats would round long codes.
         return numbers[codes]
 
     def _match_stated_number(self, word: str) -> str:

@@ -221,3 +221,20 @@ def test_evaluate_in_python_reads_each_heads_column_in_its_own_way(source):
     for name in ("device", "paid"):
         assert filled[name].compute() == OLD[name].value_counts().to_dict()
     assert filled["items"]["value_counts"].compute() == OLD["items"].value_counts().to_dict()
+
+
+def test_long_codes_beside_missing_values_keep_every_digit():
+    codes = [10**17 + 1, None, 10**17 + 2]
+    frame = pd.DataFrame({"code": pd.array(codes, "Int64"), "other": 0})
+    frame.to_csv("codes.csv", index=False)
+    frame.to_parquet("codes.parquet")
+    for source in ("codes.csv", "codes.parquet"):
+        counts = ss.evaluate(ss.ValueCounts(), source, y_true="code")
+        assert (counts.compute(), counts.n_missing) == (dict.fromkeys(codes[::2], 1), 1)
+
+
+def test_codes_that_are_text_on_one_side_need_text_labels():
+    OLD.astype({"items": str}).to_parquet("old.parquet")
+    line = "drift old.parquet new.csv --value items"
+    assert "pass --text-labels" in run(line, status=2).stderr
+    assert flat(f"{line} --text-labels") == pytest.approx(wanted([], ["items"]))
