@@ -165,3 +165,24 @@ def test_values_over_dates_are_a_time_series_with_a_band(by):
     assert len(ax.lines) == len(ax.collections) == (2 if by == "columns" else 1)
     assert [time.day for time in ax.lines[0].get_xdata()] == [1, 2, 3, 4, 5]
     assert "Mar" in [label.get_text() for label in ax.get_xticklabels()]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [[3.0], [0.5, 0.5], np.arange(500) % 7, 1.7e9 + np.arange(99) / 7, np.geomspace(1, 1e9, 150)],
+    ids=["one", "constant", "ties", "timestamps", "heavy tail"],
+)
+def test_a_histograms_bars_hold_the_shares_of_its_values(values):
+    ax = drawn(ss.Histogram().update([*values, None]))
+    heights, edges, _ = ax.patches[0].get_data()
+    assert heights == pytest.approx(np.histogram(values, edges)[0] / (len(values) + 1))
+    assert heights.sum() == pytest.approx(len(values) / (len(values) + 1))
+    assert "missing" in ax.get_legend().get_texts()[0].get_text()
+
+
+def test_the_rarest_values_share_one_bar():
+    ax = drawn(ss.ValueCounts().update(["$x^$"] * 20 + list("abcdefghijklmnopqrs") + [None]))
+    names = [label.get_text() for label in ax.get_yticklabels()]
+    shares = dict(zip(names, (bar.get_width() for bar in ax.patches), strict=True))
+    assert len(shares) == 17
+    assert [shares[name] for name in ("$x^$", "(5 others)", "(missing)")] == [0.5, 0.125, 0.025]
