@@ -162,7 +162,8 @@ def from_datetime64(times: Array, has_zone: bool = False) -> Times:
 
 
 def _as_arrow(data: ArrayLike) -> ArrayLike:
-    return getattr(data, "array", data).__arrow_array__()
+    array = data.array if hasattr(data, "array") else data
+    return array.__arrow_array__()
 
 
 def _from_arrow_text(data: ArrayLike) -> Times | None:
