@@ -25,7 +25,7 @@ ROOT = Path(__file__).parents[1]
 PICTURES = ROOT / "docs" / "pictures"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 ENVIRONMENT = {"MPLBACKEND": "agg", "COLUMNS": "100"}
-REPORT_SIZE = "1100,1000"  # Pixels of a report's top that its picture shows.
+REPORT_SIZE = "1100,1080"  # Pixels of a report's top that its picture shows.
 
 BLOCK = re.compile(
     r"```(?P<language>pycon|python|console)\n(?P<code>.*?)```"
@@ -122,5 +122,8 @@ def renew(page: Path) -> None:
 
 if __name__ == "__main__":
     os.environ.update(ENVIRONMENT)
+    import matplotlib
+
+    matplotlib.rcParams["savefig.dpi"] = 140
     for chosen in [Path(name).resolve() for name in sys.argv[1:]] or PAGES:
         renew(chosen)

@@ -52,7 +52,7 @@ def build_accumulator(job: Job, with_plots: bool) -> Accumulator:
         calibration_error = with_shared_settings(ExpectedCalibrationError, settings)
         metrics["expected_calibration_error"] = calibration_error
     has_label_metric = any(isinstance(metric, LabelMetric) for metric in metrics.values())
-    _note_assumptions(job, uses_labels=with_plots or has_label_metric)
+    _note_assumptions(job, uses_labels=has_label_metric or (with_plots and not job.models))
 
     is_averaged = bool(job.per) and job.task is not Task.retrieval
     if is_averaged:

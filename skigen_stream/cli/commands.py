@@ -22,6 +22,7 @@ from .building import build_accumulator
 from .detection import build_detection, feed_detection
 from .drift import SHARED_OPTIONS, drift
 from .gates import Gate, exit_with, parse_gates, require_groups, require_known_metric
+from .help import CommandWithHelp
 from .job import Job
 from .messages import reporting_problems, say
 from .models import file_names, state_names
@@ -66,7 +67,7 @@ def commands(
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-@app.command()
+@app.command(cls=CommandWithHelp)
 @with_shared_options
 def evaluate(
     files: Annotated[
@@ -84,7 +85,7 @@ def evaluate(
     exit_with(misses)
 
 
-@app.command()
+@app.command(cls=CommandWithHelp)
 @with_shared_options
 def compare(
     files: Annotated[
@@ -139,10 +140,10 @@ def compare(
     exit_with(misses)
 
 
-app.command()(with_shared_options(drift, only=SHARED_OPTIONS))
+app.command(cls=CommandWithHelp)(with_shared_options(drift, only=SHARED_OPTIONS))
 
 
-@app.command()
+@app.command(cls=CommandWithHelp)
 def merge(
     states: Annotated[list[str], Argument(metavar="STATE...", help="States that --save wrote.")],
     target: Annotated[
@@ -155,7 +156,7 @@ def merge(
         merged((path, _load(path)) for path in states).save(target)
 
 
-@app.command()
+@app.command(cls=CommandWithHelp)
 def show(
     state: Annotated[
         str, Argument(metavar="STATE", help="A state that --save, merge or save() wrote.")

@@ -49,13 +49,13 @@ def drift(
         Repeated,
         Option(
             metavar="COL",
-            help="A column of numbers; or of categories, if its type in a Parquet, Arrow or NumPy "
-            "file is text or bool. May be repeated. By default, the columns of a saved state.",
+            help="A column of numbers, or of categories that are words. May be repeated. By "
+            "default, the columns of a saved state.",
         ),
     ] = None,
     category: Annotated[
         Repeated,
-        Option(metavar="COL", help="A column of categories: text in a CSV file, or integer codes."),
+        Option(metavar="COL", help="A column of categories, even if they are numbers."),
     ] = None,
     max_bins: Annotated[
         int | None,
@@ -114,7 +114,7 @@ def drift(
 def _kinds_of_columns(
     sides: Sequence[Side], values: list[str], categories: list[str]
 ) -> dict[str, Kind]:
-    """Return each column's kind, which its option or its type gives, and never its values."""
+    """Return each column's kind, which its option or its type gives."""
     names = [*values, *categories]
     if len(set(map(normalized, names))) < len(names):
         raise InputError("A column is named twice. Name each once, with --value or --category.")

@@ -22,6 +22,7 @@ from ..results.summary import Key
 from ..saving.archive import starts_as_state
 from ..tables.columns import ColumnNames, Wanted, normalized
 from ..tables.feeding import feed
+from ..tables.numerals import has_only_words
 from ..tables.paths import warn_of_duplicates
 from ..tables.progress import progress_bar
 from ..tables.source_file import SourceFile
@@ -133,8 +134,10 @@ class FileSide(Side):
 
     def kind_of(self, name: str) -> Kind | None:
         chunk = self._first_chunk
-        if chunk is None or chunk.is_text(name):
+        if chunk is None:
             return None
+        if chunk.is_text(name):  # Its numbers may be codes, which the other side may know.
+            return ValueCounts if has_only_words(chunk.columns[name]) else None
         return _kind_of_type(chunk.columns[name])
 
     def read(

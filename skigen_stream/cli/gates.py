@@ -76,10 +76,18 @@ class Gate(NamedTuple):
             gated = {self.name: value}
         bound = "at least" if self.is_floor else "at most"
         return [
-            f"{name} is {value!r}, and must be {bound} {self.limit!r}."
+            f"{name} is {self._shown(value)}, and must be {bound} {self.limit!r}."
             for name, value in gated.items()
-            if not (value >= self.limit if self.is_floor else value <= self.limit)
+            if not self._is_met_by(value)
         ]
+
+    def _is_met_by(self, value: float) -> bool:
+        return value >= self.limit if self.is_floor else value <= self.limit
+
+    def _shown(self, missing_value: float) -> str:
+        """Return a value rounded for reading, unless it would then seem to meet the gate."""
+        rounded = float(f"{missing_value:.6g}")
+        return repr(missing_value if self._is_met_by(rounded) else rounded)
 
     def _values_by_group(self, findings: Gated, values: dict[str, float]) -> dict[str, float]:
         """Return each group's value where it is defined; or one NaN, if it is nowhere."""

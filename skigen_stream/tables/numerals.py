@@ -113,6 +113,14 @@ def remedy_for_unreadable(value: str) -> Sentence:
     return "Correct it, or remove the row."
 
 
+def has_only_words(text: pa.Array) -> bool:
+    """Return whether a column has values, and none starts like a number or a sum of money."""
+    cells = pc.utf8_trim_whitespace(text.unique().drop_null()).to_pylist()
+    values = [cell for cell in cells if cell not in NULL_WORDS]
+    has_number = any(re.match(r"\W*(\d|inf(inity)?$)", value, re.IGNORECASE) for value in values)
+    return bool(values) and not has_number and currency_of(text) is None
+
+
 def currency_of(text: pa.Array) -> str | None:
     """Return the currency symbol before or after a column's first number, if it has one."""
     words = pc.utf8_trim_whitespace(text[:1000]).to_pylist()

@@ -207,3 +207,9 @@ def test_the_report_opens_with_the_worse_group_and_needs_no_command():
     assert page.index("new is clearly worse than old in the group BR") < page.index("<h2>")
     with pytest.raises(ss.InputError, match="accumulator"):
         ss.report({"accuracy": 1.0}, "page.html")
+
+
+@pytest.mark.parametrize(("value", "shown"), [(1 / 3, "0.333333"), (0.49999999, "0.49999999")])
+def test_a_missed_gate_rounds_its_value_unless_that_hides_the_miss(value, shown):
+    result = run("evaluate - --value x --fail-under mean=0.5", given=f"x\n{value!r}\n", status=1)
+    assert f"mean is {shown}, and" in result.stderr

@@ -65,7 +65,9 @@ def test_it_equals_scipy_from_any_files(files):
     assert got == pytest.approx(wanted_by_shop(["score"], ["device", "items", "paid"]))
 
 
-@pytest.mark.parametrize("files", ["old.parquet new.parquet", "old.csv new.parquet"])
+@pytest.mark.parametrize(
+    "files", ["old.parquet new.parquet", "old.csv new.parquet", "old.csv new.jsonl"]
+)
 def test_a_columns_type_says_whether_it_has_categories(files):
     got = flat(f"drift {files} --value items --value device --value paid")
     assert got == pytest.approx(wanted(["items"], ["device", "paid"]))
@@ -167,7 +169,8 @@ def test_a_constant_that_falls_leads_although_psi_cannot_see_it():
     [
         ("old.csv new.csv", "Name the columns"),
         ("old.csv --value score", "NEW is missing"),
-        ("old.csv new.csv --value device", "not a number .*name it with --category"),
+        ("stray.csv stray.csv --value x", "not a number .*name it with --category"),
+        ("words.csv codes.csv --value x", "text on one side and numbers on the other"),
         ("old.csv new.csv --category score", "fractional values .*with --value"),
         ("old.csv new.csv --category items --max-values 3", "column of ids.*raise --max-values"),
         ("old.csv new.csv --value items --category items", "named twice"),
@@ -189,6 +192,8 @@ def test_mistakes_are_refused(line, words):
     for name, kind in (("numbers", ss.Histogram), ("counts", ss.ValueCounts), ("mean", ss.Mean)):
         kind().update([1, 2]).save(name)
     ss.Grouped(ss.Histogram(name="score"), column="shop").update([1], groups=["a"]).save("grouped")
+    for name, cells in {"stray": "1\nmany\n", "words": "few\nmany\n", "codes": "1\n2\n"}.items():
+        Path(f"{name}.csv").write_text(f"x\n{cells}")
     Path("cut").write_bytes(Path("numbers").read_bytes()[:600])
     assert re.search(words, run(f"drift {line}", status=2).stderr)
 

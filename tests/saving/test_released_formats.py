@@ -164,6 +164,11 @@ STREAMS = {
         ),
         {name: column.reshape(5, 2, 3, 3) for name, column in BINARY.items()},
     ),
+    "window of time": (
+        lambda: ss.Windowed(ss.MeanAbsoluteError(), "7d", every="1d"),
+        # The rows from the 70th on are late.
+        BINARY | {"step": [f"2026-03-{1 + n % 70 // 3:02}T09:30+01:00" for n in N]},
+    ),
     "summaries": (
         lambda: ss.MetricSet([ss.Min(), ss.Max(), ss.Sum(), ss.Quantile(0.9, max_bins=16)]),
         {"y_true": SCORE - 0.5} | WEIGHTED,
