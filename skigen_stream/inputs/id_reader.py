@@ -1,5 +1,6 @@
 """Reads each query's relevant ids, and the ids that were retrieved for it."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -19,8 +20,10 @@ from .ragged import Ragged, Sets
 from .reader import Reader, each_ignored
 from .rows import Layout, Rows, Schema
 from .selection import Selection
+from .vocabulary import Label
 
 _USUAL_PADDING = -1, -100
+_INTEGER = re.compile("0|-?[1-9][0-9]{0,99}")  # As `str` writes one.
 _NOT_IDS = "An id is an integer or a string.", Remedy.NOT_IDS
 
 
@@ -72,6 +75,13 @@ class IdReader(Reader):
         types = dict.fromkeys(("y_true", "y_pred", "y_score"), ColumnType.IDS)
         return types | {"mask": ColumnType.LISTS}
 
+    @property
+    def ignored_values(self) -> tuple[Label | float, ...]:
+        listed = each_ignored(self.ignore_index)
+        as_digits = [str(value) for value in listed if isinstance(value, int)]
+        as_integers = [int(v) for v in listed if isinstance(v, str) and _INTEGER.fullmatch(v)]
+        return *listed, *as_digits, *as_integers
+
     def select(self, batch: Batch) -> Selection:
         argument = self.argument(batch)
         truth, pred = batch.typed("y_true"), batch.typed(argument)
@@ -99,7 +109,7 @@ class IdReader(Reader):
         _refuse_null_rows(selection, truth, "y_true", Remedy.OMIT_MISSING)
         _refuse_null_rows(selection, pred, argument, "A query without results has an empty list.")
 
-        padding = [ranked.ids.equals(value) for value in each_ignored(self.ignore_index)]
+        padding = [ranked.ids.equals(value) for value in self.ignored_values]
         selection.ranked = _without(ranked, padding, selection)
         dropped = self.dropped_by_settings(relevant.ids)
         if self.nan_policy == "omit" and relevant.relevance is not None:
@@ -131,12 +141,12 @@ class IdReader(Reader):
     def warn_of_misreading(self, selection: Selection, schema: Schema) -> None:
         assert isinstance(selection, QuerySelection)
         ids, lengths = selection.relevant.ids, selection.relevant.lengths
-        if ids.names is not None:
-            return
         for padding in _USUAL_PADDING:
-            if ids.equals(padding).any():
+            if ids.equals(padding if ids.names is None else str(padding)).any():
                 warn(f"y_true has the id {padding}, which counts as relevant.", Remedy.PADDING)
                 return
+        if ids.names is not None:
+            return
         n_repeats = lengths.sum() - len(selection.hits.ideal_query)
         n_zeros = np.count_nonzero(ids.equals(0))
         if selection.relevant.relevance is None and n_repeats and n_zeros > len(lengths):

@@ -86,6 +86,11 @@ class Reader:
         return {}
 
     @property
+    def ignored_values(self) -> tuple[Label | float, ...]:
+        """Return the values that `ignore_index` drops."""
+        return each_ignored(self.ignore_index)
+
+    @property
     def has_fixed_labels(self) -> bool:
         """Return whether the user has listed the classes, so that no others can come."""
         return False
@@ -158,7 +163,7 @@ class Reader:
 
     def dropped_by_settings(self, truth: Truth[Marks]) -> list[Marks]:
         """Mark the elements that `ignore_index` and `nan_policy` drop."""
-        dropped = [truth.equals(value) for value in each_ignored(self.ignore_index)]
+        dropped = [truth.equals(value) for value in self.ignored_values]
         if self.nan_policy == "omit" and (missing := truth.missing()) is not None:
             dropped.append(missing)
         return dropped

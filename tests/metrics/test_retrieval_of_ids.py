@@ -114,6 +114,19 @@ def test_missing_and_ignored_truth():
             mrr([[4, padding, padding]], [[padding, 4]])
 
 
+@pytest.mark.parametrize("as_id", [int, str])
+@pytest.mark.parametrize("ignored", [-1, "-1"])
+def test_padding_is_the_same_id_as_an_integer_and_as_digits(ignored, as_id):
+    one, five, padding = map(as_id, (1, 5, -1))
+    settings = {"ignore_index": ignored}
+    assert mrr([[one, padding]], [[five, padding]], settings=settings) == 0
+    assert mrr([[one]], [[padding, one]], settings=settings) == 1
+    assert mrr([padding, one], [[five], [one]], settings=settings) == 1
+    assert mrr([[7]], [[7]], settings={"ignore_index": "07"}) == 1
+    with pytest.warns(UserWarning, match="ignore_index"):
+        mrr([[one, padding]], [[five, padding]])
+
+
 @pytest.mark.parametrize(
     ("relevant", "ranked", "words"),
     [
