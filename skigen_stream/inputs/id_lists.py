@@ -112,7 +112,10 @@ def _collection(row: ArrayLike) -> ArrayLike:
     """Return a row as a Python collection. A single id becomes a list of one."""
     if isinstance(row, list | tuple | Set | Mapping):
         return row
-    return read_container(row).objects().tolist() if is_sliceable(row) else [row]
+    if not is_sliceable(row):
+        return [row]
+    ids = read_container(row)
+    return (ids if ids.masked is None else ids.take(~ids.masked)).objects().tolist()
 
 
 def _read_values(rows: Iterable[ArrayLike]) -> Column:

@@ -97,6 +97,14 @@ def test_rows_of_mixed_kinds_and_ids_as_digits():
     assert mrr([[], []], [[], []]) == 0
 
 
+def test_a_masked_id_is_left_out_whatever_the_other_rows_are():
+    without_5 = np.ma.masked_equal([5, 1], 5)
+    for other in ([1], {1}, {1: 2}, 1):
+        assert mrr([without_5, other], [[5, 1], [5, 1]]) == 0.5
+    for other in ([2], None):
+        assert mrr([[1], [1]], [without_5, other], mask=[True, False]) == 1
+
+
 def test_models_with_lists_of_other_lengths_are_paired():
     comparison = ss.Comparison(ss.MeanReciprocalRank(ids=True), ["old", "new"])
     comparison.update([1, 2] * 20, {"old": [[], [3, 2]] * 20, "new": [[1], [2, 3, 4]] * 20})
