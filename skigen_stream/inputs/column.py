@@ -15,6 +15,8 @@ from ..kernels.arrays import Array, Bools
 
 Shape: TypeAlias = tuple[int, ...]
 
+_FLOATS = float, np.floating
+
 
 class TypedColumn:
     """One converted argument, which no longer depends on the library that it came from."""
@@ -228,3 +230,9 @@ def is_null(name: object) -> bool:
     """Return whether a Python object stands for a missing value."""
     # pandas' NA refuses to be a truth value, so it is known by its type.
     return name is None or type(name).__name__ == "NAType" or bool(name != name)
+
+
+def is_missing_row(row: object) -> bool:
+    """Do as `is_null` does, for an object that may also be a list, an array or a tensor."""
+    may_be_null = row is None or isinstance(row, _FLOATS) or type(row).__name__ == "NAType"
+    return may_be_null and is_null(row)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import InputError, Remedy
 from ..kernels.arrays import Array, ArrayLike, Bools, Ints
-from .column import Column, TypedColumn
+from .column import Column, TypedColumn, is_missing_row
 from .containers import is_sliceable, length_of, library_of, read_container
 from .ragged import Ragged, Sets
 
@@ -47,7 +47,7 @@ def read_id_lists(data: ArrayLike) -> TypedColumn | None:
     if not classes <= _COLLECTIONS and classes != {dict}:
         if not has_dicts and not is_unordered and len(set(map(is_sliceable, rows))) == 1:
             return None  # All are single ids, or all are arrays.
-        null = np.array([_is_missing(row) for row in rows])
+        null = np.array([is_missing_row(row) for row in rows])
         is_unordered |= not all(null | np.array([is_sliceable(row) for row in rows]))
         rows = [
             () if is_null else _collection(row) for row, is_null in zip(rows, null, strict=True)
@@ -102,10 +102,6 @@ def _arrow_dicts(data: ArrayLike) -> list[ArrayLike] | None:
             for pairs in data.to_pylist()
         ]
     return None
-
-
-def _is_missing(row: ArrayLike) -> bool:
-    return row is None or type(row).__name__ == "NAType" or (isinstance(row, float) and row != row)
 
 
 def _collection(row: ArrayLike) -> ArrayLike:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..kernels.arrays import Array, ArrayLike, Bools, Ints
-from .column import Column, Shape, TypedColumn, end_to_end
+from .column import Column, Shape, TypedColumn, end_to_end, is_missing_row
 from .containers import is_sliceable, length_of, library_of, read_container, unreadable
 
 
@@ -109,10 +109,10 @@ def _from_rows(rows: list[ArrayLike]) -> Ragged | None:
         lengths = np.fromiter(map(len, rows), np.int64, len(rows))
         values = read_container(list(chain.from_iterable(rows)))
         return Ragged(values, lengths, np.zeros(len(rows), bool))
-    first = next((row for row in rows if not _is_missing(row)), None)
+    first = next((row for row in rows if not is_missing_row(row)), None)
     if not is_sliceable(first):
         return None
-    null = np.array([_is_missing(row) for row in rows])
+    null = np.array([is_missing_row(row) for row in rows])
     lengths, columns = np.zeros(len(rows), np.int64), []
     for number in np.flatnonzero(~null).tolist():
         if not is_sliceable(rows[number]):
@@ -121,8 +121,3 @@ def _from_rows(rows: list[ArrayLike]) -> Ragged | None:
         if lengths[number]:  # An empty one has the type float, to which it would widen the others.
             columns.append(read_container(rows[number]))
     return Ragged(end_to_end(columns or [Column(np.empty(0))]), lengths, null)
-
-
-def _is_missing(row: ArrayLike) -> bool:
-    is_nan = isinstance(row, float) and row != row
-    return row is None or is_nan or type(row).__name__ == "NAType"

@@ -8,10 +8,10 @@ import numpy as np
 
 from ..errors import InputError
 from ..kernels.arrays import ArrayLike, Bools
-from .column import Column, Shape, TypedColumn, end_to_end
+from .column import Column, Shape, TypedColumn, end_to_end, is_missing_row
 from .containers import CONVERSION_ERRORS, is_sliceable, library_of, read_container, tensor_values
 from .pending_columns import Unreadable
-from .ragged import Ragged, _is_missing
+from .ragged import Ragged
 
 # The keys that are read, and the shape of each one's elements. Others, such as masks, are not.
 ELEMENT_SHAPES: dict[str, Shape] = {
@@ -55,7 +55,7 @@ def read_records(data: ArrayLike) -> Records | Unreadable | None:
     null = np.zeros(len(rows), bool)
     for number, row in enumerate(rows):
         if type(row) is not dict and not isinstance(row, Mapping):
-            if not _is_missing(row):
+            if not is_missing_row(row):
                 return None
             null[number], rows[number] = True, {}
     fields = {}

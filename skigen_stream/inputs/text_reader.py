@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import InputError, Remedy
 from ..kernels.arrays import Array, Bools, Ints
 from .batch import Batch
-from .column import Column, TypedColumn, object_array
+from .column import Column, TypedColumn, is_missing_row, object_array
 from .containers import is_sliceable, read_container
 from .convert import ColumnType
 from .form import Form
@@ -137,12 +137,7 @@ def _is_ignored(row: object, ignored: tuple[object, ...]) -> bool:
 
 
 def _are_missing(values: Array) -> Bools:
-    return np.array([_is_missing(value) for value in values], bool)
-
-
-def _is_missing(value: object) -> bool:
-    is_nan = isinstance(value, float | np.floating) and value != value
-    return value is None or bool(is_nan) or type(value).__name__ == "NAType"
+    return np.array([is_missing_row(value) for value in values], bool)
 
 
 def _in_whole_row(marks: Bools) -> Bools:

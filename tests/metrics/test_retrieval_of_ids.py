@@ -115,6 +115,8 @@ def test_missing_and_ignored_truth():
     omit = {"nan_policy": "omit"}
     assert mrr([None, [2, None]], [None, [1, 2]], settings=omit) == 0.5
     assert mrr([np.nan, 2], [[0], [1, 2]], settings=omit) == 0.5
+    for missing in (np.nan, np.float32("nan"), pd.NA):
+        assert mrr([missing, [2]], [[0], [1, 2]], settings=omit) == 0.5
     assert mrr([-1, 2], [[0], [1, 2]], settings={"ignore_index": -1}) == 0.5
     assert mrr([[], [2]], [[0], [1, 2]], settings={"empty": "skip"}) == 0.5
     for padding in (-1, 0):
