@@ -204,7 +204,12 @@ def _read_text(data: ArrayLike) -> TypedColumn:
 
 
 def _read_text_or_lists(data: ArrayLike) -> TypedColumn:
-    return read_objects(data) or read_lists(data) or _read_text(data)
+    # Objects are kept as they are, so even many of them need no converting by block.
+    return read_objects(data) or _whole_or_by_block(_read_lists_or_text, data)
+
+
+def _read_lists_or_text(data: ArrayLike) -> TypedColumn:
+    return read_lists(data) or _read_text(data)
 
 
 def _read_lists(data: ArrayLike) -> TypedColumn:
@@ -266,7 +271,7 @@ def _bare_string(argument: str) -> InputError:
 _READINGS: dict[ColumnType, _Reading] = {
     ColumnType.NUMBERS: partial(_whole_or_by_block, _read_numbers_or_labels),
     ColumnType.TEXT: partial(_whole_or_by_block, _read_text),
-    ColumnType.TEXT_OR_LISTS: partial(_whole_or_by_block, _read_text_or_lists),
+    ColumnType.TEXT_OR_LISTS: _read_text_or_lists,
     ColumnType.LISTS: _read_lists,
     ColumnType.IDS: _read_ids,
     ColumnType.RECORDS: _read_records,

@@ -13,7 +13,7 @@ from .column import Column, TypedColumn, is_missing_row, object_array
 from .containers import is_sliceable, read_container
 from .convert import ColumnType
 from .form import Form
-from .ragged import Ragged
+from .ragged import Ragged, Sets
 from .reader import each_ignored, require_layout
 from .row_reader import RowReader, RowType, read_strings, require_row_type
 from .rows import Layout, Rows, Schema
@@ -99,6 +99,8 @@ class TextReader(RowReader):
 
 def _rows_of(column: TypedColumn) -> Array:
     """Return a vector with each row's value or list, unchecked."""
+    if isinstance(column, Sets):
+        column = column.lists
     if isinstance(column, Ragged):
         elements = _objects(column.values).tolist()
         offsets = pairwise(column.offsets.tolist())

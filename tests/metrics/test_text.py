@@ -127,6 +127,21 @@ def test_several_references_a_row_from_any_container(references):
     assert ss.ExactMatch().update(references, ANSWERS).compute() == 0.75
 
 
+@pytest.mark.parametrize("container", [list, pd.Series])
+def test_sets_of_references_are_read_in_a_long_batch_too(container):
+    references, hypotheses = container([{"a", "b"}] * 5000), ["a", "c"] * 2500
+    assert ss.ExactMatch().update(references, hypotheses).compute() == 0.5
+
+
+def test_sets_of_references_are_read_beside_a_head_of_lists():
+    heads = ss.MultiTask({"answer": ss.ExactMatch(), "spans": ss.SpanF1()})
+    tags = [["B-PER"], ["O"]]
+    heads.update(
+        {"answer": [{"a", "b"}, {"c"}], "spans": tags}, {"answer": ["b", "d"], "spans": tags}
+    )
+    assert heads.compute()["answer"] == 0.5
+
+
 def test_rows_are_dropped_unseen_and_by_each_member_for_itself():
     references, hypotheses = [["a"], None, "skip", "b"], ["a", None, "c", "c"]
     members = {
