@@ -31,8 +31,9 @@ _MISSING = -(2**63)  # As NumPy's NaT.
 # NumPy's units that are kept as they are, and the nanoseconds in each. Others become microseconds.
 _TICKS = {"D": 86_400 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 _TICK_OF_TYPE = {np.dtype(f"datetime64[{unit}]"): tick for unit, tick in _TICKS.items()}
-# Python would also take bare digits for a date, such as the milliseconds 1701011201230.
-_ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+# Python would also take bare digits for a date, such as the milliseconds 1701011201230. And it
+# would take the zone of "2026-01-02+05:00" for five in the morning.
+_ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?![+-][0-9]{2}:[0-9]{2}$)")
 
 
 class Instant(int):

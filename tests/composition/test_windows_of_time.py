@@ -154,6 +154,8 @@ def test_bad_durations_are_refused(size, every, words):
         ("2026-01-02 00:00:00 UTC", "time zone"),
         (["01/02/2026", "01/03/2026"], "not an ISO time"),
         (["1701011201230"] * 2, "not an ISO time"),
+        (["2026-01-02+05:00"] * 2, "not an ISO time"),
+        (pa.array(["2026-01-02-05:00"] * 2), "not an ISO time"),
         (np.array([1767225600, 1767225601]), "seconds since 1970"),
         (3, "not a time"),
     ],
