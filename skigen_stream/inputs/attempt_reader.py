@@ -11,6 +11,7 @@ from .column import Column
 from .constraints import NUMBERS, zero_or_one
 from .convert import ColumnType
 from .form import Form, ListLayout, squeezed
+from .list_elements import has_only_missing_rows
 from .number_readers import ValueReader
 from .ragged import Ragged
 from .rows import Layout, Rows, Schema
@@ -49,7 +50,7 @@ class AttemptReader(ValueReader):
             layout = ListLayout(lists.lengths, batch.position.first_row)
             return Form("y_true", layout.rows.shape, False, lists=layout)
         form = super().form(batch)
-        if self._has_long_rows(batch):
+        if self._has_long_rows(batch) or has_only_missing_rows(batch.peek("y_true")):
             return form
         if form.shape[0] and len(form.shape) != 2 + self.n_item_axes(batch):
             raise InputError(f"The attempts have shape {batch.shown(form.shape)}.", Remedy.ATTEMPTS)

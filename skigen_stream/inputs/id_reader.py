@@ -16,6 +16,7 @@ from .containers import may_be_rounded
 from .convert import ColumnType
 from .form import Form
 from .id_lists import Graded
+from .list_elements import has_only_missing_rows
 from .ragged import Ragged, Sets
 from .reader import Reader, each_ignored
 from .rows import Layout, Rows, Schema
@@ -85,6 +86,8 @@ class IdReader(Reader):
     def select(self, batch: Batch) -> Selection:
         argument = self.argument(batch)
         truth, pred = batch.typed("y_true"), batch.typed(argument)
+        if has_only_missing_rows(pred):
+            pred = Ragged.of_missing_rows(pred.shape[0])
         _check_form(batch, argument, truth, pred)
         if isinstance(truth, Sets):
             truth = truth.lists

@@ -5,7 +5,7 @@ import numpy as np
 from ..errors import InputError
 from ..kernels.arrays import Bools, Ints
 from .batch import Batch
-from .column import Column
+from .column import Column, TypedColumn
 from .form import Form
 from .ragged import Ragged
 from .selection import Selection
@@ -21,10 +21,22 @@ def lists_of(batch: Batch, argument: str, remedy: str) -> Ragged:
         matrix = column.dense(argument)
         values = matrix.reshape((n_rows * matrix.shape[1], *matrix.shape[2:]))
         return Ragged(values, np.full(n_rows, matrix.shape[1]), np.zeros(n_rows, bool))
-    missing = column.dense(argument).missing()
-    if n_rows and (missing is None or not missing.all()):
+    if n_rows and not has_only_missing_rows(column.dense(argument)):
         raise InputError(f"{argument} has one value in each row.", remedy)
-    return Ragged(Column(np.empty(0)), np.zeros(n_rows, np.int64), np.ones(n_rows, bool))
+    return Ragged.of_missing_rows(n_rows)
+
+
+def has_only_missing_rows(column: TypedColumn) -> bool:
+    """Return whether it is a vector of nulls, as Python's lists are read if all are missing."""
+    if not isinstance(column, Column) or len(column.shape) != 1:
+        return False
+    missing = column.missing()
+    return missing is not None and bool(missing.all())
+
+
+def any_in_element(marks: Bools) -> Bools:
+    """Mark the elements of lists that have any of these marks, as on one of a token's scores."""
+    return np.asarray(marks.any(axis=tuple(range(1, marks.ndim))))
 
 
 def form_of_rows(batch: Batch, argument: str) -> Form:

@@ -18,6 +18,10 @@ class Ragged(TypedColumn):
         self.values, self.lengths, self.null = values, lengths, null
         self.offsets: Ints = np.concatenate([[0], lengths.cumsum()])
 
+    @staticmethod
+    def of_missing_rows(n_rows: int) -> "Ragged":
+        return Ragged(Column(np.empty(0)), np.zeros(n_rows, np.int64), np.ones(n_rows, bool))
+
     @property
     def shape(self) -> Shape:
         return (len(self.lengths),)

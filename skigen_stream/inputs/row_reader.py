@@ -13,6 +13,7 @@ from .batch import Batch
 from .column import object_array
 from .convert import ColumnType
 from .form import Form, squeezed
+from .list_elements import any_in_element, form_of_rows, lists_of
 from .ragged import Ragged
 from .reader import Reader, require_layout
 from .rows import Layout, Rows, Schema
@@ -22,7 +23,7 @@ from .text import Text
 RowType: TypeAlias = Literal["text", "list"]
 
 COLUMN_TYPES: dict[RowType, ColumnType] = {"text": ColumnType.TEXT, "list": ColumnType.LISTS}
-_NOUNS: dict[RowType, str] = {"text": "a string", "list": "a list"}
+_LIST_A_ROW = "Give each row a list."
 
 
 @attrs.frozen(kw_only=True)
@@ -43,22 +44,20 @@ class RowReader(Reader):
 
     def form(self, batch: Batch) -> Form:
         for argument, row_type in self._types.items():
-            require_row_type(batch, argument, row_type)
-        truth, pred = batch.typed("y_true").shape[:1], batch.typed("y_pred").shape[:1]
-        if truth != pred:
-            raise InputError(
-                f"y_true has {truth[0]} rows and y_pred has {pred[0]}. Give both the same rows."
-            )
-        return Form("y_pred", truth, False)
+            if row_type == "text":
+                require_one_value_a_row(batch, argument)
+            else:
+                lists_of(batch, argument, _LIST_A_ROW)
+        return form_of_rows(batch, "y_pred")
 
     def select(self, batch: Batch) -> Selection:
         form = self.form(batch)
         dropped: list[Bools] = []
         may_drop = self.ignore_index is not None or self.nan_policy == "omit"
-        truth = batch.typed("y_true")
-        if isinstance(truth, Ragged):
-            dropped = [truth.null] if self.nan_policy == "omit" else []
-        elif self.row_types[0] == "text" and may_drop:  # Numbering the strings takes time.
+        if self.row_types[0] == "list":
+            if self.nan_policy == "omit":
+                dropped = [lists_of(batch, "y_true", _LIST_A_ROW).null]
+        elif may_drop:  # Numbering the strings takes time.
             dropped = self.dropped_by_settings(batch.column("y_true"))
         for argument, row_type in self._types.items():
             masked = batch.typed(argument).masked
@@ -78,15 +77,12 @@ class RowReader(Reader):
         """Do nothing, since a row is one value."""
 
 
-def require_row_type(batch: Batch, argument: str, row_type: RowType) -> None:
+def require_one_value_a_row(batch: Batch, argument: str) -> None:
+    """Refuse lists where each row must be a string."""
     column = batch.typed(argument)
-    if row_type == "text":
-        fits = not isinstance(column, Ragged) and len(squeezed(column.shape)) == 1
-    else:
-        fits = isinstance(column, Ragged) or len(column.shape) > 1
-    if not fits and column.shape[0]:
-        found = "a list" if row_type == "text" else "one value"
-        raise InputError(f"{argument} has {found} in each row. Give each row {_NOUNS[row_type]}.")
+    has_lists = isinstance(column, Ragged) or len(squeezed(column.shape)) != 1
+    if has_lists and column.shape[0]:
+        raise InputError(f"{argument} has a list in each row. Give each row a string.")
 
 
 def _read_rows(selection: Selection, argument: str, row_type: RowType) -> Array:
@@ -96,6 +92,7 @@ def _read_rows(selection: Selection, argument: str, row_type: RowType) -> Array:
 
 
 def read_strings(selection: Selection, argument: str) -> Array:
+    """Return the kept rows as a vector of Python strings, or refuse the first that is none."""
     column = selection.batch.typed(argument)
     if isinstance(column, Text):
         strings = selection.take(column.strings).astype(object, copy=False)
@@ -116,24 +113,17 @@ def read_strings(selection: Selection, argument: str) -> Array:
 
 def _read_lists(selection: Selection, argument: str) -> Array:
     """Return each kept row as a Python list, without its masked elements."""
-    column = selection.batch.typed(argument)
-    if isinstance(column, Ragged):
-        lists = column
-    else:
-        matrix = column.dense(argument)
-        n_rows, width = matrix.shape[:2]
-        values = matrix.reshape((n_rows * width, *matrix.shape[2:]))
-        lists = Ragged(values, np.full(n_rows, width), np.zeros(n_rows, bool))
+    lists = lists_of(selection.batch, argument, _LIST_A_ROW)
     selection.refuse_missing(selection.take(lists.null), argument)
 
     rows = np.arange(len(lists.lengths)).repeat(lists.lengths)  # Of each element.
     values = lists.values
     if values.masked is not None:
-        is_shown = ~_any_in_element(values.masked)
+        is_shown = ~any_in_element(values.masked)
         rows, values = rows[is_shown], values.take(is_shown)
     if (missing := values.missing()) is not None:
         has_missing = np.zeros(len(lists.lengths), bool)
-        has_missing[rows[_any_in_element(missing)]] = True
+        has_missing[rows[any_in_element(missing)]] = True
         has_missing = selection.take(has_missing)
         shown = np.full(len(has_missing), np.nan)
         remedy = "Take them out of the list."
@@ -142,8 +132,3 @@ def _read_lists(selection: Selection, argument: str) -> Array:
     elements = values.objects().tolist()
     offsets = np.searchsorted(rows, np.arange(len(lists.lengths) + 1)).tolist()
     return selection.take(object_array([elements[start:stop] for start, stop in pairwise(offsets)]))
-
-
-def _any_in_element(marks: Bools) -> Bools:
-    """Mark the elements of a list, which may be lists in turn, that have any of these marks."""
-    return np.asarray(marks.any(axis=tuple(range(1, marks.ndim))))

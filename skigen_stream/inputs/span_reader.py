@@ -13,7 +13,7 @@ from .batch import Batch
 from .column import Column, object_array
 from .convert import ColumnType
 from .form import Form, ListLayout, squeezed
-from .list_elements import Elements, form_of_rows, lists_of
+from .list_elements import Elements, any_in_element, form_of_rows, lists_of
 from .ragged import Ragged
 from .reader import Reader, require_layout
 from .rows import Layout, Rows, Schema, TagOutcomes
@@ -86,7 +86,7 @@ class SpanReader(Reader):
         true_kept, pred_kept = selection.is_token_kept.copy(), np.zeros(len(in_pred), bool)
         pred_kept[in_pred] = true_kept[in_truth]
         if (masked := pred_lists.values.masked) is not None:
-            pred_kept &= ~_any_in_token(masked)
+            pred_kept &= ~any_in_element(masked)
             true_kept[in_truth] = pred_kept[in_pred]
 
         truth = self._spans(Elements(selection, "y_true", true_lists, true_kept), selection)
@@ -111,7 +111,7 @@ class SpanReader(Reader):
         if not tokens.n_samples:
             return np.empty(0, np.int64), []
         if (missing := column.missing()) is not None:
-            tokens.refuse_missing(_any_in_token(missing), argument)
+            tokens.refuse_missing(any_in_element(missing), argument)
         column = column.reshape(squeezed(column.shape))
         if column.names is None:
             column = Column(self._ids(tokens, column.values), self.labels)
@@ -155,11 +155,6 @@ class SpanReader(Reader):
 
     def warn_of_column_order(self, selection: Selection, schema: Schema) -> None:
         """Do nothing, since a table's columns would be tokens."""
-
-
-def _any_in_token(marks: Bools) -> Bools:
-    """Mark the tokens that have any of these marks, as on one of their class scores."""
-    return np.asarray(marks.any(axis=tuple(range(1, marks.ndim))))
 
 
 def _unmasked(batch: Batch, layout: ListLayout) -> Bools:

@@ -15,7 +15,7 @@ from .convert import ColumnType
 from .form import Form
 from .ragged import Ragged, Sets
 from .reader import each_ignored, require_layout
-from .row_reader import RowReader, RowType, read_strings, require_row_type
+from .row_reader import RowReader, RowType, read_strings, require_one_value_a_row
 from .rows import Layout, Rows, Schema
 from .selection import Selection
 from .text import Text
@@ -40,7 +40,7 @@ class TextReader(RowReader):
 
     def form(self, batch: Batch) -> Form:
         truth, pred = batch.typed("y_true").shape[:1], batch.typed("y_pred").shape[:1]
-        require_row_type(batch, "y_pred", "text")
+        require_one_value_a_row(batch, "y_pred")
         if truth != pred:
             raise InputError(
                 f"y_true has {truth[0]} rows and y_pred has {pred[0]}. Give y_true an entry for "

@@ -39,6 +39,17 @@ def test_masks_and_weights_by_problem_or_by_attempt():
     assert ss.PassAtK(2, nan_policy="omit").update([None, *LISTS]).compute() == PASS_AT_2
 
 
+def test_a_batch_may_have_only_missing_problems():
+    metric = ss.PassAtK(2, nan_policy="omit").update(LISTS).update([None])
+    for _ in range(4):  # Enough for a queue to start.
+        metric.update(np.array([np.nan, np.nan]))
+    with pytest.raises(ss.InputError, match="per="):
+        metric.update(np.array([1.0, 0.0]))
+    assert (metric.compute(), metric.n_samples) == (PASS_AT_2, 2)
+    with pytest.raises(ss.InputError, match="missing"):
+        ss.PassAtK(2).update([None])
+
+
 @pytest.mark.parametrize(
     ("attempts", "message"),
     [

@@ -114,6 +114,7 @@ def test_models_with_lists_of_other_lengths_are_paired():
 def test_missing_and_ignored_truth():
     omit = {"nan_policy": "omit"}
     assert mrr([None, [2, None]], [None, [1, 2]], settings=omit) == 0.5
+    assert ss.Ndcg(ids=True, **omit).update([None], [None]).n_samples == 0
     assert mrr([np.nan, 2], [[0], [1, 2]], settings=omit) == 0.5
     for missing in (np.nan, np.float32("nan"), pd.NA):
         assert mrr([missing, [2]], [[0], [1, 2]], settings=omit) == 0.5
@@ -142,6 +143,7 @@ def test_padding_is_the_same_id_as_an_integer_and_as_digits(ignored, as_id):
     [
         ([[1], None], [[1], [2]], "y_true has missing values .None at row 1"),
         ([[1], [2]], [[1], None], "has an empty list"),
+        ([[1]], [None], "has an empty list"),
         ([[1], [2]], [[1], [2, None]], "y_pred has missing values .None at row 1"),
         ([[0, 1]], [[0.9, 0.1]], "fractional.*leave out ids=True"),
         ([[True, False]], [[1, 0]], "no ids"),

@@ -56,6 +56,7 @@ def test_they_keep_the_laws_and_nest():
 def test_a_missing_truth_may_be_omitted():
     assert WordRecall(nan_policy="omit").update(["a", None], ["a", None]).compute() == 1
     assert Overlap(nan_policy="omit").update([[1], None], [[1], None]).n_samples == 1
+    assert Overlap(nan_policy="omit").update([None], [None]).update([None], [[1]]).n_samples == 0
 
 
 @pytest.mark.parametrize(
@@ -71,6 +72,7 @@ def test_a_missing_truth_may_be_omitted():
         (Overlap(), ["ab", "c"], [["a"], []], "Give each row a list"),
         (Overlap(), [["a"], "bc"], [["a"], []], "row 1 is 'bc'"),
         (Overlap(), [["a"], None], [["a"], []], "y_true has missing.*row 1"),
+        (Overlap(), [None], [["a"]], "y_true has missing.*row 0"),
         (Overlap(), [[1], [2]], [[1], [2, None]], "lists with missing values.*row 1"),
     ],
 )
