@@ -74,6 +74,25 @@ def test_ties_within_an_image_are_matched_in_the_order_given(backend):
     assert Map().update([target(BOX)], [detected(miss, hit)]).compute()["mar_1"] == 0
 
 
+def test_equal_boxes_match_at_a_threshold_of_one_despite_rounding(backend):
+    box = [0.7, 0.7, 0.1, 0.1]  # Its overlap with itself comes out just under 1.
+    metric = Map("xywh", iou_thresholds=[1.0]).update([target(box)], [detected((box, 0.5))])
+    assert metric.compute()["map"] == 1
+
+
+def test_a_score_of_minus_zero_ties_with_zero(backend):
+    metric = Map().update([target(BOX), target()], [detected((BOX, 0.0)), detected((BOX, -0.0))])
+    assert metric.compute()["map"] == 0.5
+
+
+def test_an_image_without_a_target_is_refused_or_omitted():
+    images = [None, target(BOX)], [detected((BOX, 0.9)), detected((BOX, 0.5))]
+    with pytest.raises(ss.InputError, match=r"y_true has missing.*row 0"):
+        Map().update(*images)
+    metric = Map(nan_policy="omit").update(*images)
+    assert (metric.compute()["map"], metric.n_samples) == (1, 1)
+
+
 def test_formats_containers_and_text_labels_agree():
     torch = pytest.importorskip("torch")
     sides = drawn(1)

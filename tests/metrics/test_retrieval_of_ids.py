@@ -105,6 +105,26 @@ def test_a_masked_id_is_left_out_whatever_the_other_rows_are():
         assert mrr([[1], [1]], [without_5, other], mask=[True, False]) == 1
 
 
+def test_masked_elements_of_matrices_are_left_out():
+    without_5 = np.ma.masked_equal([[5, 1]], 5)
+    assert mrr(without_5, [[5, 1]]) == 0.5
+    assert mrr([[1]], without_5) == 1
+
+
+def test_the_ids_of_a_dropped_query_are_not_read():
+    assert mrr([[1, None], [1]], [[None], [2, 1]], mask=[False, True]) == 0.5
+
+
+def test_an_id_without_a_relevance_may_be_omitted():
+    assert mrr([{5: None, 1: 2}], [[5, 1]], settings={"nan_policy": "omit"}) == 0.5
+
+
+def test_unsigned_ids_beyond_int64_keep_their_value():
+    ranked = np.array([[2**64 - 2, 2**64 - 1]], np.uint64)
+    assert mrr([[str(2**64 - 1)]], ranked) == 0.5
+    assert mrr([[-2]], ranked) == 0
+
+
 def test_models_with_lists_of_other_lengths_are_paired():
     comparison = ss.Comparison(ss.MeanReciprocalRank(ids=True), ["old", "new"])
     comparison.update([1, 2] * 20, {"old": [[], [3, 2]] * 20, "new": [[1], [2, 3, 4]] * 20})

@@ -81,6 +81,20 @@ def test_a_span_goes_on_over_an_ignored_piece_of_a_word():
     assert metric.update([[-100, 1, -100, 2]], [[3, 1, 0, 2]]).compute() == 1
 
 
+@pytest.mark.parametrize("side", [0, 1])
+def test_a_token_that_is_masked_on_either_side_is_dropped_from_both(side):
+    ids = [np.array([[1, 3, 2]]), np.array([[1, 0, 2]])]
+    ids[side] = np.ma.array(ids[side], mask=[[False, True, False]])
+    assert ss.SpanF1(labels=NAMES).update(*ids).compute() == 1
+
+
+def test_a_false_span_has_the_weight_and_the_group_of_its_own_sentence():
+    weighted = ss.SpanPrecision().update(TRUTH, PRED, sample_weight=[1, 1, 3, 1])
+    assert weighted.compute() == 4 / 8
+    grouped = ss.Grouped(ss.SpanPrecision()).update(TRUTH, PRED, groups=[*"aabc"])
+    assert grouped.compute() == {"a": 0, "b": 0.5, "c": 1}
+
+
 def test_dropped_rows_are_not_read():
     metric = ss.SpanF1(nan_policy="omit")
     metric.update([None, ["O"], *TRUTH], [["B-X"], None, *PRED], mask=[1, 0, 1, 1, 1, 1])

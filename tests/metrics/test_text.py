@@ -153,6 +153,26 @@ def test_rows_are_dropped_unseen_and_by_each_member_for_itself():
     assert ss.TokenF1().update([[], "x"], [7, "x"], mask=[False, True]).compute() == 1
 
 
+def test_members_that_drop_as_many_rows_but_other_ones_share_no_texts():
+    members = {name: ss.ExactMatch(ignore_index=name) for name in "ab"}
+    assert ss.MetricSet(members).update(["a", "b"], ["a", "c"]).compute() == {"a": 0, "b": 1}
+
+
+def test_a_row_is_ignored_only_if_all_its_references_are():
+    metric = ss.ExactMatch(ignore_index="?").update([["?", "a"], ["?"], ["b"]], ["a", "a", "a"])
+    assert (metric.compute(), metric.n_samples) == (0.5, 2)
+
+
+def test_a_masked_hypothesis_drops_its_row():
+    assert ss.ExactMatch().update(["a", "b"], np.ma.masked_equal(["a", "c"], "c")).compute() == 1
+
+
+def test_words_of_three_letters_are_not_stemmed():
+    texts = ["its was cats"], ["it wa cat"]
+    wanted = REFERENCES["Rouge"](*texts, None, None, kind="1", use_stemmer=True)
+    assert ss.Rouge("1", use_stemmer=True).update(*texts).compute() == pytest.approx(wanted)
+
+
 def test_a_weight_repeats_a_row_and_small_weights_keep_bleu_below_one():
     references, hypotheses = ["a b c d e", "f g h"], ["a b x d e", "f g"]
     weighted = ss.text_metrics().update(references, hypotheses, sample_weight=[1, 2])
