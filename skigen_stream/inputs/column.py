@@ -5,13 +5,13 @@ import itertools
 import math
 import numbers
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence, Sized
 from typing import TypeAlias
 
 import attrs
 import numpy as np
 
-from ..kernels.arrays import Array, Bools
+from ..kernels.arrays import Array, Bools, Ints
 
 Shape: TypeAlias = tuple[int, ...]
 
@@ -145,6 +145,11 @@ class Column(TypedColumn):
 def object_array(items: Sequence[object]) -> Array:
     """Return a vector of the items, even if they are tuples."""
     return np.fromiter(items, object, len(items))
+
+
+def lengths_of(items: Collection[Sized]) -> Ints:
+    """Return the length of each string or list."""
+    return np.fromiter(map(len, items), np.int64, len(items))
 
 
 def from_objects(items: Sequence[object], shape: Shape) -> Column:

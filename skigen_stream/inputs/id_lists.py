@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import InputError, Remedy
 from ..kernels.arrays import Array, ArrayLike, Bools, Ints
-from .column import Column, TypedColumn, is_missing_row
+from .column import Column, TypedColumn, is_missing_row, lengths_of
 from .containers import is_sliceable, length_of, library_of, read_container
 from .ragged import Ragged, Sets
 
@@ -52,7 +52,7 @@ def read_id_lists(data: ArrayLike) -> TypedColumn | None:
         rows = [
             () if is_null else _collection(row) for row, is_null in zip(rows, null, strict=True)
         ]
-    lengths = np.fromiter(map(len, rows), np.int64, len(rows))
+    lengths = lengths_of(rows)
     ids = _read_values(rows)
     if not has_dicts:
         lists = Ragged(ids, lengths, null)

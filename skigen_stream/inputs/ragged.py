@@ -7,7 +7,8 @@ import numpy as np
 
 from ..errors import InputError
 from ..kernels.arrays import Array, ArrayLike, Bools, Ints
-from .column import Column, Shape, TypedColumn, end_to_end, is_missing_row
+from ..kernels.runs import starts_of_sizes
+from .column import Column, Shape, TypedColumn, end_to_end, is_missing_row, lengths_of
 from .containers import is_sliceable, length_of, library_of, read_container, unreadable
 
 
@@ -16,7 +17,7 @@ class Ragged(TypedColumn):
 
     def __init__(self, values: Column, lengths: Ints, null: Bools) -> None:
         self.values, self.lengths, self.null = values, lengths, null
-        self.offsets: Ints = np.concatenate([[0], lengths.cumsum()])
+        self.offsets: Ints = starts_of_sizes(lengths)
 
     @staticmethod
     def of_missing_rows(n_rows: int) -> "Ragged":
@@ -110,7 +111,7 @@ def _from_polars(data: ArrayLike) -> Ragged | None:
 def _from_rows(rows: list[ArrayLike]) -> Ragged | None:
     """Read rows that are Python lists, or containers of any library."""
     if set(map(type, rows)) <= {list, tuple}:
-        lengths = np.fromiter(map(len, rows), np.int64, len(rows))
+        lengths = lengths_of(rows)
         values = read_container(list(chain.from_iterable(rows)))
         return Ragged(values, lengths, np.zeros(len(rows), bool))
     first = next((row for row in rows if not is_missing_row(row)), None)

@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import InputError, Remedy
 from ..kernels.arrays import Array, Bools, Ints
 from .batch import Batch
-from .column import Column, TypedColumn, is_missing_row, object_array
+from .column import Column, TypedColumn, is_missing_row, lengths_of, object_array
 from .containers import is_sliceable, read_container
 from .convert import ColumnType
 from .form import Form
@@ -63,11 +63,11 @@ class TextReader(RowReader):
     def rows(self, selection: Selection, schema: Schema | None) -> Rows:
         references = selection.take(_rows_of(selection.batch.typed("y_true")))
         if set(map(type, references)) == {str}:
-            _require_short(selection, "y_true", _lengths(references))
+            _require_short(selection, "y_true", lengths_of(references))
         else:
             references = self._checked_lists(selection, references)
         hypotheses = read_strings(selection, "y_pred")
-        _require_short(selection, "y_pred", _lengths(hypotheses))
+        _require_short(selection, "y_pred", lengths_of(hypotheses))
         schema = schema or Schema(Layout.VALUES, self.width)
         return Rows.of(selection, schema, references, hypotheses)
 
@@ -78,7 +78,7 @@ class TextReader(RowReader):
         """Return each row as a list of its references."""
         selection.refuse_missing(_are_missing(rows), "y_true")
         lists = object_array([_as_list(row) for row in rows])
-        counts = _lengths(lists)
+        counts = lengths_of(lists)
         remedy = 'Give each row a reference ("" if it is empty), or drop those rows with mask.'
         selection.refuse(counts == 0, "y_true", "rows with no reference", lists, remedy)
 
@@ -144,10 +144,6 @@ def _are_missing(values: Array) -> Bools:
 
 def _in_whole_row(marks: Bools) -> Bools:
     return np.asarray(marks.all(axis=tuple(range(1, marks.ndim))))
-
-
-def _lengths(values: Array) -> Ints:
-    return np.fromiter(map(len, values), np.int64, len(values))
 
 
 def _require_short(selection: Selection, argument: str, lengths: Ints) -> None:

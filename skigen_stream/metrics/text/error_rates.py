@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import attrs
 import numpy as np
 
+from ...inputs.column import lengths_of
 from ...kernels.arrays import Array, Floats
 from ...saving import settings as checks
 from ...saving.settings import setting, with_settings
@@ -37,9 +38,10 @@ class _Edits(TextFormula):
             texts = list(map(str.lower, texts))
         if self.remove_punctuation:
             texts = list(map(without_punctuation, texts))
+        hypotheses = map(self.split, texts[::2])  # Each is followed by its one reference.
         references = list(map(self.split, texts[1::2]))
-        n_edits = np.fromiter(map(distance, references, map(self.split, texts[::2])), np.int64)
-        return np.column_stack([n_edits, np.fromiter(map(len, references), np.int64)])
+        n_edits = np.fromiter(map(distance, references, hypotheses), np.int64)
+        return np.column_stack([n_edits, lengths_of(references)])
 
 
 @with_settings

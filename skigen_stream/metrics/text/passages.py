@@ -1,16 +1,18 @@
 """Some rows' texts, and their tokens as arrays, in the form that the formulas work on."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from itertools import chain, count, pairwise
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from ...inputs.cached import cached
+from ...inputs.column import lengths_of
 from ...inputs.rows import Rows
 from ...kernels.arrays import Array, Floats, Ints
 from ...kernels.ngrams import count_matches
+from ...kernels.runs import rows_of_runs, starts_of_sizes
 
 Tokenizer: TypeAlias = Callable[[str], list[str]]
 
@@ -30,10 +32,8 @@ class Tokens(NamedTuple):
 
     def take(self, texts: Ints) -> "Tokens":
         """Return these texts, in this order."""
-        lengths = self.lengths[texts]
-        offsets = _offsets(lengths)
-        shifts = (self.offsets[texts] - offsets[:-1]).repeat(lengths)
-        return Tokens(self.ids[np.arange(offsets[-1]) + shifts], offsets)
+        positions, lengths = rows_of_runs(self.offsets, texts)
+        return Tokens(self.ids[positions], starts_of_sizes(lengths))
 
     def as_lists(self) -> list[list[int]]:
         """Return the ids of each text."""
@@ -64,7 +64,7 @@ class Passages:
     @cached
     def first_pairs(self) -> Ints:
         """The first pair of each row."""
-        return _offsets(self.n_references)[:-1]
+        return starts_of_sizes(self.n_references)[:-1]
 
     @cached
     def pairs(self) -> Ints:
@@ -77,7 +77,7 @@ class Passages:
         """Return the tokens of all texts, which are worked out once for equal tokenisers."""
         if tokenizer not in self._tokens:
             split = list(map(tokenizer, self.texts))
-            offsets = _offsets(_lengths(split))
+            offsets = starts_of_sizes(lengths_of(split))
             numbers: dict[str, int] = defaultdict(count().__next__)
             ids = map(numbers.__getitem__, chain.from_iterable(split))
             self._tokens[tokenizer] = Tokens(np.fromiter(ids, np.int64, offsets[-1]), offsets)
@@ -87,7 +87,7 @@ class Passages:
         """Return the characters of all texts, without white space."""
         texts = ["".join(text.split()) for text in self.texts]
         codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), "<u4")
-        return Tokens(codes.astype(np.int64), _offsets(_lengths(texts)))
+        return Tokens(codes.astype(np.int64), starts_of_sizes(lengths_of(texts)))
 
     def overlap(self, tokens: Tokens, max_order: int) -> Overlap:
         """Count the n-grams of each pair, up to this order."""
@@ -124,8 +124,8 @@ def _cut_into_parts(references: Array, hypotheses: Array) -> list[Passages]:
         texts = []
         for hypothesis, its_references in zip(hypotheses, references, strict=True):
             texts += hypothesis, *its_references
-        row_starts = _offsets(_lengths(references) + 1)
-    part_of_row = _offsets(_lengths(texts))[row_starts[:-1]] // _PART_CHARACTERS
+        row_starts = starts_of_sizes(lengths_of(references) + 1)
+    part_of_row = starts_of_sizes(lengths_of(texts))[row_starts[:-1]] // _PART_CHARACTERS
     cuts = np.flatnonzero(part_of_row[1:] != part_of_row[:-1]) + 1
     parts = []
     for first, stop in pairwise([0, *cuts.tolist(), len(hypotheses)]):
@@ -145,13 +145,3 @@ def ratio(numerator: Array, denominator: Array) -> Floats:
     zeros = np.zeros(numerator.shape)
     quotient: Floats = np.divide(numerator, denominator, out=zeros, where=denominator > 0)
     return quotient
-
-
-def _lengths(items: Iterable[str | list[str]]) -> Ints:
-    return np.fromiter(map(len, items), np.int64)
-
-
-def _offsets(lengths: Ints) -> Ints:
-    offsets = np.zeros(len(lengths) + 1, np.int64)
-    lengths.cumsum(out=offsets[1:])
-    return offsets

@@ -35,7 +35,8 @@ class _BleuCounts(TextFormula):
         matches = count_matches.run(*tokens, passages.row_starts, self.max_order)
         hypothesis_lengths, reference_lengths = tokens.lengths[passages.pairs].T
         excess = reference_lengths - hypothesis_lengths
-        nearest = passages.best_pairs(-2 * np.abs(excess) - (excess > 0))  # Of two, the shorter.
+        distances = np.abs(excess) + 0.5 * (excess > 0)  # Of two as near, the shorter one wins.
+        nearest = passages.best_pairs(-distances)
         n_ngrams = count_ngrams(hypothesis_lengths[nearest], self.max_order)
         return np.column_stack([matches, n_ngrams, reference_lengths[nearest]])
 
