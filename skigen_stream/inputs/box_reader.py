@@ -13,7 +13,7 @@ from .batch import Batch
 from .column import Column, object_array
 from .convert import ColumnType
 from .form import Form
-from .reader import Reader, each_ignored, require_layout
+from .reader import Reader, require_layout
 from .records import Records
 from .rows import Layout, Rows, Schema
 from .selection import Selection
@@ -101,17 +101,16 @@ class BoxReader(Reader):
     def rows(self, selection: Selection, schema: Schema | None) -> Rows:
         selection.batch.log.forbid_queueing()
         schema = schema or Schema(Layout.LABELS)
-        sides = _Side(selection, "y_true"), _Side(selection, "y_pred")
-        labels = [side.labels() for side in sides]
-        objects, detections = (side.boxes(self.box_format) for side in sides)
-        for side, column in zip(sides, labels, strict=True):
-            vocabulary = self._with_labels(schema.vocabulary, column, side)
-            if vocabulary is not schema.vocabulary:
-                schema = schema.with_labels(vocabulary)
-        objects, detections = (
-            self._with_classes(boxes, column, schema)
-            for boxes, column in zip((objects, detections), labels, strict=True)
-        )
+        truth, pred = _KeptImages(selection, "y_true"), _KeptImages(selection, "y_pred")
+        true_labels, pred_labels = truth.labels(), pred.labels()
+        objects, detections = truth.boxes(self.box_format), pred.boxes(self.box_format)
+
+        vocabulary = self._with_labels(schema.vocabulary, true_labels, truth)
+        vocabulary = self._with_labels(vocabulary, pred_labels, pred)
+        if vocabulary is not schema.vocabulary:
+            schema = schema.with_labels(vocabulary)
+        objects = _with_classes(objects, true_labels, vocabulary)
+        detections = _with_classes(detections, pred_labels, vocabulary)
         n_images = selection.n_samples
         return ImageRows(
             schema,
@@ -129,14 +128,16 @@ class BoxReader(Reader):
     def warn_of_column_order(self, selection: Selection, schema: Schema) -> None:
         """Do nothing, since a row is one dict."""
 
-    def _with_labels(self, vocabulary: Vocabulary, labels: Column, side: "_Side") -> Vocabulary:
+    def _with_labels(
+        self, vocabulary: Vocabulary, labels: Column, images: "_KeptImages"
+    ) -> Vocabulary:
         """Return a vocabulary that has these labels too, but for the ignored ones."""
         if not labels.size:
             return vocabulary
         codes, all_found = vocabulary.find(labels)
         if all_found:
             return vocabulary
-        ignored = each_ignored(self.ignore_index)
+        ignored = self.ignored_values
         unknown = dict.fromkeys(labels.take(codes < 0).objects().tolist())
         new = [label for label in unknown if label not in ignored]
         if not new:
@@ -144,16 +145,18 @@ class BoxReader(Reader):
         is_text = labels.names is not None
         if vocabulary.size and vocabulary.is_text != is_text:
             raise InputError(
-                f"Image {side.image_of(0)} of {side.argument} has the label {new[0]!r:.40}, beside "
-                f"{vocabulary.preview():.120}. Use numbers throughout, or text throughout."
+                f"Image {images.image_of(0)} of {images.argument} has the label {new[0]!r:.40}, "
+                f"beside {vocabulary.preview():.120}. Use numbers throughout, or text throughout."
             )
         return vocabulary.extended(object_array(list(map(str, new))) if is_text else np.array(new))
 
-    def _with_classes(self, boxes: Boxes, labels: Column, schema: Schema) -> Boxes:
-        if not labels.size:
-            return boxes
-        boxes.classes, all_found = schema.vocabulary.find(labels)
-        return boxes if all_found else boxes.take(boxes.classes >= 0)
+
+def _with_classes(boxes: Boxes, labels: Column, vocabulary: Vocabulary) -> Boxes:
+    """Fill in the boxes' classes, and leave out those with an ignored label, which have none."""
+    if not labels.size:
+        return boxes
+    boxes.classes, all_found = vocabulary.find(labels)
+    return boxes if all_found else boxes.take(boxes.classes >= 0)
 
 
 def _records(batch: Batch, argument: str) -> Records:
@@ -169,7 +172,7 @@ def _records(batch: Batch, argument: str) -> Records:
     )
 
 
-class _Side:
+class _KeptImages:
     """The kept images of the targets, or of the detections."""
 
     def __init__(self, selection: Selection, argument: str) -> None:
@@ -227,7 +230,8 @@ class _Side:
         if self.argument == "y_pred":
             scores = self._numbers("scores") + 0.0  # That makes -0 into 0.
             return Boxes(self._images, xywh, no_classes, areas, scores, np.empty(0, bool))
-        areas, crowds = self._optional("area", areas), self._optional("iscrowd", 0 * areas)
+        areas = self._optional("area", areas)
+        crowds = self._optional("iscrowd", np.zeros(len(areas)))
         if (areas < 0).any():
             self._refuse_first(areas < 0, "area", areas, "An area cannot be negative.")
         if (is_other := (crowds != 0) & (crowds != 1)).any():

@@ -152,7 +152,7 @@ class Reader:
         selection = Selection(batch, form).drop(dropped)
         if self.ignore_index is not None:
             # The queue lets one such value through. Batches with the others are read at once.
-            selection.ignored_truth = each_ignored(self.ignore_index)[0]
+            selection.ignored_truth = self.ignored_values[0]
         return selection
 
     def dropped_by_truth(self, batch: Batch) -> list[Bools]:

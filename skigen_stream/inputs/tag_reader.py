@@ -16,7 +16,7 @@ from .form import Form
 from .labels import read_labels
 from .list_elements import Elements, form_of_rows, lists_of
 from .ragged import Ragged, Sets
-from .reader import each_ignored, require_layout
+from .reader import require_layout
 from .rows import Layout, Rows, Schema, TagOutcomes
 from .selection import Selection
 
@@ -68,7 +68,7 @@ class TagReader(ClassReader):
         selection.refuse_missing(selection.take(lists.null), argument)
         values = lists.values
         is_kept = np.ones(values.shape, bool) if values.masked is None else ~values.masked
-        for ignored in each_ignored(self.ignore_index):
+        for ignored in self.ignored_values:
             is_kept &= ~values.equals(ignored)
         tags = Elements(selection, argument, lists, is_kept)
         if (missing := tags.column.missing()) is not None:

@@ -14,7 +14,7 @@ from .containers import is_sliceable, read_container
 from .convert import ColumnType
 from .form import Form
 from .ragged import Ragged, Sets
-from .reader import each_ignored, require_layout
+from .reader import require_layout
 from .row_reader import RowReader, RowType, read_strings, require_one_value_a_row
 from .rows import Layout, Rows, Schema
 from .selection import Selection
@@ -56,7 +56,7 @@ class TextReader(RowReader):
         dropped = [_in_whole_row(mask) for mask in masks if mask is not None]
         if self.nan_policy == "omit":
             dropped.append(_are_missing(_rows_of(truth)))
-        if ignored := each_ignored(self.ignore_index):
+        if ignored := self.ignored_values:
             dropped.append(np.array([_is_ignored(row, ignored) for row in _rows_of(truth)], bool))
         return Selection(batch, form).drop(dropped)
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..inputs.box_reader import BoxFormat, BoxReader
 from ..inputs.reader import Reader
 from ..inputs.vocabulary import Label
-from ..kernels.arrays import Floats
+from ..kernels.arrays import Bools, Floats
 from ..kernels.precisions import average_precisions
 from ..results.evaluation import evaluate_all, warn_of
 from ..results.summary import WHOLE, Summary
@@ -22,12 +22,22 @@ from ..statistics.base import Statistic
 from ..statistics.box_matches import BoxMatches
 from ..statistics.histogram import MaxBins
 from .base import LOOSE_BOUND, Metric, any_in_slot, loose_note
-from .ranking.base import _padded, check_max_bins
+from .ranking.base import check_max_bins, padded_bounds
 
 _COCO_THRESHOLDS = tuple(np.linspace(0.5, 0.95, 10).tolist())
 _SIZES = "small", "medium", "large"
 _AUTO_BINS, _UNLIMITED = 8192, 2**62
 _MAX_LISTED = 128  # Thresholds, or limits of detections. The state grows with their number.
+
+
+class ClassResult(NamedTuple):
+    """One class's average precision: over all thresholds, and at 0.5 and 0.75."""
+
+    label: Label
+    true_boxes: float  # Their weight.
+    ap: float
+    ap_50: float
+    ap_75: float
 
 
 def _thresholds(value: object) -> tuple[float, ...]:
@@ -126,30 +136,26 @@ class DetectionAveragePrecision(Metric):
 
     def _evaluate(self, summary: Summary) -> Values:
         matches, classes = summary.statistic(BoxMatches), summary.schema.classes
-        _, starts, levels = matches.tables()
+        tables = matches.tables()
         by_slot = len(summary.counts), summary.schema.room
+        # The first axis has the value, its lower bound and its upper bound.
         by_class = self._by_class(summary).reshape(3, *by_slot, len(self._keys()))
         is_defined = ~np.isnan(by_class)
-        data = np.where(is_defined, by_class, 0.0).sum(axis=2) / is_defined.sum(axis=2)
+        means = np.where(is_defined, by_class, 0.0).sum(axis=2) / is_defined.sum(axis=2)
+        notes = _notes(means, is_coarse=any_in_slot((tables.levels > 0).reshape(by_slot)))
 
-        # Ties widen the bounds, but only bins of several scores make the value inexact.
-        is_coarse = any_in_slot((levels > 0).reshape(by_slot))
-        is_loose = np.maximum(data[0] - data[1], data[2] - data[0]) > LOOSE_BOUND
-        notes = [
-            Note(np.isnan(data[0, :, 0]), "is not a finite number: there are no true boxes"),
-            loose_note(is_loose & is_coarse[:, None]),
-        ]
         names: list[Any] = [DictKey(key) for key in self._keys()]
-        present = np.ones(data.shape[1:], bool)
+        present = np.ones(means.shape[1:], bool)
         if self.by_class:
-            is_seen = (matches.objects[:, 0] > 0) | (starts[1:] > starts[:-1])
+            is_seen = (matches.objects[:, 0] > 0) | (np.diff(tables.starts) > 0)
             names.append(DictKey("map_per_class", is_dict=True))
             names += [DictKey("map_per_class", label) for label in classes]
             no_value = np.full((3, len(present), 1), np.nan)
-            data = np.concatenate([data, no_value, by_class[:, :, : len(classes), 0]], axis=2)
+            means = np.concatenate([means, no_value, by_class[:, :, : len(classes), 0]], axis=2)
             is_listed = is_seen.reshape(by_slot)[:, : len(classes)]
             present = np.hstack([present, present[:, :1], is_listed])
-        return Values(data[0], names, present, notes, partial(_padded, data[1], data[2]))
+        value, low, high = means
+        return Values(value, names, present, notes, partial(padded_bounds, low, high))
 
     def _by_class(self, summary: Summary) -> Floats:
         """Return each cell's value under each key, and its bounds, as (3, cell, key)."""
@@ -178,14 +184,30 @@ class DetectionAveragePrecision(Metric):
         parts = by_size[..., :1], at_50_and_75, by_size[..., 1:], np.stack([recall] * 3)
         return np.concatenate(parts, axis=2)
 
-    def _classes_from_worst(self) -> list[tuple[Label, float, float, float, float]]:
-        """Return each class that has true boxes, with their weight, and its three first values."""
+    def _classes_from_worst(self) -> list[ClassResult]:
+        """Return the classes that have true boxes, from the lowest average precision up."""
         summary = self._summary()
         if summary is None:
             return []
         with np.errstate(all="ignore"):
             values = self._by_class(summary)[0, :, :3].tolist()
         weights = summary.statistic(BoxMatches).objects[:, 0].tolist()
-        classes = zip(summary.schema.classes, weights, values, strict=True)
-        rows = [(label, weight, its[0], its[1], its[2]) for label, weight, its in classes if weight]
-        return sorted(rows, key=lambda row: row[2])
+        results = [
+            ClassResult(label, weight, *precisions)
+            for label, weight, precisions in zip(
+                summary.schema.classes, weights, values, strict=True
+            )
+            if weight
+        ]
+        return sorted(results, key=lambda result: result.ap)
+
+
+def _notes(means: Floats, is_coarse: Bools) -> list[Note]:
+    """Return the warnings for values and bounds. `is_coarse` marks the slots that have binned."""
+    value, low, high = means
+    is_loose = np.maximum(value - low, high - value) > LOOSE_BOUND
+    return [
+        Note(np.isnan(value[:, 0]), "is not a finite number: there are no true boxes"),
+        # Ties widen the bounds, but only bins of several scores make the value inexact.
+        loose_note(is_loose & is_coarse[:, None]),
+    ]

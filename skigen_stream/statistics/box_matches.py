@@ -1,12 +1,12 @@
 """What matching the boxes of images leaves behind: for each slot and class, counts by score."""
 
-from typing import Self
+from typing import NamedTuple, Self
 
 import attrs
 import numpy as np
 
 from ..errors import require_intact
-from ..inputs.box_reader import ImageRows
+from ..inputs.box_reader import Boxes, ImageRows
 from ..inputs.rows import Schema
 from ..kernels.arrays import Array, Bools, Floats, Ints
 from ..kernels.matching import HIT, UNMATCHED, match_boxes
@@ -20,6 +20,14 @@ from .undo import NO_UNDO, Undo
 # COCO's sizes, by area. Both ends belong to a size. Saved state depends on them.
 _SMALL, _LARGE = 32.0**2, 96.0**2
 _MAX_THRESHOLD = 1 - 1e-10  # So that equal boxes match at a threshold of 1, despite rounding.
+
+
+class _Matching(NamedTuple):
+    """What `match_boxes` returns."""
+
+    ranks: Ints  # Of each detection by score, among those of its image and class.
+    candidates: Ints  # The detections that overlap a true box enough for the lowest threshold.
+    outcomes: Array  # As (candidate, size, threshold).
 
 
 @attrs.define(slots=False, unsafe_hash=True)
@@ -77,8 +85,9 @@ class BoxMatches(Statistic):
         rows, room = block.rows, self.schema.room
         assert isinstance(rows, ImageRows)
         objects, detections = rows.objects, rows.detections
-        # The slot and the weight of each image, by its number.
-        slots, weights = np.zeros(rows.truth[-1] + 1, np.int64), np.zeros(rows.truth[-1] + 1)
+        # The slot and the weight of each image, by its number. Dropped ones have no weight.
+        n_images = rows.truth[-1] + 1
+        slots, weights = np.zeros(n_images, np.int64), np.zeros(n_images)
         slots[rows.truth] = 0 if block.slots is None else block.slots
         weights[rows.truth] = 1.0 if rows.weight is None else rows.weight
         _add_at(self.weights[:, None], slots, weights[:, None], undo)
@@ -87,9 +96,19 @@ class BoxMatches(Statistic):
         true_cells = slots[objects.images] * room + objects.classes
         _add_at(self.objects, true_cells, weights[objects.images, None] * counts_in_size, undo)
 
+        matching = self._match(objects, detections, counts_in_size)
+        cells = slots[detections.images] * room + detections.classes
+        weight = weights[detections.images]
+        self._add_found(matching, cells, weight, undo)
+        bins = self._as_bins(detections, matching, cells, None if rows.weight is None else weight)
+        self._store.add(bins, undo)
+
+    def _match(self, objects: Boxes, detections: Boxes, counts_in_size: Bools) -> _Matching:
+        """Match the boxes of each class within each image."""
+        room = self.schema.room
         true_groups = objects.images * room + objects.classes
         by_group = true_groups.argsort(kind="stable")
-        ranks, candidates, outcomes = match_boxes.run(
+        matching = match_boxes.run(
             detections.images * room + detections.classes,
             detections.xywh,
             detections.scores,
@@ -100,28 +119,35 @@ class BoxMatches(Statistic):
             np.minimum(self.thresholds, _MAX_THRESHOLD),
             self.max_detections[-1],
         )
-        cells = slots[detections.images] * room + detections.classes
-        sizes, weight = _sizes_of(detections.areas), weights[detections.images]
-        is_hit, matched_weight = outcomes == HIT, weight[candidates, None]
-        is_within_limit = ranks[candidates, None] < self.max_detections
-        is_found = is_within_limit[:, :, None] & is_hit[:, None, 0]
-        found = is_found.reshape(-1, self.found.shape[1]) * matched_weight
+        return _Matching(*matching)
+
+    def _add_found(self, matching: _Matching, cells: Ints, weight: Floats, undo: Undo) -> None:
+        """Count each hit under every limit of detections that its rank is within."""
+        candidates = matching.candidates
+        is_hit_in_any_size = matching.outcomes[:, 0] == HIT
+        is_within_limit = matching.ranks[candidates, None] < self.max_detections
+        is_found = is_within_limit[:, :, None] & is_hit_in_any_size[:, None]
+        found = is_found.reshape(-1, self.found.shape[1]) * weight[candidates, None]
         _add_at(self.found, cells[candidates], found, undo)
 
+    def _as_bins(
+        self, detections: Boxes, matching: _Matching, cells: Ints, weight: Floats | None
+    ) -> MatchBins:
+        """Return a bin for each detection that is within the largest limit."""
+        candidates, sizes = matching.candidates, _sizes_of(detections.areas)
         # A detection without a match is false in its own sizes, and ignored in the others.
-        is_false = (outcomes == UNMATCHED) & sizes[candidates, :, None]
-        is_counted = np.concatenate([is_hit, is_false], axis=1)
+        is_false = (matching.outcomes == UNMATCHED) & sizes[candidates, :, None]
+        is_counted = np.concatenate([matching.outcomes == HIT, is_false], axis=1)
         matched: Array = is_counted.reshape(-1, 2 * N_SIZES * len(self.thresholds))
         unmatched: Array = sizes
         unmatched[candidates] = False
-        if rows.weight is not None:  # Otherwise they wait as bools, which take less memory.
-            matched, unmatched = matched * matched_weight, unmatched * weight[:, None]
-        scores, is_kept = detections.scores, ranks < self.max_detections[-1]
+        if weight is not None:  # Otherwise they wait as bools, which take less memory.
+            matched, unmatched = matched * weight[candidates, None], unmatched * weight[:, None]
+        scores, is_kept = detections.scores, matching.ranks < self.max_detections[-1]
         if not is_kept.all():
             cells, scores, unmatched = cells[is_kept], scores[is_kept], unmatched[is_kept]
             candidates = (is_kept.cumsum() - 1)[candidates]
-        bins = MatchBins(cells, scores, scores, unmatched, candidates.copy(), matched)
-        self._store.add(bins, undo)
+        return MatchBins(cells, scores, scores, unmatched, candidates.copy(), matched)
 
     def merge(self, other: Self, sources: Ints, targets: Ints, undo: Undo = NO_UNDO) -> None:
         _add_at(self.weights[:, None], targets, other.weights[sources, None], undo)

@@ -68,11 +68,11 @@ def with_bounds(
     """Add bounds, padded for rounding, and a note for the slots where they are loose."""
     is_loose = np.maximum(estimate - low, high - estimate) > LOOSE_BOUND
     values.notes.append(loose_note(is_loose, *advice))
-    values.bounds = partial(_padded, low, high)
+    values.bounds = partial(padded_bounds, low, high)
     return values
 
 
-def _padded(low: Floats, high: Floats) -> tuple[Floats, Floats]:
+def padded_bounds(low: Floats, high: Floats) -> tuple[Floats, Floats]:
     """Widen the bounds for rounding, but not past 0 or 1."""
     raised = high + _ROUNDING * np.maximum(high, 1.0)
     lowered = np.maximum(low - _ROUNDING * np.maximum(low, 1.0), 0.0)
