@@ -52,7 +52,11 @@ _Reading: TypeAlias = Callable[[ArrayLike], TypedColumn]
 
 
 class ColumnType(enum.IntEnum):
-    """What a reader takes. Each type can stand in for those before it."""
+    """What a reader takes. Where readers share an argument, it gets the last of their types.
+
+    That serves them all, but for rows that mix lists with single values, and dicts of ids beside
+    `RECORDS`. Those may be refused.
+    """
 
     NUMBERS = 0  # Or labels, in a rectangular array.
     TEXT = 1

@@ -99,10 +99,8 @@ class IdReader(Reader):
         is_ranked = _mask_of_elements(batch, ranked)
         if is_ranked is not None:
             batch, ranked = batch.with_arguments({"mask": None}), ranked.kept(is_ranked)
-        if isinstance(truth, Ragged):
-            dropped = [truth.null] if self.nan_policy == "omit" else []
-        else:
-            dropped = self.dropped_by_truth(batch) if len(truth.shape) == 1 else []
+        dropped = self._dropped_queries(batch, truth)
+        # The lists may be ragged, so a column of one value a query stands in for the truth.
         batch = batch.with_columns({"y_true": Column(np.zeros((n_queries, 1), bool))})
         selection = QuerySelection(batch, Form(argument, (n_queries, 1), False))
         if not n_queries:
@@ -114,12 +112,22 @@ class IdReader(Reader):
 
         padding = [ranked.ids.equals(value) for value in self.ignored_values]
         selection.ranked = _without(ranked, padding, selection)
+        selection.relevant = _without(relevant, self._dropped_ids(relevant), selection)
+        return selection
+
+    def _dropped_queries(self, batch: Batch, truth: TypedColumn) -> list[Bools]:
+        """Mark the queries whose list is omitted, or whose single id is omitted or ignored."""
+        if isinstance(truth, Ragged):
+            return [truth.null] if self.nan_policy == "omit" else []
+        return self.dropped_by_truth(batch) if len(truth.shape) == 1 else []
+
+    def _dropped_ids(self, relevant: _Lists) -> list[Bools]:
+        """Mark the relevant ids that are ignored, or omitted for a missing id or relevance."""
         dropped = self.dropped_by_settings(relevant.ids)
         if self.nan_policy == "omit" and relevant.relevance is not None:
             missing = relevant.relevance.missing()
             dropped += [] if missing is None else [missing]
-        selection.relevant = _without(relevant, dropped, selection)
-        return selection
+        return dropped
 
     def rows(self, selection: Selection, schema: Schema | None) -> Rows:
         assert isinstance(selection, QuerySelection)
@@ -153,7 +161,9 @@ class IdReader(Reader):
         n_repeats = lengths.sum() - len(selection.hits.ideal_query)
         n_zeros = np.count_nonzero(ids.equals(0))
         if selection.relevant.relevance is None and n_repeats and n_zeros > len(lengths):
-            warn("y_true repeats the id 0, which counts as relevant.", Remedy.PADDING, _NOT_IDS[1])
+            warn(
+                "y_true repeats the id 0, which counts as relevant.", Remedy.PADDING, Remedy.NOT_IDS
+            )
 
     def warn_of_column_order(self, selection: Selection, schema: Schema) -> None:
         """Do nothing: the columns of the two arguments do not pair."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Floats, Ints
+from .runs import starts_of_sizes
 
 
 class Hits(NamedTuple):
@@ -27,14 +28,7 @@ def find_hits(
     n_queries = len(n_relevant)
     queries = np.arange(n_queries)
     relevant_query = queries.repeat(n_relevant)
-
-    # Each query gets a bit for the last six bits of each relevant id. That rules out most misses.
-    bits = np.zeros(n_queries, np.int64)
-    np.bitwise_or.at(bits, relevant_query, 1 << (relevant_ids & 63))
-    has_bit = bits.repeat(n_ranked)
-    has_bit >>= ranked_ids & 63
-    has_bit &= 1
-    candidates = np.flatnonzero(has_bit.astype(bool))
+    candidates = _possible_hits(relevant_query, relevant_ids, ranked_ids, n_ranked)
     candidate_query = queries.repeat(n_ranked)[candidates]
 
     # One sort brings equal ids of a query together: the relevant first, and then by rank.
@@ -48,12 +42,11 @@ def find_hits(
     is_last_copy[:-1] &= ~is_as_before | is_ranked[1:]
 
     relevance_of_candidate = np.zeros(len(candidates))
-    relevance_of_candidate[order[before_hits + 1] - len(relevant_ids)] = relevance[
-        order[before_hits]
-    ]
+    hit_candidates = order[before_hits + 1] - len(relevant_ids)
+    relevance_of_candidate[hit_candidates] = relevance[order[before_hits]]
     hits = np.flatnonzero(relevance_of_candidate > 0)
     hit_query = candidate_query[hits]
-    rank = candidates[hits] - (n_ranked.cumsum() - n_ranked)[hit_query] + 1
+    rank = candidates[hits] - starts_of_sizes(n_ranked)[hit_query] + 1
 
     ideal = order[is_last_copy]
     if len(ideal) and relevance.min() < relevance.max():
@@ -66,6 +59,21 @@ def find_hits(
         relevant_query[ideal],
         relevance[ideal],
     )
+
+
+def _possible_hits(
+    relevant_query: Ints, relevant_ids: Ints, ranked_ids: Ints, n_ranked: Ints
+) -> Ints:
+    """Return the positions of the ranked ids whose last six bits a relevant id of their query has.
+
+    That rules out most misses, which then need no sorting.
+    """
+    bits = np.zeros(len(n_ranked), np.int64)
+    np.bitwise_or.at(bits, relevant_query, 1 << (relevant_ids & 63))
+    has_bit = bits.repeat(n_ranked)
+    has_bit >>= ranked_ids & 63
+    has_bit &= 1
+    return np.flatnonzero(has_bit.astype(bool))
 
 
 def _keys(query: Ints, ids: Ints, n_queries: int) -> Ints:

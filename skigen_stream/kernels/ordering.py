@@ -8,9 +8,9 @@ from .arrays import Array, Floats, Ints
 def order_by_cell_and_score(cells: Ints, scores: Floats, n_cells: int) -> Ints:
     """Return the order that sorts by cell, and then by score. With one cell, `cells` is unused."""
     bits = np.ascontiguousarray(scores).view(np.int64)
-    keys = (
-        bits ^ ((bits >> 63) & (2**63 - 1)) if bits.min() < 0 else bits
-    )  # They sort as floats do.
+    keys = bits
+    if bits.min() < 0:  # Negative floats sort as their bits do, once those are flipped.
+        keys = bits ^ ((bits >> 63) & (2**63 - 1))
     return _order(cells, (keys - keys.min()).view(np.uint64), n_cells)
 
 
