@@ -5,15 +5,17 @@ import itertools
 import math
 import numbers
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence, Sized
 from typing import TypeAlias
 
 import attrs
 import numpy as np
 
-from ..kernels.arrays import Array, Bools
+from ..kernels.arrays import Array, Bools, Ints
 
 Shape: TypeAlias = tuple[int, ...]
+
+_FLOATS = float, np.floating
 
 
 class TypedColumn:
@@ -145,6 +147,11 @@ def object_array(items: Sequence[object]) -> Array:
     return np.fromiter(items, object, len(items))
 
 
+def lengths_of(items: Collection[Sized]) -> Ints:
+    """Return the length of each string or list."""
+    return np.fromiter(map(len, items), np.int64, len(items))
+
+
 def from_objects(items: Sequence[object], shape: Shape) -> Column:
     """Make a column from Python objects, by numbering the distinct ones."""
     positions: dict[object, int] = defaultdict(itertools.count().__next__)
@@ -228,3 +235,9 @@ def is_null(name: object) -> bool:
     """Return whether a Python object stands for a missing value."""
     # pandas' NA refuses to be a truth value, so it is known by its type.
     return name is None or type(name).__name__ == "NAType" or bool(name != name)
+
+
+def is_missing_row(row: object) -> bool:
+    """Do as `is_null` does, for an object that may also be a list, an array or a tensor."""
+    may_be_null = row is None or isinstance(row, _FLOATS) or type(row).__name__ == "NAType"
+    return may_be_null and is_null(row)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import InputError, Remedy
 from ..kernels.arrays import Array, ArrayLike, Bools, Ints
-from .column import Column, TypedColumn
+from .column import Column, TypedColumn, is_missing_row, lengths_of
 from .containers import is_sliceable, length_of, library_of, read_container
 from .ragged import Ragged, Sets
 
@@ -47,12 +47,12 @@ def read_id_lists(data: ArrayLike) -> TypedColumn | None:
     if not classes <= _COLLECTIONS and classes != {dict}:
         if not has_dicts and not is_unordered and len(set(map(is_sliceable, rows))) == 1:
             return None  # All are single ids, or all are arrays.
-        null = np.array([_is_missing(row) for row in rows])
+        null = np.array([is_missing_row(row) for row in rows])
         is_unordered |= not all(null | np.array([is_sliceable(row) for row in rows]))
         rows = [
             () if is_null else _collection(row) for row, is_null in zip(rows, null, strict=True)
         ]
-    lengths = np.fromiter(map(len, rows), np.int64, len(rows))
+    lengths = lengths_of(rows)
     ids = _read_values(rows)
     if not has_dicts:
         lists = Ragged(ids, lengths, null)
@@ -104,15 +104,14 @@ def _arrow_dicts(data: ArrayLike) -> list[ArrayLike] | None:
     return None
 
 
-def _is_missing(row: ArrayLike) -> bool:
-    return row is None or type(row).__name__ == "NAType" or (isinstance(row, float) and row != row)
-
-
 def _collection(row: ArrayLike) -> ArrayLike:
     """Return a row as a Python collection. A single id becomes a list of one."""
     if isinstance(row, list | tuple | Set | Mapping):
         return row
-    return read_container(row).objects().tolist() if is_sliceable(row) else [row]
+    if not is_sliceable(row):
+        return [row]
+    ids = read_container(row)
+    return (ids if ids.masked is None else ids.take(~ids.masked)).objects().tolist()
 
 
 def _read_values(rows: Iterable[ArrayLike]) -> Column:

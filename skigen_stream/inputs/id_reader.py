@@ -1,5 +1,6 @@
 """Reads each query's relevant ids, and the ids that were retrieved for it."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -15,12 +16,15 @@ from .containers import may_be_rounded
 from .convert import ColumnType
 from .form import Form
 from .id_lists import Graded
+from .list_elements import has_only_missing_rows
 from .ragged import Ragged, Sets
 from .reader import Reader, each_ignored
 from .rows import Layout, Rows, Schema
 from .selection import Selection
+from .vocabulary import Label
 
 _USUAL_PADDING = -1, -100
+_INTEGER = re.compile("0|-?[1-9][0-9]{0,99}")  # As `str` writes one.
 _NOT_IDS = "An id is an integer or a string.", Remedy.NOT_IDS
 
 
@@ -72,9 +76,18 @@ class IdReader(Reader):
         types = dict.fromkeys(("y_true", "y_pred", "y_score"), ColumnType.IDS)
         return types | {"mask": ColumnType.LISTS}
 
+    @property
+    def ignored_values(self) -> tuple[Label | float, ...]:
+        listed = each_ignored(self.ignore_index)
+        as_digits = [str(value) for value in listed if isinstance(value, int)]
+        as_integers = [int(v) for v in listed if isinstance(v, str) and _INTEGER.fullmatch(v)]
+        return *listed, *as_digits, *as_integers
+
     def select(self, batch: Batch) -> Selection:
         argument = self.argument(batch)
         truth, pred = batch.typed("y_true"), batch.typed(argument)
+        if has_only_missing_rows(pred):
+            pred = Ragged.of_missing_rows(pred.shape[0])
         _check_form(batch, argument, truth, pred)
         if isinstance(truth, Sets):
             truth = truth.lists
@@ -86,10 +99,8 @@ class IdReader(Reader):
         is_ranked = _mask_of_elements(batch, ranked)
         if is_ranked is not None:
             batch, ranked = batch.with_arguments({"mask": None}), ranked.kept(is_ranked)
-        if isinstance(truth, Ragged):
-            dropped = [truth.null] if self.nan_policy == "omit" else []
-        else:
-            dropped = self.dropped_by_truth(batch) if len(truth.shape) == 1 else []
+        dropped = self._dropped_queries(batch, truth)
+        # The lists may be ragged, so a column of one value a query stands in for the truth.
         batch = batch.with_columns({"y_true": Column(np.zeros((n_queries, 1), bool))})
         selection = QuerySelection(batch, Form(argument, (n_queries, 1), False))
         if not n_queries:
@@ -99,14 +110,24 @@ class IdReader(Reader):
         _refuse_null_rows(selection, truth, "y_true", Remedy.OMIT_MISSING)
         _refuse_null_rows(selection, pred, argument, "A query without results has an empty list.")
 
-        padding = [ranked.ids.equals(value) for value in each_ignored(self.ignore_index)]
+        padding = [ranked.ids.equals(value) for value in self.ignored_values]
         selection.ranked = _without(ranked, padding, selection)
+        selection.relevant = _without(relevant, self._dropped_ids(relevant), selection)
+        return selection
+
+    def _dropped_queries(self, batch: Batch, truth: TypedColumn) -> list[Bools]:
+        """Mark the queries whose list is omitted, or whose single id is omitted or ignored."""
+        if isinstance(truth, Ragged):
+            return [truth.null] if self.nan_policy == "omit" else []
+        return self.dropped_by_truth(batch) if len(truth.shape) == 1 else []
+
+    def _dropped_ids(self, relevant: _Lists) -> list[Bools]:
+        """Mark the relevant ids that are ignored, or omitted for a missing id or relevance."""
         dropped = self.dropped_by_settings(relevant.ids)
         if self.nan_policy == "omit" and relevant.relevance is not None:
             missing = relevant.relevance.missing()
             dropped += [] if missing is None else [missing]
-        selection.relevant = _without(relevant, dropped, selection)
-        return selection
+        return dropped
 
     def rows(self, selection: Selection, schema: Schema | None) -> Rows:
         assert isinstance(selection, QuerySelection)
@@ -131,16 +152,18 @@ class IdReader(Reader):
     def warn_of_misreading(self, selection: Selection, schema: Schema) -> None:
         assert isinstance(selection, QuerySelection)
         ids, lengths = selection.relevant.ids, selection.relevant.lengths
-        if ids.names is not None:
-            return
         for padding in _USUAL_PADDING:
-            if ids.equals(padding).any():
+            if ids.equals(padding if ids.names is None else str(padding)).any():
                 warn(f"y_true has the id {padding}, which counts as relevant.", Remedy.PADDING)
                 return
+        if ids.names is not None:
+            return
         n_repeats = lengths.sum() - len(selection.hits.ideal_query)
         n_zeros = np.count_nonzero(ids.equals(0))
         if selection.relevant.relevance is None and n_repeats and n_zeros > len(lengths):
-            warn("y_true repeats the id 0, which counts as relevant.", Remedy.PADDING, _NOT_IDS[1])
+            warn(
+                "y_true repeats the id 0, which counts as relevant.", Remedy.PADDING, Remedy.NOT_IDS
+            )
 
     def warn_of_column_order(self, selection: Selection, schema: Schema) -> None:
         """Do nothing: the columns of the two arguments do not pair."""

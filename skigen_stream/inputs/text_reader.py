@@ -9,13 +9,13 @@ import numpy as np
 from ..errors import InputError, Remedy
 from ..kernels.arrays import Array, Bools, Ints
 from .batch import Batch
-from .column import Column, TypedColumn, object_array
+from .column import Column, TypedColumn, is_missing_row, lengths_of, object_array
 from .containers import is_sliceable, read_container
 from .convert import ColumnType
 from .form import Form
-from .ragged import Ragged
-from .reader import each_ignored, require_layout
-from .row_reader import RowReader, RowType, read_strings, require_row_type
+from .ragged import Ragged, Sets
+from .reader import require_layout
+from .row_reader import RowReader, RowType, read_strings, require_one_value_a_row
 from .rows import Layout, Rows, Schema
 from .selection import Selection
 from .text import Text
@@ -40,7 +40,7 @@ class TextReader(RowReader):
 
     def form(self, batch: Batch) -> Form:
         truth, pred = batch.typed("y_true").shape[:1], batch.typed("y_pred").shape[:1]
-        require_row_type(batch, "y_pred", "text")
+        require_one_value_a_row(batch, "y_pred")
         if truth != pred:
             raise InputError(
                 f"y_true has {truth[0]} rows and y_pred has {pred[0]}. Give y_true an entry for "
@@ -56,18 +56,18 @@ class TextReader(RowReader):
         dropped = [_in_whole_row(mask) for mask in masks if mask is not None]
         if self.nan_policy == "omit":
             dropped.append(_are_missing(_rows_of(truth)))
-        if ignored := each_ignored(self.ignore_index):
+        if ignored := self.ignored_values:
             dropped.append(np.array([_is_ignored(row, ignored) for row in _rows_of(truth)], bool))
         return Selection(batch, form).drop(dropped)
 
     def rows(self, selection: Selection, schema: Schema | None) -> Rows:
         references = selection.take(_rows_of(selection.batch.typed("y_true")))
         if set(map(type, references)) == {str}:
-            _require_short(selection, "y_true", _lengths(references))
+            _require_short(selection, "y_true", lengths_of(references))
         else:
             references = self._checked_lists(selection, references)
         hypotheses = read_strings(selection, "y_pred")
-        _require_short(selection, "y_pred", _lengths(hypotheses))
+        _require_short(selection, "y_pred", lengths_of(hypotheses))
         schema = schema or Schema(Layout.VALUES, self.width)
         return Rows.of(selection, schema, references, hypotheses)
 
@@ -78,7 +78,7 @@ class TextReader(RowReader):
         """Return each row as a list of its references."""
         selection.refuse_missing(_are_missing(rows), "y_true")
         lists = object_array([_as_list(row) for row in rows])
-        counts = _lengths(lists)
+        counts = lengths_of(lists)
         remedy = 'Give each row a reference ("" if it is empty), or drop those rows with mask.'
         selection.refuse(counts == 0, "y_true", "rows with no reference", lists, remedy)
 
@@ -99,6 +99,8 @@ class TextReader(RowReader):
 
 def _rows_of(column: TypedColumn) -> Array:
     """Return a vector with each row's value or list, unchecked."""
+    if isinstance(column, Sets):
+        column = column.lists
     if isinstance(column, Ragged):
         elements = _objects(column.values).tolist()
         offsets = pairwise(column.offsets.tolist())
@@ -137,20 +139,11 @@ def _is_ignored(row: object, ignored: tuple[object, ...]) -> bool:
 
 
 def _are_missing(values: Array) -> Bools:
-    return np.array([_is_missing(value) for value in values], bool)
-
-
-def _is_missing(value: object) -> bool:
-    is_nan = isinstance(value, float | np.floating) and value != value
-    return value is None or bool(is_nan) or type(value).__name__ == "NAType"
+    return np.array([is_missing_row(value) for value in values], bool)
 
 
 def _in_whole_row(marks: Bools) -> Bools:
     return np.asarray(marks.all(axis=tuple(range(1, marks.ndim))))
-
-
-def _lengths(values: Array) -> Ints:
-    return np.fromiter(map(len, values), np.int64, len(values))
 
 
 def _require_short(selection: Selection, argument: str, lengths: Ints) -> None:

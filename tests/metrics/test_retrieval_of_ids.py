@@ -97,6 +97,34 @@ def test_rows_of_mixed_kinds_and_ids_as_digits():
     assert mrr([[], []], [[], []]) == 0
 
 
+def test_a_masked_id_is_left_out_whatever_the_other_rows_are():
+    without_5 = np.ma.masked_equal([5, 1], 5)
+    for other in ([1], {1}, {1: 2}, 1):
+        assert mrr([without_5, other], [[5, 1], [5, 1]]) == 0.5
+    for other in ([2], None):
+        assert mrr([[1], [1]], [without_5, other], mask=[True, False]) == 1
+
+
+def test_masked_elements_of_matrices_are_left_out():
+    without_5 = np.ma.masked_equal([[5, 1]], 5)
+    assert mrr(without_5, [[5, 1]]) == 0.5
+    assert mrr([[1]], without_5) == 1
+
+
+def test_the_ids_of_a_dropped_query_are_not_read():
+    assert mrr([[1, None], [1]], [[None], [2, 1]], mask=[False, True]) == 0.5
+
+
+def test_an_id_without_a_relevance_may_be_omitted():
+    assert mrr([{5: None, 1: 2}], [[5, 1]], settings={"nan_policy": "omit"}) == 0.5
+
+
+def test_unsigned_ids_beyond_int64_keep_their_value():
+    ranked = np.array([[2**64 - 2, 2**64 - 1]], np.uint64)
+    assert mrr([[str(2**64 - 1)]], ranked) == 0.5
+    assert mrr([[-2]], ranked) == 0
+
+
 def test_models_with_lists_of_other_lengths_are_paired():
     comparison = ss.Comparison(ss.MeanReciprocalRank(ids=True), ["old", "new"])
     comparison.update([1, 2] * 20, {"old": [[], [3, 2]] * 20, "new": [[1], [2, 3, 4]] * 20})
@@ -106,7 +134,10 @@ def test_models_with_lists_of_other_lengths_are_paired():
 def test_missing_and_ignored_truth():
     omit = {"nan_policy": "omit"}
     assert mrr([None, [2, None]], [None, [1, 2]], settings=omit) == 0.5
+    assert ss.Ndcg(ids=True, **omit).update([None], [None]).n_samples == 0
     assert mrr([np.nan, 2], [[0], [1, 2]], settings=omit) == 0.5
+    for missing in (np.nan, np.float32("nan"), pd.NA):
+        assert mrr([missing, [2]], [[0], [1, 2]], settings=omit) == 0.5
     assert mrr([-1, 2], [[0], [1, 2]], settings={"ignore_index": -1}) == 0.5
     assert mrr([[], [2]], [[0], [1, 2]], settings={"empty": "skip"}) == 0.5
     for padding in (-1, 0):
@@ -114,11 +145,25 @@ def test_missing_and_ignored_truth():
             mrr([[4, padding, padding]], [[padding, 4]])
 
 
+@pytest.mark.parametrize("as_id", [int, str])
+@pytest.mark.parametrize("ignored", [-1, "-1"])
+def test_padding_is_the_same_id_as_an_integer_and_as_digits(ignored, as_id):
+    one, five, padding = map(as_id, (1, 5, -1))
+    settings = {"ignore_index": ignored}
+    assert mrr([[one, padding]], [[five, padding]], settings=settings) == 0
+    assert mrr([[one]], [[padding, one]], settings=settings) == 1
+    assert mrr([padding, one], [[five], [one]], settings=settings) == 1
+    assert mrr([[7]], [[7]], settings={"ignore_index": "07"}) == 1
+    with pytest.warns(UserWarning, match="ignore_index"):
+        mrr([[one, padding]], [[five, padding]])
+
+
 @pytest.mark.parametrize(
     ("relevant", "ranked", "words"),
     [
         ([[1], None], [[1], [2]], "y_true has missing values .None at row 1"),
         ([[1], [2]], [[1], None], "has an empty list"),
+        ([[1]], [None], "has an empty list"),
         ([[1], [2]], [[1], [2, None]], "y_pred has missing values .None at row 1"),
         ([[0, 1]], [[0.9, 0.1]], "fractional.*leave out ids=True"),
         ([[True, False]], [[1, 0]], "no ids"),
