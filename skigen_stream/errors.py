@@ -60,7 +60,7 @@ class Remedy(enum.Enum):
         "per",
         "Pass (problems, attempts), or a row for each attempt with its problem as per=.",
     )
-    UNICODE_TOKENS = "tokenize", 'Pass tokenize="unicode" to keep them.'
+    UNICODE_TOKENS = "tokenize", 'To keep them, make each Rouge with tokenize="unicode".'
     ONE_REFERENCE = None, "Pass one reference, or leave the error rates out of the set."
     NAME_THE_IDS = (
         "labels",

@@ -5,7 +5,7 @@ import math
 import attrs
 import numpy as np
 
-from ..errors import InputError, Remedy
+from ..errors import InputError, Remedy, warn
 from ..kernels.arrays import Ints
 from .batch import Batch
 from .class_reader import ClassReader, binary_layout
@@ -105,6 +105,18 @@ class LabelReader(ClassReader):
         if grown.room != schema.room:  # The labels were sorted anew, so their codes have changed.
             truth, _ = grown.codes(true_labels)
         return Rows.of(selection, grown, truth, pred)
+
+    def warn_of_misreading(self, selection: Selection, schema: Schema) -> None:
+        super().warn_of_misreading(selection, schema)
+        # Any scores may be cut, but 0.5 is the threshold of probabilities, or of cosines.
+        if self.threshold == 0.5 and not self.from_logits:
+            lowest = self.read_binary_scores(schema, selection, SCORES).min()
+            if lowest < -1:
+                warn(
+                    f"The threshold 0.5 cuts scores that are no probabilities ({lowest:.3g} is "
+                    "among them).",
+                    Remedy.FROM_LOGITS,
+                )
 
     def is_positive(self, scores: Values) -> Values:
         """Mark the float64 scores that reach the threshold, in NumPy or in PyTorch."""

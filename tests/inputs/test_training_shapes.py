@@ -99,3 +99,13 @@ def test_the_compiled_softmax_is_as_exact_as_float64(backend):
     for row, exact in zip(logits, wanted, strict=True):
         loss = ss.LogLoss(from_logits=True).update([row.argmax()], [row]).compute()
         assert loss == pytest.approx(float(exact), rel=1e-14, abs=1e-18)
+
+
+def test_logits_that_are_cut_like_probabilities_give_a_warning():
+    truth, logits = [1, 1, 0], [3.0, 0.2, -2.5]
+    with pytest.warns(UserWarning, match=r"-2\.5 is among them.*from_logits=True"):
+        assert ss.Recall(threshold=0.5).update(truth, logits).compute() == 0.5
+    assert ss.Recall(threshold=0.5, from_logits=True).update(truth, logits).compute() == 1
+    assert ss.Recall(threshold=0).update(truth, logits).compute() == 1
+    cosines = [0.9, 0.6, -1.0]
+    assert ss.Recall(threshold=0.5).update(truth, cosines).compute() == 1
