@@ -1,5 +1,6 @@
 """The typed columns that arguments become, and the commonest of them: a rectangular array."""
 
+import datetime as dt
 import decimal
 import itertools
 import math
@@ -154,9 +155,36 @@ def lengths_of(items: Collection[Sized]) -> Ints:
 
 def from_objects(items: Sequence[object], shape: Shape) -> Column:
     """Make a column from Python objects, by numbering the distinct ones."""
+    codes, names = _numbered(items)
+    if _has_times(names):
+        codes, _ = _numbered([*map(_with_fold, items)])
+        _, firsts = np.unique(codes, return_index=True)
+        names = [items[first] for first in firsts.tolist()]
+    return from_codes(codes.reshape(shape), names)
+
+
+def _numbered(items: Sequence[object]) -> tuple[Ints, list[object]]:
+    """Return each item's position among the distinct ones, and those."""
     positions: dict[object, int] = defaultdict(itertools.count().__next__)
     codes = np.fromiter(map(positions.__getitem__, items), np.int64, len(items))
-    return from_codes(codes.reshape(shape), list(positions))
+    return codes, list(positions)
+
+
+def _has_times(items: Sequence[object]) -> bool:
+    """Return whether any is a `datetime`, or a tuple that holds one."""
+    classes = set(map(type, items))
+    if any(issubclass(item_class, dt.datetime) for item_class in classes):
+        return True
+    if not any(issubclass(item_class, tuple) for item_class in classes):
+        return False
+    return _has_times([part for item in items if isinstance(item, tuple) for part in item])
+
+
+def _with_fold(item: object) -> object:
+    """Tell apart the two times with one reading when clocks go back, which Python calls equal."""
+    if isinstance(item, tuple):
+        return tuple(map(_with_fold, item))
+    return (dt.datetime, item) if isinstance(item, dt.datetime) and item.fold == 1 else item
 
 
 def from_codes(codes: Array, names: Sequence[object]) -> Column:
@@ -228,7 +256,19 @@ def _marks(column: Column, marks: Bools | None) -> Bools:
 def _plain_name(name: object) -> object:
     if isinstance(name, decimal.Decimal) and name.is_finite() and name == name.to_integral():
         return int(name)
+    if isinstance(name, np.datetime64 | np.timedelta64):
+        return python_times(np.array([name]))[0]
     return name.item() if isinstance(name, np.generic) else name
+
+
+def python_times(times: Array) -> list[object]:
+    """Return NumPy's times or durations as Python's. NumPy would give nanoseconds as integers."""
+    if times.dtype.kind == "M" and np.datetime_data(times.dtype)[0] in ("Y", "M", "W", "D"):
+        return list(times.tolist())
+    microseconds = times.astype(f"{times.dtype.kind}8[us]")
+    if ((times != microseconds) & ~np.isnat(times)).any():
+        raise ValueError("it has times finer than a microsecond")
+    return list(microseconds.tolist())
 
 
 def is_null(name: object) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import InputError
 from ..kernels.arrays import Array, ArrayLike
 from ..kernels.key_table import KeyTable
-from .column import Column, Shape, from_codes, from_objects, side_by_side
+from .column import Column, Shape, from_codes, from_objects, python_times, side_by_side
 
 # What the libraries raise for contents that they cannot hand over.
 CONVERSION_ERRORS = TypeError, ValueError, RuntimeError, OverflowError, AttributeError
@@ -182,11 +182,7 @@ def _from_fixed_width_text(array: Array) -> Column:
 
 def _from_datetimes(array: Array) -> Column:
     distinct, codes = np.unique(array, return_inverse=True)
-    if np.datetime_data(array.dtype)[0] not in ("Y", "M", "W", "D"):
-        exact, distinct = distinct, distinct.astype("datetime64[us]")
-        if ((exact != distinct) & ~np.isnat(exact)).any():
-            raise ValueError("it has times finer than a microsecond")
-    return from_codes(codes.reshape(array.shape), distinct.tolist())
+    return from_codes(codes.reshape(array.shape), python_times(distinct))
 
 
 def tensor_values(tensor: ArrayLike) -> Array:

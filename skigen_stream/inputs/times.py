@@ -31,9 +31,15 @@ _MISSING = -(2**63)  # As NumPy's NaT.
 # NumPy's units that are kept as they are, and the nanoseconds in each. Others become microseconds.
 _TICKS = {"D": 86_400 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 _TICK_OF_TYPE = {np.dtype(f"datetime64[{unit}]"): tick for unit, tick in _TICKS.items()}
-# Python would also take bare digits for a date, such as the milliseconds 1701011201230. And it
-# would take the zone of "2026-01-02+05:00" for five in the morning.
-_ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?![+-][0-9]{2}:[0-9]{2}$)")
+# Each part keeps out text that Python would misread.
+_ISO_DATE = re.compile(
+    r"""
+    [0-9]{4}-[0-9]{2}-[0-9]{2}        # Not bare digits, such as the milliseconds 1701011201230.
+    (?!\+|-[0-9]{2}:?[0-9]{2}$)       # A date's zone, as in 2026-01-02+05:00, is no time of day.
+    (?!.[0-9]{2}(:?[0-9]{2})?[.,])    # The 30 of 10.30 is no fraction of a second.
+    """,
+    re.VERBOSE,
+)
 
 
 class Instant(int):
@@ -182,7 +188,7 @@ def _from_arrow_text(data: ArrayLike) -> Times | None:
 
 
 def _from_objects(data: ArrayLike) -> Times:
-    """Read times one by one, since a dict would take the hour that comes twice for one."""
+    """Read Python's times or ISO text: those of a list one by one, and else each distinct one."""
     if isinstance(data, list | tuple) or getattr(data, "dtype", None) == np.dtype(object):
         times = np.asarray(data, object)
         return _from_each(times.flat, times.shape)

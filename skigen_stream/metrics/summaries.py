@@ -2,18 +2,17 @@
 
 import numpy as np
 
-from ..errors import ApproximationWarning, Remedy
 from ..results.summary import Summary
-from ..results.values import Note, Values
+from ..results.values import Values
 from ..saving import settings as checks
 from ..saving.settings import setting, with_settings
 from ..statistics.base import Statistic
 from ..statistics.histogram import MaxBins, ScoreHistogram
 from ..statistics.moments import Moments
 from ..statistics.sums import MeanOf
-from .base import LOOSE_BOUND, Bounded
+from .base import Bounded
 from .ranking.base import check_max_bins
-from .regression.median import quantile
+from .regression.median import bounded_quantiles, quantile
 from .value_base import ValueMetric
 
 _check_share = checks.number(
@@ -95,8 +94,4 @@ class Quantile(ValueMetric, Bounded):
     def _evaluate(self, summary: Summary) -> Values:
         histograms = summary.statistic(ScoreHistogram)
         value, low, high = np.array([quantile(bins, self.q) for bins in histograms]).T
-        is_loose = np.maximum(value - low, high - value) > LOOSE_BOUND * np.abs(value)
-        text = f"may be off by more than {LOOSE_BOUND:.1%}"
-        notes = [Note(is_loose, text, ApproximationWarning, (Remedy.MAX_BINS,))]
-        padded = low - 1e-14 * np.abs(low), high + 1e-14 * np.abs(high)
-        return Values(value, notes=notes, bounds=lambda: padded)
+        return bounded_quantiles(value, low, high)

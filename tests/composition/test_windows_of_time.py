@@ -307,3 +307,60 @@ def test_a_wrong_time_is_named_as_a_time_through_any_wrapper():
 def test_a_first_batch_may_not_mix_times_with_and_without_a_zone(container):
     with pytest.raises(ss.InputError, match="time zone"):
         week().update([1, 2], step=container(["2026-01-02", "2026-01-02T00:00Z"]))
+
+
+FIRST_HALF_PAST_TWO = dt.datetime(2026, 10, 25, 2, 30, tzinfo=ZoneInfo("Europe/Berlin"))
+THE_HOUR_TWICE = [FIRST_HALF_PAST_TWO, FIRST_HALF_PAST_TWO, FIRST_HALF_PAST_TWO.replace(fold=1)]
+
+
+@pytest.mark.parametrize(
+    "container",
+    [
+        list,
+        lambda times: np.array(times, object),
+        lambda times: pl.Series(times, dtype=pl.Object),
+        lambda times: pl.DataFrame({"time": times}),
+        lambda times: pa.table({"time": times}),
+    ],
+)
+def test_the_hour_that_comes_twice_is_two_steps_groups_and_items(container):
+    values, times = [1, 1, 4], container(THE_HOUR_TWICE)
+    hours, groups = ss.Windowed(ss.Mean(), "5h", every="1h"), ss.Grouped(ss.Mean())
+    items = ss.Averaged(ss.Mean())
+    for _ in range(5):  # The later batches may be queued.
+        hours.update(values, step=times)
+        groups.update(values, groups=times)
+        items.update(values, per=times)
+    assert list(hours.by_step().values()) == list(groups.compute().values()) == [1, 4]
+    assert items.compute() == 2.5
+
+
+def test_the_hour_that_comes_twice_is_two_keys_inside_tuples():
+    keys = [("de", time) for time in THE_HOUR_TWICE] + [("de", pd.NaT)]
+    groups = ss.Grouped(ss.Mean()).update([1, 1, 4, 9], groups=keys)
+    assert list(groups.compute().values()) == [1, 4, 9]
+
+
+def test_numpys_nanoseconds_beside_a_missing_value_stay_times():
+    time = np.datetime64("2026-03-01T09:30", "ns")
+    groups = ss.Grouped(ss.Mean()).update([1], groups=[time]).update([3, 9], groups=[time, None])
+    assert groups.compute() == {dt.datetime(2026, 3, 1, 9, 30): 2, None: 9}
+    for value in time, time - time:
+        with pytest.raises(ss.InputError, match="non-numbers"):
+            ss.Histogram().update([value, None])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2026-01-02+05",
+        "2026-01-02+0500",
+        "2026-01-02-0500",
+        "2026-01-02 10.30",
+        "2026-01-02T10:30,5",
+    ],
+)
+def test_text_that_python_would_read_as_another_time_is_refused(text):
+    for step in text, [text], pa.array([text]):
+        with pytest.raises(ss.InputError, match="not an ISO time"):
+            ss.Windowed(ss.Mean(), "1h", every="1min").update([1], step=step)

@@ -206,3 +206,18 @@ def test_tables_have_the_bins_and_the_counts():
     counts = ss.ValueCounts().update(["a", "a"])
     assert counts.to_columns() == {"value": ["a"], "count": [2]}
     assert counts.compute_flat() == {"value_counts/a": 2.0}
+
+
+@pytest.mark.parametrize(("q", "extreme"), [(0, 1), (1, 5)])
+def test_the_quantiles_at_either_end_are_the_extremes_however_little_they_weigh(q, extreme):
+    metric = ss.Quantile(q).update([1, 2, 3, 5], sample_weight=[1e-13, 1, 1, 1e-20])
+    low, high = metric.bounds()
+    assert low <= metric.compute() == extreme <= high
+
+
+def test_large_integers_give_the_float_that_is_nearest_to_the_exact_result():
+    values = [2**62 + 12_345_679 * n for n in range(101)]
+    for metric, exact in (ss.Min(), values[0]), (ss.Max(), values[-1]):
+        assert metric.update(np.array(values)).compute() == float(exact)
+    assert ss.Quantile(0.5).update(np.array(values)).compute() == float(values[50])
+    assert ss.Sum().update(np.array(values)).compute() == pytest.approx(sum(values), rel=1e-15)

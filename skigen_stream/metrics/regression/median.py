@@ -3,6 +3,8 @@
 import numpy as np
 
 from ...errors import ApproximationWarning, Remedy
+from ...inputs.vocabulary import Label
+from ...kernels.arrays import Floats
 from ...results.summary import Summary
 from ...results.values import Note, Values
 from ...saving.settings import setting, with_settings
@@ -14,6 +16,7 @@ from .base import ErrorMetric
 
 # A cumulative weight this close to the quantile, as a share of all weight, is a tie.
 TIE = 1e-12
+_ROUNDING = 1e-14  # The share of themselves by which the bounds are widened.
 
 
 @with_settings
@@ -36,12 +39,19 @@ class MedianAbsoluteError(ErrorMetric, Bounded):
         histogram = summary.statistic(ScoreHistogram)
         by_output = np.array([quantile(bins, 0.5) for bins in histogram]).T
         value, low, high = self._over_outputs(by_output.reshape(3, -1, histogram.width), summary)
-        loose = any_in_slot(np.maximum(value - low, high - value) > LOOSE_BOUND * value)
-        text = f"may be off by more than {LOOSE_BOUND:.1%}"
-        notes = [Note(loose, text, ApproximationWarning, (Remedy.MAX_BINS,))]
-        padded = low * (1 - 1e-14), high * (1 + 1e-14)
         names = self._value_names(summary.schema)
-        return self._noting_undefined(Values(value, names, notes=notes, bounds=lambda: padded))
+        return self._noting_undefined(bounded_quantiles(value, low, high, names))
+
+
+def bounded_quantiles(
+    value: Floats, low: Floats, high: Floats, names: list[Label] | None = None
+) -> Values:
+    """Return each slot's quantiles with their bounds, and a note where those are far apart."""
+    is_loose = any_in_slot(np.maximum(value - low, high - value) > LOOSE_BOUND * np.abs(value))
+    text = f"may be off by more than {LOOSE_BOUND:.1%}"
+    notes = [Note(is_loose, text, ApproximationWarning, (Remedy.MAX_BINS,))]
+    padded = low - _ROUNDING * np.abs(low), high + _ROUNDING * np.abs(high)
+    return Values(value, names, notes=notes, bounds=lambda: padded)
 
 
 def quantile(bins: Bins, share: float) -> tuple[float, float, float]:
@@ -51,6 +61,9 @@ def quantile(bins: Bins, share: float) -> tuple[float, float, float]:
     """
     if not len(bins.low):
         return np.nan, np.nan, np.nan
+    if share in (0, 1):  # An extreme is no tie, however little it weighs.
+        extreme = bins.high[-1] if share else bins.low[0]
+        return extreme, extreme, extreme
     cumulative = np.cumsum(bins.positive)
     rank = share * cumulative[-1]
     # Whole weights add up exactly, so their ties are found just as NumPy finds them.
