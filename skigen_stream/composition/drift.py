@@ -6,7 +6,12 @@ from typing import Any, NamedTuple, TypeAlias
 
 from ..accumulator import Accumulator
 from ..errors import ApproximationWarning, MergeError, Remedy, UndefinedMetricWarning, warn
-from ..inference.distances import UNDEFINED, drift_of_categories, drift_of_measurements
+from ..inference.distances import (
+    UNDEFINED,
+    drift_of_categories,
+    drift_of_measurements,
+    share_moved_by_float32,
+)
 from ..inputs.column import object_array
 from ..metrics.base import LOOSE_BOUND
 from ..metrics.distributions import Categories, Distribution, DistributionMetric, Measurements
@@ -202,7 +207,7 @@ def measured(reference: Distribution, current: Distribution, path: tuple[Key, ..
 
 
 def warn_of_pairs(pairs: Sequence[Pair]) -> None:
-    """Issue one warning for all figures that are undefined, and one for all that are coarse."""
+    """Issue one warning for each kind of doubt, whichever pairs it concerns."""
     problems: dict[str, list[Pair]] = {}
     for pair in pairs:
         if problem := _why_undefined(pair):
@@ -219,6 +224,28 @@ def warn_of_pairs(pairs: Sequence[Pair]) -> None:
             Remedy.MORE_BINS,
             category=ApproximationWarning,
         )
+    if rounded := [pair for pair in pairs if _differs_in_precision(pair)]:
+        warn(
+            f"One side has as float32 the values that the other has as float64{_places(rounded)}, "
+            "and that rounding counts as drift. Cast both sides to float32."
+        )
+    if uneven := [pair for pair in pairs if _differs_in_counting_missing(pair)]:
+        warn(
+            f'One side counted missing values, and the other has nan_policy="omit"'
+            f"{_places(uneven)}, so psi and jensen_shannon count them as drift. Build both alike."
+        )
+
+
+def _differs_in_precision(pair: Pair) -> bool:
+    if not isinstance(pair.reference, Measurements) or not isinstance(pair.current, Measurements):
+        return False
+    old, new = pair.reference.bins, pair.current.bins
+    return max(share_moved_by_float32(old, new), share_moved_by_float32(new, old)) > LOOSE_BOUND
+
+
+def _differs_in_counting_missing(pair: Pair) -> bool:
+    sides = pair.reference, pair.current
+    return any(side.omits_missing for side in sides) and any(side.missing for side in sides)
 
 
 def _why_undefined(pair: Pair) -> str | None:

@@ -49,6 +49,23 @@ def drift_of_measurements(reference: Measurements, current: Measurements) -> tup
     return Drift(ks, wasserstein, *_psi_and_jensen_shannon(old, new)), ks_slack
 
 
+def share_moved_by_float32(first: HistogramBins, second: HistogramBins) -> float:
+    """Return the largest share of a value that is exact in one, and a float32 in the other.
+
+    It is 0 unless all the values of `second` are float32.
+    """
+    with np.errstate(over="ignore"):
+        rounded, own = (bins.low.astype(np.float32) for bins in (first, second))
+    if not len(rounded) or not len(own) or (own != second.low).any():
+        return 0.0
+    twins = np.minimum(second.low.searchsorted(rounded), len(own) - 1)
+    is_moved = (rounded != first.low) & (rounded == own[twins])
+    shares = np.minimum(
+        first.weight / first.weight.sum(), second.weight[twins] / second.weight.sum()
+    )
+    return float(shares.max(initial=0.0, where=is_moved))
+
+
 def _in_shared_bins(reference: Measurements, current: Measurements) -> _SharedBins:
     """Join the bins of both at the coarser one's level, so that no bin has to be split."""
     low, high, weight = np.hstack([reference.bins, current.bins])

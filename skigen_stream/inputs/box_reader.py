@@ -6,7 +6,7 @@ from typing import Literal, NoReturn, TypeAlias
 import attrs
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, warn
 from ..kernels.arrays import Array, Bools, Floats, Ints
 from ..kernels.runs import rows_of_runs
 from .batch import Batch
@@ -23,6 +23,7 @@ BoxFormat: TypeAlias = Literal["xyxy", "xywh", "cxcywh"]
 
 _KEYS = {"y_true": ("boxes", "labels"), "y_pred": ("boxes", "labels", "scores")}
 _MAX_COORDINATE = 1e150  # Areas, and their sums, stay finite.
+_MAX_SHARE = 1.5  # Of an image's side, which a detection may overstep.
 _MEND = "Mend it, or drop the image with mask."
 
 
@@ -124,6 +125,24 @@ class BoxReader(Reader):
 
     def check_schema(self, schema: Schema) -> None:
         require_layout(schema, Layout.LABELS, 1)
+
+    def warn_of_misreading(self, selection: Selection, schema: Schema) -> None:
+        for argument in _KEYS:
+            images = _KeptImages(selection, argument)
+            boxes = images.boxes(self.box_format)
+            xywh = _with_classes(boxes, images.labels(), schema.vocabulary).xywh
+            if (xywh % 1).any() and np.abs(xywh).max() <= _MAX_SHARE:
+                warn(
+                    f"The boxes of {argument} seem to be normalised, but are read as pixels: all "
+                    "count as small, and none matches a box in pixels. Multiply them by the "
+                    "image's width and height."
+                )
+                return
+            if argument == "y_true" and (xywh <= 0).all(axis=1).any():
+                warn(
+                    "y_true has an empty box in the corner or outside the image, which counts as "
+                    "missed. If it is padding, leave it out, or pass its label as ignore_index."
+                )
 
     def warn_of_column_order(self, selection: Selection, schema: Schema) -> None:
         """Do nothing, since a row is one dict."""

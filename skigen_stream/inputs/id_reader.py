@@ -25,6 +25,7 @@ from .vocabulary import Label
 
 _USUAL_PADDING = -1, -100
 _INTEGER = re.compile("0|-?[1-9][0-9]{0,99}")  # As `str` writes one.
+_WRITTEN_LIST = re.compile(r"""[\[{](["'].*|[0-9, :.]*)[\]}]""", re.DOTALL)
 _NOT_IDS = "An id is an integer or a string.", Remedy.NOT_IDS
 
 
@@ -157,6 +158,8 @@ class IdReader(Reader):
                 warn(f"y_true has the id {padding}, which counts as relevant.", Remedy.PADDING)
                 return
         if ids.names is not None:
+            if lengths.max() == 1 and not len(selection.hits.query):
+                _warn_of_lists_as_text(ids)
             return
         n_repeats = lengths.sum() - len(selection.hits.ideal_query)
         n_zeros = np.count_nonzero(ids.equals(0))
@@ -167,6 +170,16 @@ class IdReader(Reader):
 
     def warn_of_column_order(self, selection: Selection, schema: Schema) -> None:
         """Do nothing: the columns of the two arguments do not pair."""
+
+
+def _warn_of_lists_as_text(ids: Column) -> None:
+    """Warn if each id is a list or a dict in writing, as pandas reads those from a CSV file."""
+    texts = ids.objects().tolist()
+    if all(isinstance(text, str) and _WRITTEN_LIST.fullmatch(text) for text in texts):
+        warn(
+            f"y_true has lists as text, such as {texts[0]!r:.80}, and each is read as one id. "
+            "Parse them first, with json.loads or ast.literal_eval."
+        )
 
 
 def _check_form(batch: Batch, argument: str, truth: TypedColumn, pred: TypedColumn) -> None:

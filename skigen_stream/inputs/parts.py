@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import attrs
 
-from ..errors import InputError
+from ..errors import InputError, warn
 from .arguments import SCORED, Columns, SplitTable
 from .batch import Batch
 
@@ -44,6 +44,8 @@ class Head(Source):
                 self._refuse_unknown_heads(argument, by_head)
                 entries[argument] = by_head.get(self.key)
         _refuse_unnamed_columns(batch)
+        if self.key == min(self.keys) and not batch.position.first_row:
+            self._warn_of_misnamed_columns(batch)
         if "y_true" in entries:
             return None if entries["y_true"] is None else entries
         # A truth that all heads share says nothing of which are present, so the predictions do.
@@ -56,6 +58,17 @@ class Head(Source):
             raise InputError(
                 f"{argument} has {sorted(map(str, unknown))!r:.80}, but the heads are "
                 f"{sorted(self.keys)!r:.200}. Pass only those."
+            )
+
+    def _warn_of_misnamed_columns(self, batch: Batch) -> None:
+        """Warn if `y_true` is a table that was not split, though it names some of the heads."""
+        headers = getattr(batch.arguments["y_true"], "headers", None) or ()
+        names = {str(header).strip().casefold() for header in headers}
+        if len(names) > 1 and any(key.casefold() in names for key in self.keys):
+            warn(
+                f"y_true has the columns {list(headers)!r:.200}, which are not the heads "
+                f"{sorted(self.keys)!r:.200}, so each head reads them all. Name each column as its "
+                "head, or pass a dict by head."
             )
 
     def __str__(self) -> str:
@@ -82,7 +95,7 @@ class Model(Source):
 
     def _entries_in(self, batch: Batch) -> Columns:
         entries: Columns = {}
-        for argument in self._arguments_by_model(batch):
+        for argument in self.arguments_by_model(batch):
             by_model = batch.arguments.get(argument)
             if not isinstance(by_model, dict) or by_model.keys() != self.keys:
                 found = sorted(map(str, by_model)) if isinstance(by_model, dict) else "no models"
@@ -93,7 +106,7 @@ class Model(Source):
             entries[argument] = by_model[self.key]
         return entries
 
-    def _arguments_by_model(self, batch: Batch) -> list[str]:
+    def arguments_by_model(self, batch: Batch) -> list[str]:
         """Return the arguments that must be dicts by model."""
         truth = batch.arguments["y_true"]
         predictions = [name for name in ("y_pred", "y_score") if batch.has(name)]
@@ -116,3 +129,18 @@ def part_of(batch: Batch, sources: Sequence[Source]) -> Batch | None:
             return None
         batch = part
     return batch
+
+
+def warn_of_shared_predictions(batch: Batch, sources: Sequence[Source]) -> None:
+    """Warn, for just one of the models, if they differ in the truth alone."""
+    for depth, source in enumerate(sources):
+        if isinstance(source, Model) and source.key == min(source.keys):
+            whole = part_of(batch, sources[:depth])
+            assert whole is not None
+            has_predictions = whole.has("y_pred") or whole.has("y_score")
+            if has_predictions and source.arguments_by_model(whole) == ["y_true"]:
+                warn(
+                    "y_true has an entry for each model, and all share the predictions. The order "
+                    "is (y_true, y_pred). If it is the truth that differs, pass the predictions as "
+                    "a dict by model too."
+                )

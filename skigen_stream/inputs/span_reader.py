@@ -1,6 +1,8 @@
 """Reads a sentence a row, as tags, their ids or class scores, and matches its spans."""
 
+import re
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 import attrs
@@ -21,6 +23,7 @@ from .selection import Selection
 from .spans import Spans, find_spans, is_in_scheme, type_of
 
 _LIST_A_ROW = 'Give each sentence a list of tags, even if there is only one: [["B-PER", "O"]].'
+_JOINED_TAGS = re.compile(r"(O|[BIES]-\S+)\s+(O(\s|$)|[BIES]-\S)")
 
 
 class _Sentences(Selection):
@@ -96,6 +99,11 @@ class SpanReader(Reader):
 
     def _spans(self, tokens: Elements, sentences: Selection) -> _TypedSpans:
         tags, names = self._tags(tokens)
+        if joined := [name for name in names if _JOINED_TAGS.match(name)]:
+            raise InputError(
+                f"{tokens.form.argument} has several tags in one string ({joined[0]!r:.80}). Give "
+                "each sentence a list of tags, as in tags.split()."
+            )
         if strangers := [name for name in names if not is_in_scheme(name)]:
             warn(
                 f"{tokens.form.argument} has tags outside the scheme: {sorted(strangers)!r:.80}. "
@@ -152,6 +160,20 @@ class SpanReader(Reader):
         vocabulary = schema.vocabulary
         if schema.positive is not None or (vocabulary.size and not vocabulary.is_text):
             raise InputError(f"{vocabulary.preview()} are not the types of spans.")
+
+    def warn_of_misreading(self, selection: Selection, schema: Schema) -> None:
+        assert isinstance(selection, _Sentences)
+        lists = lists_of(selection.batch, "y_true", _LIST_A_ROW)
+        if (lists.lengths != 1).any():
+            return
+        tags, names = self._tags(Elements(selection, "y_true", lists, selection.is_token_kept))
+        neighbours = ((names[first], names[second]) for first, second in set(pairwise(tags)))
+        if any(first[0] == "B" and second == "I" + first[1:] for first, second in neighbours):
+            warn(
+                "Each row of y_true has one tag and is read as a sentence, which cuts the spans "
+                "that go on in the next row.",
+                _LIST_A_ROW,
+            )
 
     def warn_of_column_order(self, selection: Selection, schema: Schema) -> None:
         """Do nothing, since a table's columns would be tokens."""

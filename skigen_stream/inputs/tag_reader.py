@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import attrs
 import numpy as np
 
-from ..errors import InputError, warn
+from ..errors import InputError, Remedy, warn
 from ..kernels.arrays import Ints
 from ..kernels.counts import FALSE_NEGATIVE, FALSE_POSITIVE, TRUE_POSITIVE
 from .batch import Batch
@@ -21,6 +21,8 @@ from .rows import Layout, Rows, Schema, TagOutcomes
 from .selection import Selection
 
 _LIST_A_ROW = 'With tags=True, give each row a list or set of labels, such as ["a"] or [].'
+_USUAL_PADDING = -1, -100, ""
+_MANY_ROWS = 8  # Too many for each to have just the labels 0 and 1 by chance.
 
 
 @attrs.frozen(kw_only=True)
@@ -89,11 +91,22 @@ class TagReader(ClassReader):
 
     def warn_of_misreading(self, selection: Selection, schema: Schema) -> None:
         both = [_tag_lists(selection.batch, argument) for argument in ("y_true", "y_pred")]
-        if all(map(_may_be_indicators, both)) and any(map(_repeats_a_label, both)):
+        if all(map(_may_be_indicators, both)) and any(map(_is_unlike_tags, both)):
             warn(
                 "These rows look like indicators, but tags=True reads them as lists of the labels "
                 "0 and 1. For an indicator matrix, leave out tags."
             )
+        elif not self.has_fixed_labels:
+            self._warn_of_padding(selection)
+
+    def _warn_of_padding(self, selection: Selection) -> None:
+        for argument in ("y_true", "y_pred"):
+            tags = self._tags(selection, argument)
+            for padding in _USUAL_PADDING:
+                if np.bincount(tags.samples[tags.column.equals(padding)]).max(initial=0) > 1:
+                    problem = f"{argument} repeats {padding!r} in a row, and it counts as a label."
+                    warn(problem, Remedy.PADDING)
+                    return
 
     def warn_of_column_order(self, selection: Selection, schema: Schema) -> None:
         """Do nothing, since tags have no order."""
@@ -112,6 +125,11 @@ def _may_be_indicators(lists: Ragged) -> bool:
     return lists.is_rectangular and bool((values.equals(0) | values.equals(1)).all())
 
 
-def _repeats_a_label(lists: Ragged) -> bool:
+def _is_unlike_tags(lists: Ragged) -> bool:
+    """Return whether rows of 0 and 1 repeat a label, or have both as bools or in many rows."""
     is_one = lists.values.equals(1).reshape(len(lists.lengths), -1)
-    return bool((is_one.sum(axis=1) > 1).any() or ((~is_one).sum(axis=1) > 1).any())
+    n_rows, width = is_one.shape
+    if width != 2:
+        return bool(width > 2)
+    repeats_a_label = (is_one[:, 0] == is_one[:, 1]).any()
+    return bool(repeats_a_label or lists.values.values.dtype == bool or n_rows >= _MANY_ROWS)

@@ -6,7 +6,7 @@ from itertools import pairwise
 import attrs
 import numpy as np
 
-from ..errors import InputError, Remedy
+from ..errors import InputError, Remedy, warn
 from ..kernels.arrays import Array, Bools, Ints
 from .batch import Batch
 from .column import Column, TypedColumn, is_missing_row, lengths_of, object_array
@@ -23,6 +23,7 @@ from .text import Text
 # Comparing two texts takes time by the product of their lengths.
 MAX_CHARACTERS = 500_000
 
+_MAX_ROWS_LOOKED_AT = 256  # For signs of a misreading.
 _MASKED = object()  # Stands for an element of a masked array.
 
 
@@ -73,6 +74,18 @@ class TextReader(RowReader):
 
     def check_schema(self, schema: Schema) -> None:
         require_layout(schema, Layout.VALUES, self.width)
+
+    def warn_of_misreading(self, selection: Selection, schema: Schema) -> None:
+        rows = selection.take(_rows_of(selection.batch.typed("y_true")))
+        lists = [[*map(str, _as_list(row))] for row in rows[:_MAX_ROWS_LOOKED_AT]]
+        if any(len(text.split()) > 1 for texts in lists for text in texts):
+            return
+        n_in_a_row = sum(map(_has_two_in_a_row, lists, read_strings(selection, "y_pred")))
+        if 2 * n_in_a_row >= len(lists):
+            warn(
+                "y_true seems to have a list of tokens in each row, but each string in a list is "
+                'read as a whole reference. Join them, as in " ".join(tokens).'
+            )
 
     def _checked_lists(self, selection: Selection, rows: Array) -> Array:
         """Return each row as a list of its references."""
@@ -131,6 +144,12 @@ def _as_list(row: object) -> list[object]:
     if isinstance(row, str | bytes | Mapping) or not is_sliceable(row):
         return [row]
     return _as_list(_objects(read_container(row)).tolist())
+
+
+def _has_two_in_a_row(words: list[str], hypothesis: str) -> bool:
+    """Return whether two neighbours among the words are so in the hypothesis, as tokens may be."""
+    neighbours = {(first, second) for first, second in pairwise(words) if first != second}
+    return not neighbours.isdisjoint(pairwise(hypothesis.split()))
 
 
 def _is_ignored(row: object, ignored: tuple[object, ...]) -> bool:

@@ -78,6 +78,7 @@ class Metric(Accumulator):
     _undefined_when: ClassVar[str] = "its formula divides by 0, or passes the range of float64"
     _has_interval: ClassVar[bool] = True
     # What intervals and comparisons need to know of it.
+    _has_truth: ClassVar[bool] = True  # If not, models may differ in the first argument alone.
     _scale: ClassVar[Scale] = "linear"  # The scale on which its errors are most nearly normal.
     _has_heavy_tails: ClassVar[bool] = False  # Whether a few rows can sway it.
     _is_biased: ClassVar[bool] = False  # On few rows, by more than its standard error.

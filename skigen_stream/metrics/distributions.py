@@ -1,6 +1,6 @@
 """The whole distribution of a column: of numbers, or of categories."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, TypeAlias
 
 import attrs
@@ -32,6 +32,7 @@ class Measurements:
     level: int  # Of the bins, as `kernels.bins` has it. At 0, each distinct value has its own.
     missing: float  # The weight of the missing values.
     n_rows: int  # With the missing ones.
+    omits_missing: bool  # If so, they were dropped, and not counted.
 
     @property
     def total(self) -> float:
@@ -46,6 +47,7 @@ class Categories:
     counts: dict[Label, float]
     missing: float
     n_rows: int
+    omits_missing: bool
 
     @property
     def total(self) -> float:
@@ -71,6 +73,16 @@ class DistributionMetric(Metric):
             return 0 if summary is None else int(summary.statistic(MissingValues, -1).count[0])
 
         return self._intake.read(count)
+
+    @property
+    def _omits_missing(self) -> bool:
+        return self.nan_policy == "omit"
+
+    def _missing_and_rows(self, summary: Summary) -> Iterator[tuple[float, int, bool]]:
+        """Yield, for each slot, the last three fields of its distribution."""
+        weights = summary.statistic(MissingValues, -1).weight.tolist()
+        for weight, n_rows in zip(weights, summary.counts.tolist(), strict=True):
+            yield weight, n_rows, self._omits_missing
 
     def _distributions(self, summary: Summary) -> Sequence[Distribution]:
         """Return the distribution in each slot."""
@@ -112,11 +124,11 @@ class Histogram(DistributionMetric):
             for each in histograms
         ]
         levels = histograms.histograms().levels.tolist()
-        missing = summary.statistic(MissingValues, -1).weight.tolist()
-        return list(map(Measurements, bins, levels, missing, summary.counts.tolist()))
+        by_slot = zip(bins, levels, self._missing_and_rows(summary), strict=True)
+        return [Measurements(slot_bins, level, *rest) for slot_bins, level, rest in by_slot]
 
     def _empty_distribution(self) -> Measurements:
-        return Measurements(self._without_rows(), 0, 0.0, 0)
+        return Measurements(self._without_rows(), 0, 0.0, 0, self._omits_missing)
 
     def _evaluate(self, summary: Summary) -> Values:
         return Values(object_array([each.bins for each in self._distributions(summary)]))
@@ -155,11 +167,11 @@ class ValueCounts(DistributionMetric):
         for totals in summary.statistic(CategoryCounts).totals:
             seen = np.flatnonzero(totals)
             counts.append(dict(zip(values[seen].tolist(), totals[seen].tolist(), strict=True)))
-        missing = summary.statistic(MissingValues, -1).weight.tolist()
-        return list(map(Categories, counts, missing, summary.counts.tolist()))
+        by_slot = zip(counts, self._missing_and_rows(summary), strict=True)
+        return [Categories(slot_counts, *rest) for slot_counts, rest in by_slot]
 
     def _empty_distribution(self) -> Categories:
-        return Categories({}, 0.0, 0)
+        return Categories({}, 0.0, 0, self._omits_missing)
 
     def _evaluate(self, summary: Summary) -> Values:
         return Values(object_array([each.counts for each in self._distributions(summary)]))

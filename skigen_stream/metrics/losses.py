@@ -204,6 +204,7 @@ class RatioOfSums(RegressionMetric):
     _is_gain: bool = direction_setting()
 
     needs = (MeanOf(target), MeanOf())
+    _has_truth = False
     _undefined_when = "the denominators sum to 0"
 
     @property

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 from ..inputs.batch import Batch
 from ..inputs.pairing import require_same_rows
-from ..inputs.parts import Model
+from ..inputs.parts import Model, warn_of_shared_predictions
 from ..inputs.reader import require_layout
 from ..inputs.rows import Rows
 from .channel import Channel
@@ -27,6 +27,8 @@ def read_rows(
         _pair_with_baseline(channel, batch, rows)
     if rows is None:
         return None
+    if channel.schema is None and any(each.metric._has_truth for each in plan.metrics):
+        warn_of_shared_predictions(batch, channel.axes.sources)
     if rows.schema is not channel.schema:
         plan.check_schema(rows.schema)
     for argument, constraint in plan.constraints:

@@ -146,3 +146,25 @@ def by(column):
 def test_states_of_different_kinds_are_refused(reference, current, message):
     with pytest.raises(ss.MergeError, match=message):
         ss.drift(reference, current)
+
+
+def test_drift_that_comes_from_float32_on_one_side_is_warned_of():
+    prices = np.array([0.1, 0.2, 0.3, 1.0] * 5)
+    exact, rounded = ss.Histogram().update(prices), ss.Histogram().update(np.float32(prices))
+    for sides in (exact, rounded), (rounded, exact):
+        with pytest.warns(UserWarning, match="Cast both sides to float32"):
+            assert ss.drift(*sides).ks == 0.25
+
+
+def test_float32_on_one_side_is_not_warned_of_where_it_moves_nothing():
+    for values in np.random.default_rng(0).normal(size=5000), np.arange(8) / 4:
+        moved = ss.drift(ss.Histogram().update(values), ss.Histogram().update(np.float32(values)))
+        assert moved.ks < 1e-3
+
+
+@pytest.mark.parametrize("kind", [ss.Histogram, ss.ValueCounts])
+def test_drift_that_comes_from_omitting_missing_values_on_one_side_is_warned_of(kind):
+    omitting = kind(nan_policy="omit").update([1, None])
+    with pytest.warns(UserWarning, match="One side counted missing values"):
+        ss.drift(kind().update([1, None]), omitting)
+    assert ss.drift(kind().update([1]), omitting).psi == 0

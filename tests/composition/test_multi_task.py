@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from support import routes
 from support.compare import assert_same, value
@@ -66,3 +67,10 @@ def test_one_heads_fault_refuses_the_batch_and_names_the_head():
     with pytest.raises(ss.InputError, match="use MultiTask"):
         ss.Accuracy().update({"a": [1]}, {"a": [1]})
     assert tasks.n_samples == 0
+
+
+@pytest.mark.parametrize("columns", [["age", "incme"], ["Age", "Income"]])
+def test_a_table_whose_columns_are_nearly_the_heads_is_warned_of(columns):
+    heads = ss.MultiTask({"age": ss.Max(), "income": ss.Max()})
+    with pytest.warns(UserWarning, match="each head reads them all"):
+        heads.update(pd.DataFrame([[30, 5000]], columns=columns))

@@ -203,3 +203,11 @@ def test_a_released_state_is_checked_by_its_counts():
     assert (got.difference, got.p_value < 1e-9) == (-value(old).estimate, True)
     with pytest.raises(ss.MergeError, match="same units"):
         ss.compare(old, old._blank().update(rows, rows, units=rows))
+
+
+def test_models_in_the_place_of_the_truth_are_warned_of():
+    truth, by_model = [1, 1, 0], {"old": [1, 0, 0], "new": [1, 1, 1]}
+    with pytest.warns(UserWarning, match=r"The order is \(y_true, y_pred\)"):
+        ss.Comparison(ss.Recall(), ["old", "new"]).update(by_model, truth)
+    ss.Comparison(ss.Recall(), ["old", "new"]).update(by_model, dict.fromkeys(by_model, truth))
+    ss.Comparison(ss.RatioOfSums(), ["old", "new"]).update(by_model, truth)

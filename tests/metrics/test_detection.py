@@ -75,7 +75,7 @@ def test_ties_within_an_image_are_matched_in_the_order_given(backend):
 
 
 def test_equal_boxes_match_at_a_threshold_of_one_despite_rounding(backend):
-    box = [0.7, 0.7, 0.1, 0.1]  # Its overlap with itself comes out just under 1.
+    box = [5.6, 5.6, 0.8, 0.8]  # Its overlap with itself comes out just under 1.
     metric = Map("xywh", iou_thresholds=[1.0]).update([target(box)], [detected((box, 0.5))])
     assert metric.compute()["map"] == 1
 
@@ -261,3 +261,25 @@ def test_classes_that_come_late_go_into_spare_room():
             [image], [image | {"boxes": [[0, 0, 10, 10 + label % 2 * 90]], "scores": [1]}]
         )
     assert metric.compute()["map_per_class"] == {label: 1 - label % 2 for label in range(1, 401)}
+
+
+@pytest.mark.parametrize(
+    ("true_side", "detected_side", "argument"), [(1, 1, "y_true"), (640, 1, "y_pred")]
+)
+def test_normalised_boxes_are_warned_of(true_side, detected_side, argument):
+    box = np.array([[0.1, 0.2, 0.7, 1.02]])
+    with pytest.warns(UserWarning, match=f"boxes of {argument} seem to be normalised"):
+        ss.DetectionAveragePrecision().update(
+            [{"boxes": box * true_side, "labels": [1]}],
+            [{"boxes": box * detected_side, "labels": [1], "scores": [0.9]}],
+        )
+
+
+@pytest.mark.parametrize("padding", [0, -1])
+def test_true_boxes_that_are_padding_are_warned_of(padding):
+    targets = [{"boxes": [[0, 0, 9, 9], [padding] * 4], "labels": [1, padding]}]
+    detections = [{"boxes": [[0, 0, 9, 9]], "labels": [1], "scores": [0.9]}]
+    with pytest.warns(UserWarning, match="If it is padding"):
+        ss.DetectionAveragePrecision().update(targets, detections)
+    mended = ss.DetectionAveragePrecision(ignore_index=padding).update(targets, detections)
+    assert mended.compute()["map"] == 1

@@ -247,3 +247,14 @@ def test_a_refusal_of_scores_does_not():
     with pytest.raises(ss.InputError) as refusal:
         ss.Ndcg().update([[1, 0, 0]], [[0.2, 0.1]])
     assert "ids" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("written", ["['a', 'b']", "[1, 2]", "{1, 2}", '{"a": 2}'])
+def test_lists_of_ids_that_are_still_text_are_warned_of(written):
+    with pytest.warns(UserWarning, match="lists as text"):
+        ss.RecallAtK(2, ids=True).update(pd.Series([written]), [["a", "b"]])
+
+
+def test_an_id_in_braces_is_not_taken_for_a_set():
+    guid = "{12345678-1234-5678-1234-567812345678}"
+    assert ss.RecallAtK(2, ids=True).update([guid], [["a", guid]]).compute() == 1

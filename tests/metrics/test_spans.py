@@ -150,3 +150,18 @@ def test_models_that_predict_different_types_are_compared():
     comparison = ss.Comparison(ss.SpanF1(), ["a", "b"]).update(TRUTH * 9, pred)
     wanted = ss.SpanF1().update(TRUTH * 9, pred["b"]).compute() - 1
     assert comparison.compute()["b"].difference == pytest.approx(wanted)
+
+
+def test_a_column_with_a_tag_a_row_is_warned_of_where_that_cuts_spans():
+    column = np.array([["B-PER"], ["I-PER"], ["O"]])
+    with pytest.warns(UserWarning, match="cuts the spans"):
+        ss.SpanF1().update(column, column)
+    words = [["B-PER"], ["B-PER"], ["I-LOC"]]
+    assert ss.SpanF1().update(words, words).compute() == 1
+
+
+@pytest.mark.parametrize("joined", ["B-PER I-PER O", "B-PER O", "O B-LOC"])
+def test_a_sentences_tags_in_one_string_are_refused(joined):
+    with pytest.raises(ss.InputError, match="several tags in one string"):
+        ss.SpanF1().update([[joined]], [[joined]])
+    assert ss.SpanF1().update([["B-Work Of Art"]], [["B-Work Of Art"]]).compute() == 1

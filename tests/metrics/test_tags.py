@@ -143,3 +143,20 @@ def test_settings_that_do_not_fit_are_refused(build, message):
 def test_indicators_taken_for_tags_give_a_warning():
     with pytest.warns(ss.errors.Notice, match="leave out tags"):
         micro_f1().update([[1, 0, 1]], [[0, 1, 1]])
+
+
+@pytest.mark.parametrize("one_hot", [np.eye(2, dtype=bool), np.eye(2, dtype=int)[[0, 1] * 4]])
+def test_indicators_of_two_classes_are_warned_of(one_hot):
+    with pytest.warns(UserWarning, match="look like indicators"):
+        ss.F1Score(tags=True, average="micro").update(one_hot, one_hot[::-1])
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "padding"), [(5, 6, -1), (5, 6, -100), ("a", "b", "")], ids=repr
+)
+def test_padding_that_counts_as_a_label_is_warned_of(a, b, padding):
+    truth, pred = [[a, padding, padding]], [[b, padding, padding]]
+    with pytest.warns(UserWarning, match="pass it as ignore_index"):
+        ss.F1Score(tags=True, average="micro").update(truth, pred)
+    mended = ss.F1Score(tags=True, average="micro", ignore_index=padding)
+    assert mended.update(truth, pred).compute() == 0

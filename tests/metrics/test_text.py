@@ -251,3 +251,15 @@ def test_a_missing_package_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "rapidfuzz.distance", None)
     with pytest.raises(ImportError, match=r"skigen-stream\[text\]"):
         ss.WordErrorRate().update(["a"], ["a"])
+
+
+@pytest.mark.parametrize("metric", [ss.Bleu(), ss.ChrF(), ss.Rouge("L"), ss.TokenF1()], ids=repr)
+def test_references_that_are_lists_of_tokens_are_warned_of(metric):
+    references, hypotheses = ["the cat sat down", "a dog ran"], ["the cat sat", "one hound"]
+    with pytest.warns(UserWarning, match=r'" "\.join\(tokens\)'):
+        metric.copy().update([text.split() for text in references], hypotheses)
+
+
+def test_several_answers_of_one_word_are_not_taken_for_tokens():
+    answers = [["4", "four", "IV"], ["no", "no", "never"]]
+    assert ss.TokenF1().update(answers, ["it is four", "no no"]).compute() == pytest.approx(7 / 12)

@@ -69,7 +69,8 @@ class RankCorrelation(RegressionMetric, Bounded):
         for cell, grid in grids.items():
             by_cell[:, cell] = self._of_bins(grid, pairs.of_cell(cell))
         is_rounded = has_rounded_integers(pairs, n_cells)
-        by_cell[1:3, is_rounded] = [[-1.0], [1.0]]  # The bounds.
+        _, lows, highs, _ = by_cell
+        lows[is_rounded], highs[is_rounded] = self._limits
 
         by_output = by_cell.reshape(len(by_cell), -1, summary.schema.width)
         value, low, high, doubt = self._over_outputs(by_output, summary)
