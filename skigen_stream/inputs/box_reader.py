@@ -129,19 +129,18 @@ class BoxReader(Reader):
     def warn_of_misreading(self, selection: Selection, schema: Schema) -> None:
         for argument in _KEYS:
             images = _KeptImages(selection, argument)
-            boxes = images.boxes(self.box_format)
-            xywh = _with_classes(boxes, images.labels(), schema.vocabulary).xywh
-            if (xywh % 1).any() and np.abs(xywh).max() <= _MAX_SHARE:
+            boxes = _with_classes(images.boxes(self.box_format), images.labels(), schema.vocabulary)
+            if (boxes.xywh % 1).any() and np.abs(boxes.xywh).max() <= _MAX_SHARE:
                 warn(
                     f"The boxes of {argument} seem to be normalised, but are read as pixels: all "
                     "count as small, and none matches a box in pixels. Multiply them by the "
                     "image's width and height."
                 )
                 return
-            if argument == "y_true" and (xywh <= 0).all(axis=1).any():
+            if argument == "y_true" and _has_padding(boxes):
                 warn(
-                    "y_true has an empty box in the corner or outside the image, which counts as "
-                    "missed. If it is padding, leave it out, or pass its label as ignore_index."
+                    "An image of y_true repeats a box of all 0 or all -1, which counts as missed. "
+                    "If it is padding, leave it out, or pass its label as ignore_index."
                 )
 
     def warn_of_column_order(self, selection: Selection, schema: Schema) -> None:
@@ -176,6 +175,12 @@ def _with_classes(boxes: Boxes, labels: Column, vocabulary: Vocabulary) -> Boxes
         return boxes
     boxes.classes, all_found = vocabulary.find(labels)
     return boxes if all_found else boxes.take(boxes.classes >= 0)
+
+
+def _has_padding(boxes: Boxes) -> bool:
+    """Return whether an image has several boxes whose corners are all 0, or all -1."""
+    is_padding = (boxes.xywh == 0).all(axis=1) | (boxes.xywh == [-1, -1, 0, 0]).all(axis=1)
+    return bool(np.bincount(boxes.images[is_padding]).max(initial=0) > 1)
 
 
 def _records(batch: Batch, argument: str) -> Records:

@@ -277,7 +277,7 @@ def test_normalised_boxes_are_warned_of(true_side, detected_side, argument):
 
 @pytest.mark.parametrize("padding", [0, -1])
 def test_true_boxes_that_are_padding_are_warned_of(padding):
-    targets = [{"boxes": [[0, 0, 9, 9], [padding] * 4], "labels": [1, padding]}]
+    targets = [{"boxes": [[0, 0, 9, 9], *[[padding] * 4] * 2], "labels": [1, padding, padding]}]
     detections = [{"boxes": [[0, 0, 9, 9]], "labels": [1], "scores": [0.9]}]
     with pytest.warns(UserWarning, match="If it is padding"):
         ss.DetectionAveragePrecision().update(targets, detections)
