@@ -334,7 +334,8 @@ def test_every_type_of_result_has_a_fixture():
 
     defined = {cls for cls in vars(values).values() if hasattr(cls, "_fields")}
     defined |= {cls for cls in classes_in("metrics") if cls.__name__.endswith("Points")}
-    pickled = types_in((unpickled("results"), unpickled("other_results")))
+    later = [pickle.loads(path.read_bytes()) for path in FOLDER.parent.glob("v*/results.pickle")]
+    pickled = types_in((unpickled("results"), unpickled("other_results"), *later))
     assert defined - set(pickled) == set()
 
 
