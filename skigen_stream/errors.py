@@ -90,6 +90,7 @@ class Remedy(enum.Enum):
     )
     PER = "per", "Pass each row's item or query as per=ids, or give each item a row of its own."
     IDS = "ids", "If these are relevant ids and ranked ids, pass ids=True."
+    TAGS = "tags", "For lists of labels, pass tags=True."
     NOT_IDS = "ids", "For relevance and scores, leave out ids=True."
     PADDING = "ignore_index", "If it is padding, pass it as ignore_index."
     QUERY_IN_KEYS = (

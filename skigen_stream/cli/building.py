@@ -39,7 +39,7 @@ from .metric_option import (
     parse_settings,
 )
 from .options import Task
-from .settings import Settings, shared_settings
+from .settings import Settings, numbered_tag_settings, shared_settings
 
 _SPAN_METRICS = SpanF1, SpanPrecision, SpanRecall
 
@@ -132,6 +132,8 @@ def _named_metrics(job: Job, settings: Settings) -> dict[str, Accumulator]:
             raise InputError(f"--task {job.task} has no metric {name!r}. It has {known}.")
         cls = classes[name]
         overrides = parse_settings(spec, cls)
+        if overrides.get("tags") is True:
+            overrides = numbered_tag_settings(job) | overrides
         if "threshold" not in overrides:
             _require_inputs_for(job, cls, name)
         elif job.pred and job.score:

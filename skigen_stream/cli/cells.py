@@ -25,8 +25,13 @@ def _first_true_cells(job: Job) -> list[object]:
 
 
 def has_lists_of_text(job: Job) -> bool:
-    """Return whether the truth is one column with a list of strings in each row."""
-    return len(job.true) == 1 and any(map(_is_list_of_text, _first_true_cells(job)))
+    """Return whether the truth has lists of strings, other than the indicators "0" and "1"."""
+    return bool(_strings_in_true_lists(job) - {"0", "1"})
+
+
+def has_lists_of_numbers(job: Job) -> bool:
+    """Return whether the truth's lists, if it has any, are free of strings."""
+    return not _strings_in_true_lists(job)
 
 
 def has_one_value_a_row(job: Job) -> bool:
@@ -34,13 +39,16 @@ def has_one_value_a_row(job: Job) -> bool:
     return len(job.true) == 1 and not any(map(_is_list, _first_true_cells(job)))
 
 
-def _is_list_of_text(cell: object) -> bool:
-    """Return whether it is a list with strings other than "0" and "1", which are indicators."""
+def _strings_in_true_lists(job: Job) -> set[str]:
+    """Return the strings in the first lists of the truth, if that is one column."""
+    cells = _first_true_cells(job) if len(job.true) == 1 else []
+    return {item for cell in cells for item in _strings_in(cell)}
+
+
+def _strings_in(cell: object) -> list[str]:
     if isinstance(cell, str) and _STARTS_LIST_OF_TEXT.match(cell):
-        cell = re.findall(r"""["'](.*?)["']""", cell)
-    if not isinstance(cell, list):
-        return False
-    return any(isinstance(item, str) and item not in ("0", "1") for item in cell)
+        return re.findall(r"""["'](.*?)["']""", cell)
+    return [item for item in cell if isinstance(item, str)] if isinstance(cell, list) else []
 
 
 def _is_list(cell: object) -> bool:

@@ -69,6 +69,7 @@ IN_FLAGS = {
     ),
     Remedy.PER: "Name the column of each row's query with --per.",
     Remedy.IDS: "If these are relevant ids and ranked ids, pass --ids.",
+    Remedy.TAGS: "For lists of labels, name each metric as --metric NAME:tags=true.",
     Remedy.NOT_IDS: "For relevance and scores, leave out --ids.",
     Remedy.PADDING: "If it is padding, remove it, or pass --metric NAME:ignore_index=VALUE.",
     Remedy.QUERY_IN_KEYS: (

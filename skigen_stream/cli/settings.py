@@ -7,7 +7,7 @@ from ..inputs.containers import to_column
 from ..tables.columns import Name, Wanted
 from ..tables.parsing import parse_key
 from ..tables.sources import first_chunk
-from .cells import has_lists_of_text
+from .cells import has_lists_of_numbers, has_lists_of_text
 from .job import Job
 from .options import Task
 
@@ -53,6 +53,13 @@ def _tag_settings(job: Job) -> Settings:
             "scores. For scores, give the truth as 0 or 1 for each label."
         )
     return {"tags": True, "average": "macro", "labels": _listed_classes(job) or None}
+
+
+def numbered_tag_settings(job: Job) -> Settings:
+    """Return --labels as integers, for a metric with tags=true whose lists hold those."""
+    labels = [parse_key(word) for word in _listed_classes(job)]
+    are_integers = bool(labels) and all(isinstance(label, int) for label in labels)
+    return {"labels": labels} if are_integers and has_lists_of_numbers(job) else {}
 
 
 def _label_settings(job: Job) -> Settings:

@@ -2,8 +2,8 @@
 
 from collections.abc import Generator, Iterable
 
-from ..errors import InputError, Remedy, warn
-from .chunk import Chunk
+from ..errors import InputError, Remedy, Sentence, warn
+from .chunk import Chunk, Origin
 from .columns import Name
 
 _ROWS_COMPARED = 1000
@@ -58,6 +58,7 @@ def pair_by_position(
 ) -> Generator[Chunk, None, None]:
     """Yield chunks with the columns of both sources, which must have equally many rows."""
     true_rows, predicted_rows = _RowCursor(truth), _RowCursor(predictions)
+    origins = [rows.chunk.origin for rows in (true_rows, predicted_rows) if rows.chunk is not None]
     n_paired = 0
     while true_rows.chunk is not None and predicted_rows.chunk is not None:
         size = min(true_rows.chunk.n_rows, predicted_rows.chunk.n_rows)
@@ -69,10 +70,18 @@ def pair_by_position(
     n_true = n_paired + true_rows.count_remaining()
     n_predicted = n_paired + predicted_rows.count_remaining()
     if n_true != n_predicted:
-        header_remedy = [Remedy.ONE_HEADER] if abs(n_true - n_predicted) == 1 else []
         raise InputError(
             f"{sides[0]} {n_true:,} rows and {sides[1]} {n_predicted:,}, so they "
             "cannot be paired by position.",
-            *header_remedy,
-            Remedy.ON,
+            *_remedies(origins, abs(n_true - n_predicted)),
         )
+
+
+def _remedies(origins: list[Origin], n_unpaired: int) -> list[Sentence]:
+    """Return the advice that suits sources of these formats, whose numbers of rows differ."""
+    remedies: list[Sentence] = []
+    if n_unpaired == 1 and any(origin.may_lack_header for origin in origins):
+        remedies.append(Remedy.ONE_HEADER)
+    if any(origin.is_read_by_line for origin in origins):  # Such a file has no key to pair by.
+        return [*remedies, "Each line is a row, even an empty one. Give each sample one in both."]
+    return [*remedies, Remedy.ON]

@@ -23,6 +23,8 @@ class Origin:
         is_na_null: says whether the key NA is a missing value, and not a code such as Namibia's.
         line_of: gives the line on which a row of a text file ends, if that can be found.
         n_skipped: the number of lines above the header, and of repeats of the header.
+        may_lack_header: whether its first row may be data, although it is read as the header.
+        is_read_by_line: whether each line is a row, with no header and no columns.
     """
 
     name: str
@@ -30,6 +32,8 @@ class Origin:
     is_na_null: Callable[[], bool] = lambda: False
     line_of: Callable[[int], int | None] = lambda row: None
     n_skipped: int = 0
+    may_lack_header: bool = False
+    is_read_by_line: bool = False
 
     def locate(self, row: int) -> str:
         """Return a row's location for a message. `row` counts from 0, and the text from 1."""

@@ -1,14 +1,16 @@
-"""Tells which columns a metric reads as free text, as lists, or as categories."""
+"""Tells which columns a metric reads as free text, lists, labels, categories or times."""
 
 from collections.abc import Collection
 
 from ..accumulator import Accumulator
 from ..inputs.convert import ColumnType
 from ..inputs.distribution_readers import CategoryReader, MeasurementReader
+from ..inputs.label_reader import LabelReader
+from ..inputs.reader import Reader
 from ..inputs.row_reader import RowReader
 from ..inputs.span_reader import SpanReader
 from ..inputs.tag_reader import TagReader
-from .columns import ColumnNames, Name, normalized
+from .columns import ArgumentColumns, ColumnNames, Name, normalized
 from .qualified_names import unqualified
 
 _TEXT_TYPES = ColumnType.TEXT, ColumnType.TEXT_OR_LISTS
@@ -42,6 +44,30 @@ def tag_arguments(metric: Accumulator) -> set[str]:
     return set()
 
 
+def _readers_of(metric: Accumulator, entry: ArgumentColumns) -> list[Reader]:
+    """Return the readers of the model and the head that the entry is for."""
+    return [
+        plan.reader
+        for plan in metric._plans
+        if set(entry.keys) <= {source.key for source in plan.axes.sources}
+    ]
+
+
+def label_entries(metric: Accumulator, names: ColumnNames) -> list[ArgumentColumns]:
+    """Return the entries that a label metric reads, and not as tags."""
+    return [
+        entry
+        for entry in names.entries()
+        if entry.argument in ("y_true", "y_pred")
+        and any(isinstance(reader, LabelReader) for reader in _readers_of(metric, entry))
+    ]
+
+
+def steps_are_times(metric: Accumulator) -> bool:
+    """Return whether it has a window of time."""
+    return any(plan.axes.every for plan in metric._plans)
+
+
 def category_columns(metric: Accumulator, names: ColumnNames) -> set[Name]:
     """Return the columns whose values are counted, and which no metric reads in another way."""
     counted: set[Name] = set()
@@ -49,10 +75,8 @@ def category_columns(metric: Accumulator, names: ColumnNames) -> set[Name]:
     for entry in names.entries():
         if entry.argument != "y_true":
             continue
-        for plan in metric._plans:
-            if set(entry.keys) <= {source.key for source in plan.axes.sources}:
-                is_counted = isinstance(plan.reader, CategoryReader)
-                (counted if is_counted else others).update(entry.names)
+        for reader in _readers_of(metric, entry):
+            (counted if isinstance(reader, CategoryReader) else others).update(entry.names)
     return counted - others
 
 

@@ -1,35 +1,29 @@
-"""Feeds chunks to an accumulator, and says where in the source a refused value is."""
+"""Feeds chunks to an accumulator."""
 
-import bisect
 from collections.abc import Sequence
 from contextlib import closing
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
 import attrs
 
 from ..accumulator import Accumulator, blank_copy
-from ..errors import BadValueError, InputError, Remedy, led_by, reworded
-from ..inputs.containers import take_rows, to_column
+from ..errors import BadValueError, InputError, Remedy, led_by
 from ..kernels.arrays import ArrayLike
-from ..state.state import State
 from .chunk import Chunk, Origin
 from .column_types import counts_missing_values, free_text_columns
 from .columns import ArgumentColumns, ColumnNames, Name
 from .paths import is_paths, warn_of_duplicates
 from .progress import ReportProgress, ignore_progress
+from .refusals import Arguments, locate_refusal, locate_value
 from .run_columns import ranks_scores, run_columns
 from .sanity_checks import run_sanity_checks
 from .sources import Sources
 from .spelling import LabelSpelling
-from .text_cells import as_written
 
 if TYPE_CHECKING:
     from .parsing import Parser
 
 A = TypeVar("A", bound=Accumulator)
-
-# The keyword arguments of one call to `update`.
-Arguments: TypeAlias = dict[str, ArrayLike]
 
 
 class ReadCounts(NamedTuple):
@@ -133,12 +127,11 @@ def _feed_chunk(
         reached_update = True
         metric.update(**arguments)
     except BadValueError as error:
-        raise _locate_value(error, chunk, names, arguments) from None
+        raise locate_value(error, metric, chunk, names, arguments) from None
     except InputError as error:
-        row = _first_refused_row(metric, arguments, chunk.n_rows) if reached_update else None
-        # If even the first row alone is refused, the fault is unlikely to be in its values.
-        location = _describe_row(chunk, names, row) if row else chunk.origin.name
-        raise led_by(f"{location}:", error) from None
+        if reached_update:
+            raise locate_refusal(error, metric, chunk, names, arguments) from None
+        raise led_by(f"{chunk.origin.name}:", error) from None
     return arguments
 
 
@@ -168,82 +161,3 @@ def _store(arguments: Arguments, entry: ArgumentColumns, value: ArrayLike) -> No
     for key in outer_keys:
         target = target.setdefault(key, {})
     target[last_key] = value
-
-
-def _locate_value(
-    error: BadValueError, chunk: Chunk, names: ColumnNames, arguments: Arguments
-) -> InputError:
-    """Reword an error about a value of an argument, to name its file, row and column."""
-    columns = _columns_at_fault(error, names, arguments)
-    value = error.value
-    if len(columns) == 1 and chunk.is_text(columns[0]):
-        value = _cell(chunk, columns[0], error.row)  # As it is written, not as it was parsed.
-    if columns:
-        span = chunk.span_of(columns[0])
-        noun = "columns" if len(columns) > 1 else "column"
-        subject = f"{noun} {', '.join(map(repr, columns)):.200}"
-    else:
-        span, subject = chunk.span, error.argument
-    problem = f"{span.locate(error.row)}, {subject}: {error.problem} ({value!r:.80})."
-    remedies = error.sentences[1:]
-    located = reworded(error, problem, *remedies)
-    located.row = span.first_row + error.row
-    located.value = value
-    return located
-
-
-def _columns_at_fault(error: BadValueError, names: ColumnNames, arguments: Arguments) -> list[Name]:
-    """Return the column that holds the refused value, or else all those that may hold it."""
-    for entry in names.entries():
-        if entry.argument == error.argument and set(entry.keys) <= set(error.keys):
-            break
-    else:
-        return []
-    if len(entry.names) == 1:
-        return entry.names
-    if error.column is not None:
-        return [entry.names[error.column]]
-    if _is_nan(error.value):
-        table = arguments[entry.argument]
-        for key in entry.keys:
-            table = table[key]
-        for name, cell in zip(entry.names, table[error.row], strict=True):
-            if _is_nan(cell):
-                return [name]
-    return entry.names
-
-
-def _is_nan(value: object) -> bool:
-    """Return whether a value of any type is NaN, which alone differs from itself."""
-    return value != value
-
-
-def _describe_row(chunk: Chunk, names: ColumnNames, row: int) -> str:
-    """Return a row's location, with its truth and its prediction."""
-    shown = [entry.names[0] for entry in names.entries() if entry.argument in ("y_true", "y_pred")]
-    cells = ", ".join(f"column {name!r} has {_cell(chunk, name, row)!r:.80}" for name in shown)
-    return f"{chunk.span.locate(row)}, where {cells}"
-
-
-def _cell(chunk: Chunk, name: Name, row: int) -> object:
-    """Return one cell as a Python object."""
-    one_row = take_rows(chunk.columns[name], row, row + 1)
-    try:
-        return as_written(to_column(one_row, str(name)).objects().tolist()[0])
-    except InputError:  # It is a set or a dict of ids.
-        return next(iter(one_row))
-
-
-def _first_refused_row(metric: Accumulator, arguments: Arguments, n_rows: int) -> int | None:
-    """Find by bisection the row that first shows a batch's fault, such as one class too many."""
-
-    def is_refused_through(row: int) -> bool:
-        try:
-            trial = metric._holding(metric._intake.read(State.empty_like))
-            trial.update(**take_rows(arguments, 0, row + 1))
-        except InputError:
-            return True
-        return False
-
-    row = bisect.bisect_left(range(n_rows), True, key=is_refused_through)
-    return row if row < n_rows else None

@@ -20,7 +20,14 @@ from ..inputs.reader import each_ignored
 from ..inputs.score_readers import ScoreReader
 from ..kernels.arrays import Array, ArrayLike, Bools, Floats
 from .chunk import Chunk, Origin
-from .column_types import category_columns, list_arguments, tag_arguments, text_arguments
+from .column_types import (
+    category_columns,
+    label_entries,
+    list_arguments,
+    steps_are_times,
+    tag_arguments,
+    text_arguments,
+)
 from .columns import ColumnNames, Name
 from .id_cells import parse_id_cells, parse_tag_cells
 from .numerals import (
@@ -31,6 +38,7 @@ from .numerals import (
     remedy_for_unreadable,
     without_currency,
 )
+from .refusals import uneven_list_error
 from .run_columns import ranks_ids, ranks_scores
 from .spelling import LabelSpelling
 from .text_cells import looks_like_list, parse_text_cells
@@ -65,6 +73,9 @@ class Parser:
         self._options = options
         self._numeric_arguments = _numeric_arguments(metric, names)
         self._category_columns = category_columns(metric, names)
+        self._label_columns = {
+            name for entry in label_entries(metric, names) for name in entry.names
+        }
         self._has_histogram = any(
             isinstance(plan.reader, MeasurementReader) for plan in metric._plans
         )
@@ -73,7 +84,7 @@ class Parser:
         self._text_arguments = text_arguments(metric)
         self._tag_arguments = tag_arguments(metric)
         self._id_arguments = SCORED if ranks_ids(metric) else ()
-        self._steps_are_times = any(plan.axes.every for plan in metric._plans)
+        self._steps_are_times = steps_are_times(metric)
         self._spelling = LabelSpelling(metric)
         self._stated_labels = self._spelling.stated_labels
         self._ignored_labels = {
@@ -154,6 +165,8 @@ class Parser:
             may_be_ids = self._ranks_scores and self._names.per is None
             if may_be_ids and argument in SCORED:
                 error.sentences += (Remedy.IDS,)
+            if name in self._label_columns and _holds_lists(column.text):
+                error.sentences += (Remedy.TAGS,)
             if argument == "step":
                 error.sentences = (error.sentences[0], Remedy.WHOLE_STEPS)
             raise
@@ -366,8 +379,8 @@ def _parse_lists(column: _TextColumn) -> Floats:
     is_faulty[row_of_item[is_unreadable]] = True
     if is_faulty.any():
         row = int(is_faulty.argmax())
-        remedy = f"Give every row a list of {usual_length} numbers."
-        raise column.error("a list unlike the others", column.text[row].as_py(), row, remedy)
+        cell = column.text[row].as_py()
+        raise uneven_list_error(column.argument, cell, row, column.position, int(usual_length))
     return numbers.reshape(n_rows, -1)
 
 

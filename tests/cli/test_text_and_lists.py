@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shlex
 from pathlib import Path
 
@@ -225,3 +226,50 @@ def test_attempts_as_rows_and_as_lists(suffix):
     for job in (f"{long} --per problem", wide, f"{wide} --per suite"):
         values = flat(f"evaluate {job} --value ok --metric pass_at_2 --metric pass_at_k:k=1")
         assert values == pytest.approx({"pass_at_2": 41 / 60, "pass_at_1": 11 / 30})
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
+def test_the_message_about_lists_of_numbered_labels_leads_to_what_works(suffix):
+    name = write(f"rows.{suffix}", y=[[1], [3], [0, 4]], p=[[1], [], [0, 2, 4]])
+    job = f"evaluate {name} --task multilabel --true y --pred p"
+    for metrics in ("", "--metric f1_score:tags=true --metric accuracy"):
+        message = run(f"{job} {metrics}", status=2).stderr
+        assert re.search("row 3.*, column 'y': a list unlike the others", message)
+        assert "--metric NAME:tags=true" in message
+        assert "=True" not in message
+    job += " --metric hamming_loss:tags=true"
+    assert flat(job) == {"hamming_loss": pytest.approx(2 / 15)}
+    assert flat(job, "--labels", "0,1,2,3,4,5") == {"hamming_loss": pytest.approx(2 / 18)}
+
+
+def test_tags_that_are_digits_in_quotes_stay_text():
+    write("rows.jsonl", y=[["1"], ["0", "1"]], p=[["1"], ["0"]])
+    job = "evaluate rows.jsonl --task multilabel --true y --pred p --labels 0,1,2"
+    assert flat(job, "--metric", "hamming_loss:tags=true") == {"hamming_loss": pytest.approx(1 / 6)}
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "parquet"])
+@pytest.mark.parametrize(
+    ("ref", "hyp", "column"), [([["a"], []], ["a", "b"], "ref"), (["a", "b"], ["a", None], "hyp")]
+)
+def test_a_row_without_a_text_is_to_be_mended_in_the_file(suffix, ref, hyp, column):
+    name = write(f"rows.{suffix}", ref=ref, hyp=hyp)
+    message = run(f"evaluate {name} {TEXT}", status=2).stderr
+    assert re.search(f"row 2.*, column '{column}'.* or remove those rows", message)
+    assert "mask" not in message
+
+
+@pytest.mark.parametrize("command", ["evaluate hyp.txt", "compare ref.txt hyp.txt"])
+def test_txt_files_that_differ_by_a_line_have_no_header_or_key_to_blame(command):
+    Path("ref.txt").write_text("a\nb\n")
+    Path("hyp.txt").write_text("a\nb\n\n")
+    message = run(f"{command} --truth-file ref.txt --task text", status=2).stderr
+    assert "Each line is a row, even an empty one." in message
+    assert "--" not in message
+
+
+def test_parquet_files_that_differ_by_a_row_have_no_header_to_blame():
+    write("ref.parquet", ref=["a", "b"]), write("hyp.parquet", hyp=["a"])
+    message = run("evaluate hyp.parquet --truth-file ref.parquet --task text", status=2).stderr
+    assert "--on" in message
+    assert "header" not in message

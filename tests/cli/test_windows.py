@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -67,3 +69,22 @@ def test_one_wrong_time_in_a_file_is_named():
 )
 def test_options_that_do_not_fit_are_refused(log, options, words):
     assert words in run(f"evaluate {log[0]} --value old {options}", status=2).stderr
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize(
+    ("times", "row", "problem"),
+    [
+        (["01/03/2026", "2026-01-02", "2026-01-03"], 1, "not an ISO time .'01/03/2026'"),
+        (["2026-01-01", "2026-01-02", "01/03/2026"], 3, "not an ISO time .'01/03/2026'"),
+        (["2026-01-01", None, "soon"], 3, "not an ISO time .'soon'"),
+        ([4, 5, 6], 1, "not an ISO time .*leave out --every"),
+        (["2026-01-01T00:00", "2026-01-02T00:00Z", "2026-01-03"], 2, "time zone"),
+    ],
+)
+def test_a_time_that_cannot_be_read_is_located(tmp_path, suffix, times, row, problem):
+    path = tmp_path / f"log.{suffix}"
+    getattr(pd.DataFrame({"at": times, "x": 1}), f"to_{suffix}")(path, index=False)
+    message = run(f"evaluate {path} --value x {WEEK}", status=2).stderr
+    assert re.search(f"row {row}[^,]*, column 'at': .*{problem}", message)
+    assert "step has" not in message

@@ -62,6 +62,7 @@ class CsvFile(TextFile):
         return all(map(self.is_free_text, range(len(self.header))))
 
     def read_header(self, lines: Iterator[str], wanted: Sequence[Name]) -> None:
+        self.origin.may_lack_header = True
         self.origin.is_na_null = functools.cache(self._writes_null_as_na)
         # Of two files, only one may lack a header: one whose columns go by name does have one.
         are_columns_numbered = not wanted or any(str(name).isdigit() for name in wanted)

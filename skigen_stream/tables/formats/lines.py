@@ -20,6 +20,7 @@ class LinesFile(TextFile):
         if "\0" in next(lines, ""):
             raise self.encoding_error()
         self.header = ["0"]
+        self.origin.is_read_by_line = True
         if unknown := [name for name in wanted if str(name) not in self.header]:
             raise InputError(
                 f"It is read as a text a line, so it has no column {unknown[0]!r}. Name none. "
