@@ -30,14 +30,7 @@ from ..saving.description import with_shared_settings
 from .cells import has_one_value_a_row
 from .job import Job
 from .messages import IN_FLAGS, say
-from .metric_option import (
-    expand_at_k,
-    expand_quantile,
-    expand_rouge,
-    metric_classes,
-    metric_name,
-    parse_settings,
-)
+from .metric_option import expand_shorthand, metric_classes, metric_name, parse_settings
 from .options import Task
 from .settings import Settings, numbered_tag_settings, shared_settings
 
@@ -85,9 +78,14 @@ def _note_assumptions(job: Job, uses_labels: bool) -> None:
 def _grouped(job: Job, accumulator: Accumulator) -> Accumulator:
     if job.slice:
         return MultiTask({column: Grouped(accumulator, column=column) for column in job.slice})
-    if not job.by:
+    return grouped_by(job.by, accumulator)
+
+
+def grouped_by(by: list[str] | None, accumulator: Accumulator) -> Accumulator:
+    """Return the accumulator inside the groups of --by, if there are any."""
+    if not by:
         return accumulator
-    return Grouped(accumulator, column=job.by[0] if len(job.by) == 1 else None)
+    return Grouped(accumulator, column=by[0] if len(by) == 1 else None)
 
 
 def _add_plotted_metrics(job: Job, metrics: dict[str, Accumulator], settings: Settings) -> None:
@@ -120,10 +118,7 @@ def _preset_metrics(job: Job, settings: Settings) -> dict[str, Accumulator]:
 def _named_metrics(job: Job, settings: Settings) -> dict[str, Accumulator]:
     """Return the metrics that --metric asks for, by the keys of their results."""
     classes = {name: cls for name, cls in metric_classes().items() if _suits_task(job, cls)}
-    specs = [
-        expand_at_k(expand_quantile(expand_rouge(spec)), classes)
-        for spec in dict.fromkeys(job.metric)
-    ]
+    specs = [expand_shorthand(spec) for spec in dict.fromkeys(job.metric)]
     names = [metric_name(spec) for spec in specs]
     metrics: dict[str, Accumulator] = {}
     for spec, name in zip(specs, names, strict=True):

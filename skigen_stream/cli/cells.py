@@ -2,26 +2,45 @@
 
 import re
 
-import numpy as np
-
+from ..inputs.containers import to_column
+from ..tables.chunk import Chunk
 from ..tables.columns import Name, Wanted
+from ..tables.parsing import parse_key
 from ..tables.sources import first_chunk
+from ..tables.text_cells import is_list_cell
 from .job import Job
 
 _ROWS_TO_JUDGE = 10_000
+_ROWS_TO_JUDGE_LABELS = 1000
 _STARTS_LIST_OF_TEXT = re.compile(r"""\s*[\[{(]\s*["']""")
+
+
+def _first_true_chunk(job: Job) -> Chunk | None:
+    names: list[Name] = list(job.true) if job.sources.truth else job.columns.distinct()
+    source = job.sources.truth or job.sources.predictions
+    return first_chunk(source, Wanted(names), job.text_options)
 
 
 def _first_true_cells(job: Job) -> list[object]:
     """Return the first cells of the truth. Lists that a text file holds are still text."""
-    names: list[Name] = list(job.true) if job.sources.truth else job.columns.distinct()
-    chunk = first_chunk(
-        job.sources.truth or job.sources.predictions, Wanted(names), job.text_options
-    )
-    if chunk is None:
-        return []
-    cells = chunk.columns[job.true[0]][:_ROWS_TO_JUDGE]
-    return list(cells.tolist())
+    chunk = _first_true_chunk(job)
+    return [] if chunk is None else list(chunk.columns[job.true[0]][:_ROWS_TO_JUDGE].tolist())
+
+
+def has_text_labels(job: Job) -> bool:
+    """Return whether the true labels are text."""
+    chunk = _first_true_chunk(job)
+    if chunk is None or job.text_labels:
+        return job.text_labels
+    column = to_column(chunk.columns[job.true[0]][:_ROWS_TO_JUDGE_LABELS], "--true")
+    if not chunk.is_text(job.true[0]):
+        return column.names is not None
+    words = [str(word).strip() for word in column.objects() if word]
+    return sum(map(_is_text_label, words)) > len(words) / 2
+
+
+def _is_text_label(word: str) -> bool:
+    return not word.isdecimal() and isinstance(parse_key(word), str) and word != "NA"
 
 
 def has_lists_of_text(job: Job) -> bool:
@@ -36,7 +55,7 @@ def has_lists_of_numbers(job: Job) -> bool:
 
 def has_one_value_a_row(job: Job) -> bool:
     """Return whether the truth is one column, and not of lists."""
-    return len(job.true) == 1 and not any(map(_is_list, _first_true_cells(job)))
+    return len(job.true) == 1 and not any(map(is_list_cell, _first_true_cells(job)))
 
 
 def _strings_in_true_lists(job: Job) -> set[str]:
@@ -49,7 +68,3 @@ def _strings_in(cell: object) -> list[str]:
     if isinstance(cell, str) and _STARTS_LIST_OF_TEXT.match(cell):
         return re.findall(r"""["'](.*?)["']""", cell)
     return [item for item in cell if isinstance(item, str)] if isinstance(cell, list) else []
-
-
-def _is_list(cell: object) -> bool:
-    return isinstance(cell, list | np.ndarray) or str(cell).lstrip().startswith("[")

@@ -5,14 +5,15 @@ import attrs
 from ..accumulator import Accumulator
 from ..composition.comparison import Comparison
 from ..composition.confidence_interval import ConfidenceInterval
-from ..composition.grouped import Grouped
 from ..composition.metric_set import MetricSet
 from ..errors import InputError
 from ..metrics.detection import DetectionAveragePrecision
 from ..saving.description import with_shared_settings
 from ..tables.coco import image_field, read_annotations, read_results
+from .building import grouped_by
 from .metric_option import metric_name, parse_settings
 from .options import Inputs
+from .targets import warn_of_repeats
 
 _OPTIONS = "task", "truth_file", "metric", "by", "units", "ci", "sequential"
 
@@ -34,9 +35,7 @@ def build_detection(inputs: Inputs, models: list[str]) -> Accumulator:
         accumulator = Comparison(accumulator, models, sequential=inputs.sequential)
     elif inputs.ci or inputs.units or inputs.sequential:
         accumulator = ConfidenceInterval(accumulator, sequential=inputs.sequential)
-    if not inputs.by:
-        return accumulator
-    return Grouped(accumulator, column=inputs.by[0] if len(inputs.by) == 1 else None)
+    return grouped_by(inputs.by, accumulator)
 
 
 def feed_detection(
@@ -45,6 +44,7 @@ def feed_detection(
     """Add the images of the truth file, with the results in the files: one for each model."""
     assert inputs.truth_file is not None
     truth_file = inputs.truth_file[0]
+    warn_of_repeats(files)
     truth = read_annotations(truth_file)
     if not truth.images:
         raise InputError(f"{truth_file} has no images.")

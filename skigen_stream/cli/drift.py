@@ -37,7 +37,8 @@ def drift(
         str,
         Argument(
             metavar="OLD",
-            help="The reference: a file, folder, glob or URI, of rows or of saved states.",
+            help="The reference: a file, folder, glob or URI of rows; or a saved state, or a "
+            "quoted glob of those.",
         ),
     ],
     new: Annotated[

@@ -9,14 +9,14 @@ import attrs
 import numpy as np
 import pyarrow as pa
 
-from ..accumulator import Accumulator, from_bytes
+from ..accumulator import Accumulator
 from ..composition.drift import distributions_of, group_columns_of
 from ..composition.grouped import Grouped
 from ..composition.metric_set import MetricSet
 from ..composition.multi_task import MultiTask
 from ..composition.slices import slices_of
 from ..composition.windowed import Windowed
-from ..errors import InputError, StateError
+from ..errors import InputError
 from ..metrics.distributions import Distribution, DistributionMetric, Histogram, ValueCounts
 from ..results.summary import Key
 from ..saving.archive import starts_as_state
@@ -27,10 +27,11 @@ from ..tables.paths import warn_of_duplicates
 from ..tables.progress import progress_bar
 from ..tables.source_file import SourceFile
 from ..tables.sources import Sources, first_chunk
+from .building import grouped_by
 from .messages import say
 from .models import sources_of
 from .options import Inputs
-from .shards import merged
+from .shards import load_state, merged
 
 Kind: TypeAlias = type[DistributionMetric]
 
@@ -146,8 +147,8 @@ class FileSide(Side):
         template: Accumulator = MultiTask(metrics)
         names = ColumnNames({name: name for name in metrics}, sample_weight=self._weight)
         if by is not None:
-            column = by[0] if len(by) == 1 else None
-            template, names = Grouped(template, column=column), names._replace(groups=column or by)
+            template = grouped_by(by, template)
+            names = names._replace(groups=by[0] if len(by) == 1 else by)
         with progress_bar(sys.stderr.isatty()) as report_progress:
             self.accumulator, counts = feed(template, self._sources, names, report_progress)
         if n_lines := counts.n_skipped_lines:
@@ -176,7 +177,7 @@ class StateSide(Side):
     def __init__(self, name: str, files: list[SourceFile], by: Sequence[str]) -> None:
         super().__init__(name, files)
         warn_of_duplicates(files)
-        self.accumulator = merged((str(file), _load(file)) for file in files)
+        self.accumulator = merged((str(file), load_state(file)) for file in files)
         if slices := slices_of(self.accumulator):  # Each has all the rows.
             chosen = [column for column in slices if normalized(column) in map(normalized, by)]
             self.accumulator = slices[(chosen or list(slices))[0]]
@@ -259,12 +260,3 @@ def _is_state(file: SourceFile) -> bool:
         return False
     with file.open() as stream:
         return starts_as_state(stream)
-
-
-def _load(file: SourceFile) -> Accumulator:
-    try:
-        with file.open() as stream:
-            loaded: Accumulator = from_bytes(stream.read())
-    except StateError as error:
-        raise StateError(f"{file}: {error}") from None
-    return loaded

@@ -9,7 +9,7 @@ from ..tables.columns import ColumnNames, Columns, Name, Names, Wanted, normaliz
 from ..tables.model_files import ModelFiles
 from ..tables.sanity_checks import is_truth_also_prediction
 from ..tables.sources import Sources, first_chunk
-from .metric_option import expand_quantile, metric_name
+from .metric_option import expand_shorthand, metric_name
 from .models import model_files, names_one_model, sources_of
 from .options import Inputs, Task
 
@@ -255,8 +255,7 @@ class Job(Inputs):
 
 def _class_name(spec: str) -> str:
     """Return the kind of metric that a --metric asks for, as pass_at_k for pass_at_5."""
-    name = metric_name(expand_quantile(spec))
-    return "pass_at_k" if re.fullmatch(r"pass_at_\d+", name) else name
+    return metric_name(expand_shorthand(spec))
 
 
 def _with_values_as_truth(inputs: Inputs) -> Inputs:

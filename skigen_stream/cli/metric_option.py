@@ -2,7 +2,6 @@
 
 import importlib
 import re
-from collections.abc import Collection
 from contextlib import suppress
 from typing import get_args
 
@@ -22,33 +21,22 @@ def metric_name(spec: str) -> str:
     return spec.partition(":")[0]
 
 
-def expand_at_k(spec: str, known_names: Collection[str]) -> str:
-    """Rewrite ndcg_at_10 as ndcg:k=10, so that a metric can be asked for as it is reported."""
-    match = re.fullmatch(r"(\w+)_at_(\d+)(?::(.*))?", spec)
-    if match is None:
-        return spec
-    name, k, other_settings = match.groups(default="")
-    if f"{name}_at_k" in known_names:
-        name = f"{name}_at_k"
-    return f"{name}:k={k},{other_settings}"
+def expand_shorthand(spec: str) -> str:
+    """Rewrite the name under which a metric is reported as its class's name and a setting.
 
-
-def expand_rouge(spec: str) -> str:
-    """Rewrite rouge_l as rouge:kind=L, so that it can be asked for as it is reported."""
-    match = re.fullmatch(r"(?i)rouge_?(1|2|l|lsum)(?::(.*))?", spec)
-    if match is None:
-        return spec
-    kind, other_settings = match.groups(default="")
-    return f"rouge:kind={kind.capitalize()},{other_settings}"
-
-
-def expand_quantile(spec: str) -> str:
-    """Rewrite quantile_0.95 as quantile:q=0.95, so that it can be asked for as it is reported."""
-    match = re.fullmatch(r"quantile_([-\d.e]+)(?::(.*))?", spec)
-    if match is None:
-        return spec
-    q, other_settings = match.groups(default="")
-    return f"quantile:q={q},{other_settings}"
+    >>> [expand_shorthand(spec) for spec in ("ndcg_at_10", "rouge_l:use_stemmer=true", "bleu")]
+    ['ndcg:k=10,', 'rouge:kind=L,use_stemmer=true', 'bleu']
+    """
+    name, _, settings = spec.partition(":")
+    if match := re.fullmatch(r"(?i)rouge_?(1|2|l|lsum)", name):
+        return f"rouge:kind={match[1].capitalize()},{settings}"
+    if match := re.fullmatch(r"quantile_([-\d.e]+)", name):
+        return f"quantile:q={match[1]},{settings}"
+    if match := re.fullmatch(r"(\w+)_at_(\d+)", name):
+        stem, k = match.groups()
+        class_name = f"{stem}_at_k" if f"{stem}_at_k" in metric_classes() else stem
+        return f"{class_name}:k={k},{settings}"
+    return spec
 
 
 def metric_classes() -> dict[str, type[Metric]]:

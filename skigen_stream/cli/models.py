@@ -3,12 +3,12 @@
 import os
 from pathlib import PurePath
 
-import numpy as np
-
 from ..errors import InputError
 from ..tables.columns import Wanted
 from ..tables.model_files import ModelFiles
+from ..tables.source_file import COMPRESSIONS
 from ..tables.sources import Sources, first_chunk
+from ..tables.text_cells import is_list_cell
 from .options import Inputs, Task
 
 
@@ -45,15 +45,14 @@ def names_one_model(files: list[str], inputs: Inputs) -> bool:
     chunk = first_chunk(files[:1], Wanted(columns[:1]), inputs.text_options)
     if chunk is None or not chunk.n_rows:
         return False
-    cell = chunk.columns[columns[0]][0]
-    cell = cell.as_py() if hasattr(cell, "as_py") else cell
-    return not isinstance(cell, list | np.ndarray) and not str(cell).lstrip().startswith("[")
+    (cell,) = chunk.columns[columns[0]][:1].tolist()
+    return not is_list_cell(cell)
 
 
 def file_names(paths: list[str]) -> list[str]:
     """Return each file's stem; or, if stems repeat, the part of its path that differs.
 
-    >>> file_names(["a.csv.gz", "b.csv"]), file_names(["runs/a/test.csv", "runs/b/test.csv"])
+    >>> file_names(["a.csv.zstd", "b.csv"]), file_names(["runs/a/test.csv", "runs/b/test.csv"])
     (['a', 'b'], ['a', 'b'])
     """
     stems = [_stem(path) for path in paths]
@@ -71,7 +70,7 @@ def file_names(paths: list[str]) -> list[str]:
 
 def _stem(path: str) -> str:
     name = PurePath(path)
-    if name.suffix.lower() in (".gz", ".bz2", ".zst", ".xz", ".lz4", ".zip"):
+    if name.suffix.lower() in COMPRESSIONS:
         name = name.with_suffix("")
     return name.stem or path
 

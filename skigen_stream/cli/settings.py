@@ -3,18 +3,14 @@
 from typing import TypeAlias
 
 from ..errors import InputError
-from ..inputs.containers import to_column
-from ..tables.columns import Name, Wanted
 from ..tables.parsing import parse_key
-from ..tables.sources import first_chunk
-from .cells import has_lists_of_numbers, has_lists_of_text
+from .cells import has_lists_of_numbers, has_lists_of_text, has_text_labels
 from .job import Job
 from .options import Task
 
 # Keyword arguments for metrics. Each metric takes those that it has.
 Settings: TypeAlias = dict[str, object]
 
-_ROWS_TO_JUDGE_LABELS = 1000
 _PADDING_ID = -100  # That of token classifiers. No tag can have it.
 
 
@@ -72,7 +68,7 @@ def _label_settings(job: Job) -> Settings:
     if not classes and len(job.score) < 2 and job.pos_label is None:
         return {}
 
-    is_text = _is_truth_text(job)
+    is_text = has_text_labels(job)
     if _are_scores_named_by_class(job, is_text) and not classes:
         classes = job.score
     words = list(classes)
@@ -92,23 +88,3 @@ def _are_scores_named_by_class(job: Job, is_truth_text: bool) -> bool:
     has_header = job.header is not False and job.sources.predictions[0].format != "npy"
     suit_truth = is_truth_text or all(name.isdigit() for name in job.score)
     return len(job.score) > 1 and has_header and suit_truth
-
-
-def _is_truth_text(job: Job) -> bool:
-    """Return whether the true labels are text, judging by the first rows."""
-    names: list[Name] = job.columns.distinct()
-    source = job.sources.predictions
-    if job.sources.truth:
-        source, names = job.sources.truth, list(job.true)
-    chunk = first_chunk(source, Wanted(names), job.text_options)
-    if chunk is None or job.text_labels:
-        return job.text_labels
-    column = to_column(chunk.columns[job.true[0]][:_ROWS_TO_JUDGE_LABELS], "--true")
-    if not chunk.is_text(job.true[0]):
-        return column.names is not None
-    words = [str(word).strip() for word in column.objects() if word]
-    return sum(map(_is_text_label, words)) > len(words) / 2
-
-
-def _is_text_label(word: str) -> bool:
-    return not word.isdecimal() and isinstance(parse_key(word), str) and word != "NA"

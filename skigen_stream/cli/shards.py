@@ -1,9 +1,24 @@
-"""Adds up saved states."""
+"""Loads saved states, and adds them up."""
 
 from collections.abc import Iterator
 
-from ..accumulator import Accumulator
-from ..errors import MergeError
+from ..accumulator import Accumulator, from_bytes, load
+from ..errors import MergeError, StateError
+from ..tables.source_file import SourceFile
+
+
+def load_state(file: str | SourceFile) -> Accumulator:
+    """Load a saved state, and name its file in any error."""
+    loaded: Accumulator
+    try:
+        if isinstance(file, str):
+            loaded = load(file)
+        else:
+            with file.open() as stream:
+                loaded = from_bytes(stream.read())
+    except StateError as error:
+        raise StateError(f"{file}: {error}") from None
+    return loaded
 
 
 def merged(shards: Iterator[tuple[str, Accumulator]]) -> Accumulator:

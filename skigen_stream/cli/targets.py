@@ -1,9 +1,9 @@
-"""Checks the files that a command is to write, before it reads anything."""
+"""Checks the files that a command names, before it reads anything."""
 
 import os
 from collections.abc import Sequence
 
-from ..errors import InputError
+from ..errors import InputError, warn
 from ..saving.locations import resolve
 
 
@@ -19,6 +19,16 @@ def require_writable(targets: Sequence[str | None], inputs: Sequence[str]) -> No
         if is_local and (os.path.isdir(path) or not os.access(os.path.dirname(path), os.W_OK)):
             raise InputError(f"{target} cannot be written. Name a file in a folder that exists.")
         in_use.add(location)
+
+
+def warn_of_repeats(paths: Sequence[str]) -> None:
+    """Warn of each file that is named again, as two patterns that overlap may do."""
+    seen = set()
+    for path in paths:
+        location = _canonical_location(path)
+        if location in seen:
+            warn(f"{path} is named twice, so its rows count twice. Name fewer files.")
+        seen.add(location)
 
 
 def _canonical_location(uri: str) -> tuple[object, str]:

@@ -328,13 +328,17 @@ def key_faults(
         if may_be_unmatched:
             del queries["only"]
         for fault, query in queries.items():
-            sql = f"SELECT count(*), min(concat_ws(', ', {keys}), {_N_EXAMPLES}) FROM ({query})"
-            count, examples = database.sql(sql).fetchall()[0]
+            count, listed = count_keys(database, keys, query)
             if not count:
                 continue
-            listed = ", ".join(f"{example!r:.60}" for example in examples)
-            if count > len(examples):
-                listed += ", ..."
             keys_are = "1 key is" if count == 1 else f"{count:,} keys are"
             faults.append(f"{keys_are} {fault} in the {view} ({listed}).")
     return faults
+
+
+def count_keys(database: duckdb.DuckDBPyConnection, keys: str, query: str) -> tuple[int, str]:
+    """Return how many rows the query has, and a list of the first few keys, for a message."""
+    sql = f"SELECT count(*), min(concat_ws(', ', {keys}), {_N_EXAMPLES}) FROM ({query})"
+    ((count, examples),) = database.sql(sql).fetchall()
+    shown = [f"{example!r:.60}" for example in examples or ()]
+    return count, ", ".join([*shown, "..."] if count > len(shown) else shown)

@@ -67,13 +67,7 @@ def feed_each(
     # A window without a step column counts calls to `update`, so each batch must be one call.
     keeps_batches = filled._empty.uses("step") and names.step is None
     names = sources.qualify(names)
-    options = attrs.evolve(
-        sources.options,
-        free_text_columns=free_text_columns(filled, names),
-        counts_missing=counts_missing_values(filled),
-    )
-    if options != sources.options:
-        sources = attrs.evolve(sources, options=options)
+    sources = _with_options_for(filled, sources, names)
     names_of_each = [names] * len(metrics)
     if group_each and isinstance(names.groups, list):
         names_of_each = [names._replace(groups=column) for column in names.groups]
@@ -100,6 +94,16 @@ def feed_each(
             report_progress(n_rows, chunk.share_read)
     n_skipped_lines = sum(origin.n_skipped for origin in text_origins)
     return all_filled, ReadCounts(n_rows, n_skipped_lines, run.n_queries_left_out if run else 0)
+
+
+def _with_options_for(metric: Accumulator, sources: Sources, names: ColumnNames) -> Sources:
+    """Return the sources, with what their readers must know of how the metric takes its cells."""
+    options = attrs.evolve(
+        sources.options,
+        free_text_columns=free_text_columns(metric, names),
+        counts_missing=counts_missing_values(metric),
+    )
+    return sources if options == sources.options else attrs.evolve(sources, options=options)
 
 
 def require_step(metric: Accumulator, names: ColumnNames) -> None:

@@ -15,7 +15,7 @@ from .columns import ColumnNames, Name, Wanted
 from .file_order import warn_if_order_is_in_doubt
 from .qualified_names import InEither, InTruth, QualifiedName, qualify, unqualified
 from .run_columns import RunColumns
-from .sources import Sources, _chunks_with_ids, first_chunk
+from .sources import Sources, chunks_with_ids, first_chunk
 
 _ROWS_COMPARED = 1000  # Of each chunk, to see that two files have the same truth.
 
@@ -136,7 +136,7 @@ class ModelFiles(Sources):
             predicted = list(map(unqualified, names))
             in_reference = list(map(unqualified, true_names)) or predicted
             pair = Sources(files, self._reference, options=self.options)
-            pair._check_pairing(in_reference, predicted)
+            pair.warn_of_mispairing(in_reference, predicted)
 
     def _read(
         self, files: Any, names: Sequence[Name], ids: list[Name]
@@ -144,7 +144,7 @@ class ModelFiles(Sources):
         old_names = {name: unqualified(name) for name in names}
         wanted = Wanted(list(dict.fromkeys(old_names.values())))
         options = attrs.evolve(self.options, is_paired_by_position=not self.keys)
-        with closing(_chunks_with_ids(files, wanted, ids, options)) as chunks:
+        with closing(chunks_with_ids(files, wanted, ids, options)) as chunks:
             for chunk in chunks:
                 yield chunk.renamed(old_names)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..accumulator import Accumulator
 from ..errors import BadValueError, InputError, Remedy, led_by, reworded
-from ..inputs.column import is_null
+from ..inputs.column import is_missing_row
 from ..inputs.containers import library_of, take_rows, to_column
 from ..inputs.pending_columns import Unreadable
 from ..inputs.times import MIXED_ZONES, read_instant, read_times
@@ -70,7 +70,7 @@ def _lacks_text(error: BadValueError) -> bool:
     """Return whether the value is an empty list of references, or a missing hypothesis."""
     if error.argument == "y_true":
         return isinstance(error.value, list) and not error.value
-    return is_null(error.value)
+    return is_missing_row(error.value)
 
 
 def _unreadable_time(metric: Accumulator, arguments: Arguments) -> BadValueError | None:
@@ -82,7 +82,7 @@ def _unreadable_time(metric: Accumulator, arguments: Arguments) -> BadValueError
         return None
     zones = set()
     for row, cell in enumerate(_cells(column)):
-        if is_null(cell) or not str(cell).strip():
+        if is_missing_row(cell) or not str(cell).strip():
             continue
         instant = read_instant(cell)
         if isinstance(instant, Unreadable):

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import InputError, warn
-from .by_key import JoinSide, joining, key_faults
+from .by_key import JoinSide, count_keys, joining, key_faults
 from .chunk import Chunk
 from .columns import Name
 from .run_columns import RunColumns
@@ -70,14 +70,10 @@ def _count_queries(database: duckdb.DuckDBPyConnection, query: str, run: RunColu
     """Count and report the queries that are left out. Refuse a run that has no others."""
     queries = f"SELECT DISTINCT {query} FROM predictions"
     ((n_queries,),) = database.sql(f"SELECT count(*) FROM ({queries})").fetchall()
-    ((n_left_out, examples),) = database.sql(
-        f"SELECT count(*), min(concat_ws(', ', {query}), 3) "
-        f"FROM ({queries}) ANTI JOIN truth USING ({query})"
-    ).fetchall()
+    unjudged = f"SELECT {query} FROM ({queries}) ANTI JOIN truth USING ({query})"
+    n_left_out, listed = count_keys(database, query, unjudged)
     if not n_left_out:
         return
-    listed = ", ".join(f"{example!r:.60}" for example in examples)
-    listed += ", ..." if n_left_out > len(examples) else ""
     if n_left_out == n_queries:
         raise InputError(
             f"No query of the predictions ({listed}) is in the truth. Write them alike in both."

@@ -43,7 +43,7 @@ def first_chunk(source: Any, wanted: Wanted, options: TextOptions) -> Chunk | No
         return next(chunks, None)
 
 
-def _chunks_with_ids(
+def chunks_with_ids(
     source: Any, wanted: Wanted, ids: list[Name], options: TextOptions, keep_batches: bool = False
 ) -> Generator[Chunk, None, None]:
     """Yield a source's chunks, with one type for each column of `ids` in all its files."""
@@ -149,7 +149,7 @@ class Sources:
         ids = names.ids()
         if self.truth is None:
             wanted = Wanted(names.distinct())
-            yield from _chunks_with_ids(self.predictions, wanted, ids, self.options, keep_batches)
+            yield from chunks_with_ids(self.predictions, wanted, ids, self.options, keep_batches)
         else:
             yield from self._paired_chunks(names.distinct(), ids, run, advice)
 
@@ -174,7 +174,7 @@ class Sources:
                 source: Any, required: Mapping[Name, Name], optional: Sequence[Name] = ()
             ) -> Iterator[Chunk]:
                 wanted = Wanted(list(dict.fromkeys(required.values())), optional)
-                chunks = _chunks_with_ids(source, wanted, ids, options)
+                chunks = chunks_with_ids(source, wanted, ids, options)
                 return streams.enter_context(closing(chunks))
 
             # The truth's first chunk shows which of the optional columns it has.
@@ -191,7 +191,7 @@ class Sources:
             truth = (chunk.renamed(in_truth) for chunk in chain(head, truth_stream))
             predictions = (chunk.renamed(in_predictions) for chunk in prediction_stream)
             if is_paths(self.truth) and is_paths(self.predictions):
-                self._check_pairing(list(in_truth.values()), list(in_predictions.values()))
+                self.warn_of_mispairing(list(in_truth.values()), list(in_predictions.values()))
             if run is not None:
                 with needing_extra("files"):
                     from .runs import pair_run
@@ -203,7 +203,7 @@ class Sources:
             else:
                 yield from pair_by_position(truth, predictions)
 
-    def _check_pairing(self, true_names: list[Name], predicted_names: list[Name]) -> None:
+    def warn_of_mispairing(self, true_names: list[Name], predicted_names: list[Name]) -> None:
         """Warn if files are paired with themselves, or seem to have their rows in other orders."""
         from .files import header_of_file
 

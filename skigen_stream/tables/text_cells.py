@@ -5,6 +5,8 @@ import math
 import re
 from contextlib import suppress
 
+import numpy as np
+
 from ..inputs.column import object_array
 from ..kernels.arrays import Array
 
@@ -32,3 +34,8 @@ def as_written(cell: object) -> object:
 def looks_like_list(cell: object) -> bool:
     """Return whether the cell is text that is written as a list of strings."""
     return isinstance(cell, str) and bool(_LIST_OF_STRINGS.fullmatch(cell))
+
+
+def is_list_cell(cell: object) -> bool:
+    """Return whether the cell is a list, or text that starts as one."""
+    return isinstance(cell, list | np.ndarray) or str(cell).lstrip().startswith("[")

@@ -213,3 +213,36 @@ def test_the_report_opens_with_the_worse_group_and_needs_no_command():
 def test_a_missed_gate_rounds_its_value_unless_that_hides_the_miss(value, shown):
     result = run("evaluate - --value x --fail-under mean=0.5", given=f"x\n{value!r}\n", status=1)
     assert f"mean is {shown}, and" in result.stderr
+
+
+@pytest.mark.parametrize("gate", ["--fail-if-worse meen", "--fail-under mean=0"])
+def test_unpaired_gates_are_checked_before_the_rows_are_read(gate):
+    Path("bad.csv").write_text("old\n1\nnone at all\n")
+    assert "gate" in run(f"compare rows.csv bad.csv --unpaired --value old {gate}", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "gate"),
+    [
+        ("--by country", "*/mean"),
+        ("--by country --by device", "DE/app/mean"),
+        ("--slice country --slice device", "device=app/mean"),
+        ("--time id --window 900", "mean"),
+    ],
+)
+def test_unpaired_gates_go_with_groups_and_windows(rows, options, gate):
+    rows.assign(old=rows.old - 1).to_csv("lower.csv", index=False)
+    line = f"compare rows.csv lower.csv --unpaired --value old {options}"
+    run(line, "--metric", "mean:higher_is_better=true", "--fail-if-worse", gate, status=1)
+
+
+def test_an_unpaired_report_does_not_overwrite_a_file_that_a_glob_names():
+    Path("other.csv").write_bytes(Path("rows.csv").read_bytes())
+    line = "compare 'row*.csv' other.csv --unpaired --value old --report rows.csv"
+    assert "already an input" in run(line, status=2).stderr
+
+
+def test_a_state_that_is_merged_twice_is_warned_of():
+    run("evaluate rows.csv --value old --save part")
+    assert "./part is named twice" in run("merge part ./part -o all").stderr
+    assert not run("merge all part -o all").stderr

@@ -59,3 +59,7 @@ def test_the_wrong_files_and_options_are_named(wanted):
         (f"new.json {TASK} --threshold 0.5", "--threshold does not apply"),
     ]:
         assert message in run(f"evaluate {line}", status=2).stderr
+
+
+def test_results_that_are_named_twice_are_warned_of(wanted):
+    assert "named twice" in run(f"evaluate old.json old.json {TASK}").stderr
