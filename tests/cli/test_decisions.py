@@ -246,3 +246,41 @@ def test_a_state_that_is_merged_twice_is_warned_of():
     run("evaluate rows.csv --value old --save part")
     assert "./part is named twice" in run("merge part ./part -o all").stderr
     assert not run("merge all part -o all").stderr
+
+
+def test_a_value_at_its_limit_meets_the_gate():
+    Path("half.csv").write_text("x\n0\n1\n")
+    run("evaluate half.csv --value x --fail-over mean=0.5 --fail-under mean=0.5")
+
+
+def test_a_gate_on_any_group_is_missed_if_no_group_defines_it():
+    line = f"evaluate rows.csv {AUC} --score old --by y --fail-under '*/roc_auc=0'"
+    assert "missed: */roc_auc is nan" in run(line, status=1).stderr
+
+
+def test_a_gate_on_any_group_allows_for_their_number():
+    noise = np.tile([-1.0, 1.0], 20)
+    shifts = [-0.4, *[0.0] * 9]  # The first alone has p = 0.017.
+    new = np.concatenate([noise + shift for shift in shifts])
+    pd.DataFrame({"old": 0.0, "new": new, "g": np.arange(10).repeat(40)}).to_csv("ten.csv")
+    line = "compare ten.csv --value old --value new --by g --metric mean:higher_is_better=true"
+    run(f"{line} --fail-if-worse 0/mean", status=1)
+    run(f"{line} --fail-if-worse '*/mean'")
+
+
+def test_files_whose_truths_differ_by_more_than_rounding_are_not_the_same_rows():
+    for name, truth in (("a", 100.0), ("rounded", 100.001), ("other", 100.1)):
+        Path(f"{name}.csv").write_text(f"y,p\n{truth},1\n5,2\n")
+    options = "--task regression --true y --pred p --metric mean_absolute_error"
+    run(f"compare a.csv rounded.csv {options}")
+    assert "The truth differs" in run(f"compare a.csv other.csv {options}", status=2).stderr
+
+
+def test_names_of_models_metrics_and_columns_are_no_markup_in_a_report(rows):
+    rows.rename(columns={"new": "<i>", "device": "<u>"}).to_csv("odd.csv", index=False)
+    line = "compare odd.csv --value old --value <i> --by <u> --metric mean:name=<b>"
+    run(f"{line} --report page.html")
+    page = Path("page.html").read_text()
+    for tag in "ibu":
+        assert f"<{tag}>" not in page
+        assert f"&lt;{tag}&gt;" in page

@@ -63,3 +63,8 @@ def test_the_wrong_files_and_options_are_named(wanted):
 
 def test_results_that_are_named_twice_are_warned_of(wanted):
     assert "named twice" in run(f"evaluate old.json old.json {TASK}").stderr
+
+
+def test_a_metrics_name_is_no_markup_in_the_report(wanted, tmp_path):
+    run(f"evaluate new.json {TASK} --metric detection_average_precision:name=<b> --report page")
+    assert "from the worst up: &lt;b&gt;" in (tmp_path / "page").read_text()

@@ -243,3 +243,14 @@ def test_codes_that_are_text_on_one_side_need_text_labels():
     line = "drift old.parquet new.csv --value items"
     assert "pass --text-labels" in run(line, status=2).stderr
     assert flat(f"{line} --text-labels") == pytest.approx(wanted([], ["items"]))
+
+
+def test_max_bins_bounds_what_is_saved():
+    run("drift old.csv --value score --max-bins 64 --save state")
+    assert len(ss.load("state")["score"].compute().low) <= 64
+
+
+@pytest.mark.parametrize("files", ["old.csv more.csv", "more.csv old.csv"])
+def test_a_group_that_one_side_lacks_is_listed_as_undefined(files):
+    pd.concat([NEW, NEW.assign(shop="c")]).to_csv("more.csv", index=False)
+    assert flat(f"drift {files} --value score --by shop")["c/score/psi"] is None

@@ -88,3 +88,9 @@ def test_a_time_that_cannot_be_read_is_located(tmp_path, suffix, times, row, pro
     message = run(f"evaluate {path} --value x {WEEK}", status=2).stderr
     assert re.search(f"row {row}[^,]*, column 'at': .*{problem}", message)
     assert "step has" not in message
+
+
+def test_rows_that_come_after_their_step_has_left_are_counted():
+    rows = "at,x\n2026-01-20,1\n2026-01-01,5\n2026-01-02,5\n2026-01-19,3\n"
+    shown = run(f"evaluate - --value x {WEEK}", given=rows).stdout
+    assert "2 rows in the window, 2 too late for it, of 4 read" in shown

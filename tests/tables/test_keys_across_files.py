@@ -193,3 +193,10 @@ def test_two_matrices_of_indicators_need_no_column_flags(number_format):
     assert flat(job, "--metric", "roc_auc") == {"roc_auc": 1}
     Path("model.csv").write_text("0,1,1\n" * 30)
     assert "3" in run(job, status=2).stderr
+
+
+def test_a_key_is_refused_if_its_repeat_comes_in_a_later_batch(monkeypatch):
+    monkeypatch.setattr(by_key, "_MAX_BATCH_VALUES", 1)
+    truth, model = {"id": [1, 2], "y": [0, 0]}, {"id": [1, 2, 1], "p": [1, 2, 3]}
+    with pytest.raises(ss.InputError, match="1 key is more than once in the predictions"):
+        ss.evaluate(ss.MeanAbsoluteError(), model, truth=truth, on="id", y_true="y", y_pred="p")

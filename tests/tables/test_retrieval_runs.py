@@ -124,3 +124,10 @@ def test_faults_in_the_files_are_still_refused():
         ss.evaluate(ss.Ndcg(), run, truth=qrels, **LONG | {"on": "doc"})
     with pytest.raises(ss.InputError, match="one to one"):
         ss.evaluate(ss.Averaged(ss.MeanAbsoluteError()), run, truth=qrels, **LONG)
+
+
+def test_an_item_that_the_run_lacks_takes_no_group_if_its_query_has_several():
+    qrels = {"query": [1, 1], "doc": [1, 3], "rel": [1, 1]}
+    run = {"query": [1, 1], "doc": [1, 2], "score": [0.9, 0.5], "kind": ["a", "b"]}
+    recall = ss.evaluate(ss.Grouped(ss.RecallAtK(k=5)), run, truth=qrels, groups="kind", **LONG)
+    assert recall.compute() == {"a": 1.0, "b": 0.0, None: 0.0}
