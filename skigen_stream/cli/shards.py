@@ -9,10 +9,9 @@ from ..tables.source_file import SourceFile
 
 def load_state(file: str | SourceFile) -> Accumulator:
     """Load a saved state, and name its file in any error."""
-    loaded: Accumulator
     try:
         if isinstance(file, str):
-            loaded = load(file)
+            loaded: Accumulator = load(file)
         else:
             with file.open() as stream:
                 loaded = from_bytes(stream.read())
