@@ -59,3 +59,12 @@ def test_the_wrong_files_and_options_are_named(wanted):
         (f"new.json {TASK} --threshold 0.5", "--threshold does not apply"),
     ]:
         assert message in run(f"evaluate {line}", status=2).stderr
+
+
+def test_results_that_are_named_twice_are_warned_of(wanted):
+    assert "named twice" in run(f"evaluate old.json old.json {TASK}").stderr
+
+
+def test_a_metrics_name_is_no_markup_in_the_report(wanted, tmp_path):
+    run(f"evaluate new.json {TASK} --metric detection_average_precision:name=<b> --report page")
+    assert "from the worst up: &lt;b&gt;" in (tmp_path / "page").read_text()
