@@ -14,6 +14,9 @@ class Remedy(enum.Enum):
     OMIT_MISSING = "nan_policy", 'To leave such rows out, pass nan_policy="omit".'
     MEND_OR_MASK = "mask", "Mend those rows, or drop them with mask."
     CLIP_OR_MASK = "mask", "Clip them, or drop them with mask."
+    TEXT_OR_MASK = "mask", 'Give each row a text ("" if it is empty), or drop those rows with mask.'
+    FLATTEN = "flatten", "To make every element a sample, pass flatten=True."
+    NO_INTERVAL = None, "Put it in a MetricSet beside the ConfidenceInterval."
     FROM_LOGITS = "from_logits", "If these are logits, pass from_logits=True."
     RAW_SCORES = None, "Other scores suit only ranking metrics, and label metrics with a threshold."
     CONFIDENCE = (

@@ -10,7 +10,7 @@ from ..composition.confidence_interval import ConfidenceInterval
 from ..composition.grouped import Grouped
 from ..composition.metric_set import MetricSet
 from ..composition.multi_task import MultiTask
-from ..errors import InputError, Remedy
+from ..errors import InputError, Remedy, warn
 from ..inputs.score_readers import MarginReader, RankReader
 from ..metrics.attempts import PassAtK
 from ..metrics.base import Metric
@@ -27,6 +27,7 @@ from ..metrics.score_base import ScoreMetric
 from ..metrics.spans import SpanF1, SpanPrecision, SpanRecall
 from ..metrics.text.base import TextMetric
 from ..saving.description import with_shared_settings
+from ..tables.columns import normalized
 from .cells import has_one_value_a_row
 from .job import Job
 from .messages import IN_FLAGS, say
@@ -73,6 +74,9 @@ def _note_assumptions(job: Job, uses_labels: bool) -> None:
     if job.task is Task.binary and len(job.score) == 2 and job.from_logits:
         reading = "The two --score columns are read as the logits of the two classes."
         say("note", f"{reading} {IN_FLAGS[Remedy.COMPARE]}")
+    columns = set(map(normalized, job.score + job.pred))
+    if job.task is Task.retrieval and not job.ids and columns & {"rank", "position"}:
+        warn("The highest score ranks first. If 1 is the best rank, store the ranks' negatives.")
 
 
 def _grouped(job: Job, accumulator: Accumulator) -> Accumulator:
@@ -124,7 +128,8 @@ def _named_metrics(job: Job, settings: Settings) -> dict[str, Accumulator]:
     for spec, name in zip(specs, names, strict=True):
         if name not in classes:
             known = ", ".join(sorted(classes))
-            raise InputError(f"--task {job.task} has no metric {name!r}. It has {known}.")
+            cuts = ["A cut is written as in ndcg_at_10."] if job.task is Task.retrieval else []
+            raise InputError(f"--task {job.task} has no metric {name!r}. It has {known}.", *cuts)
         cls = classes[name]
         overrides = parse_settings(spec, cls)
         if overrides.get("tags") is True:

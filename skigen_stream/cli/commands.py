@@ -1,8 +1,9 @@
 """The commands `evaluate`, `compare`, `drift`, `merge` and `show`. Docstrings are their help."""
 
 import sys
+from collections import Counter
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -13,7 +14,7 @@ from . import output
 from .drift import SHARED_OPTIONS, drift
 from .gates import exit_with, parse_gates
 from .help import CommandWithHelp
-from .messages import reporting_problems
+from .messages import reporting_problems, say
 from .options import (
     FormatOption,
     Inputs,
@@ -36,6 +37,19 @@ app = typer.Typer(
 )
 
 
+class _Command(CommandWithHelp):
+    """A command that says when a later option replaces an earlier one."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        as_given = list(args)  # Parsing uses them up.
+        rest = super().parse_args(ctx, args)
+        _, _, in_order = self.make_parser(ctx).parse_args(as_given)
+        for option, count in Counter(in_order).items():
+            if count > 1 and not option.multiple and not getattr(option, "is_flag", False):
+                say("warning", f"{option.opts[0]} takes one value, so only the last counts.")
+        return rest
+
+
 def _print_version(is_requested: bool) -> None:
     if is_requested:
         print(__version__)
@@ -54,7 +68,7 @@ def commands(
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-@app.command(cls=CommandWithHelp)
+@app.command(cls=_Command)
 @with_shared_options
 def evaluate(
     files: Annotated[
@@ -72,7 +86,7 @@ def evaluate(
     exit_with(misses)
 
 
-@app.command(cls=CommandWithHelp)
+@app.command(cls=_Command)
 @with_shared_options
 def compare(
     files: Annotated[
@@ -106,10 +120,10 @@ def compare(
     exit_with(misses)
 
 
-app.command(cls=CommandWithHelp)(with_shared_options(drift, only=SHARED_OPTIONS))
+app.command(cls=_Command)(with_shared_options(drift, only=SHARED_OPTIONS))
 
 
-@app.command(cls=CommandWithHelp)
+@app.command(cls=_Command)
 def merge(
     states: Annotated[list[str], Argument(metavar="STATE...", help="States that --save wrote.")],
     target: Annotated[
@@ -123,7 +137,7 @@ def merge(
         merged((path, load_state(path)) for path in states).save(target)
 
 
-@app.command(cls=CommandWithHelp)
+@app.command(cls=_Command)
 def show(
     state: Annotated[
         str, Argument(metavar="STATE", help="A state that --save, merge or save() wrote.")

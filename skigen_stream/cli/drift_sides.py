@@ -17,7 +17,13 @@ from ..composition.multi_task import MultiTask
 from ..composition.slices import slices_of
 from ..composition.windowed import Windowed
 from ..errors import InputError
-from ..metrics.distributions import Distribution, DistributionMetric, Histogram, ValueCounts
+from ..metrics.distributions import (
+    Categories,
+    Distribution,
+    DistributionMetric,
+    Histogram,
+    ValueCounts,
+)
 from ..results.summary import Key
 from ..saving.archive import starts_as_state
 from ..tables.columns import ColumnNames, Wanted, normalized
@@ -116,10 +122,17 @@ class Side:
         """Return the metric that suits a column's type, or None if it has no type."""
         raise NotImplementedError
 
+    def stores_as_text(self, name: str) -> bool:
+        """Return whether a column's type is text. The cells of a CSV file have no type."""
+        raise NotImplementedError
+
     def read(
-        self, metrics: Mapping[str, DistributionMetric], by: list[str] | None
+        self, metrics: Mapping[str, DistributionMetric], by: list[str] | None, texts: Sequence[str]
     ) -> dict[str, SideColumn]:
-        """Return each column's distribution, with that in each group if there are groups."""
+        """Return each column's distribution, with that in each group if there are groups.
+
+        `texts` are the columns that either side stores as text. A file without types keeps them so.
+        """
         raise NotImplementedError
 
 
@@ -141,16 +154,25 @@ class FileSide(Side):
             return ValueCounts if has_only_words(chunk.columns[name]) else None
         return _kind_of_type(chunk.columns[name])
 
+    def stores_as_text(self, name: str) -> bool:
+        chunk = self._first_chunk
+        if chunk is None or chunk.is_text(name) or self.kind_of(name) is not ValueCounts:
+            return False
+        return any(isinstance(cell, str) for cell in chunk.columns[name].tolist())
+
     def read(
-        self, metrics: Mapping[str, DistributionMetric], by: list[str] | None
+        self, metrics: Mapping[str, DistributionMetric], by: list[str] | None, texts: Sequence[str]
     ) -> dict[str, SideColumn]:
         template: Accumulator = MultiTask(metrics)
         names = ColumnNames({name: name for name in metrics}, sample_weight=self._weight)
         if by is not None:
             template = grouped_by(by, template)
             names = names._replace(groups=by[0] if len(by) == 1 else by)
+        text_categories = frozenset(map(normalized, texts))
+        options = attrs.evolve(self._sources.options, text_categories=text_categories)
+        sources = attrs.evolve(self._sources, options=options)
         with progress_bar(sys.stderr.isatty()) as report_progress:
-            self.accumulator, counts = feed(template, self._sources, names, report_progress)
+            self.accumulator, counts = feed(template, sources, names, report_progress)
         if n_lines := counts.n_skipped_lines:
             say("note", f"{self.name}: lines above the header, or repeats of it: {n_lines:,}.")
         return dict(zip(metrics, _columns_in(self.accumulator), strict=True))
@@ -227,8 +249,12 @@ class StateSide(Side):
     def kind_of(self, name: str) -> Kind:
         return type(self._chosen[name].metric)
 
+    def stores_as_text(self, name: str) -> bool:
+        saved = self._chosen[name].overall
+        return isinstance(saved, Categories) and any(isinstance(key, str) for key in saved.counts)
+
     def read(
-        self, metrics: Mapping[str, DistributionMetric], by: list[str] | None
+        self, metrics: Mapping[str, DistributionMetric], by: list[str] | None, texts: Sequence[str]
     ) -> dict[str, SideColumn]:
         if by is not None:
             for column in self._chosen.values():

@@ -66,6 +66,7 @@ class Gate(NamedTuple):
         """Return a message for each value that misses the gate, as an undefined one does."""
         if isinstance(findings, Findings) and findings.comparison is not None:
             self.require_model_and_part(findings.comparison.models)
+            self._warn_if_on_better_side(findings)
         values = findings.flat_values | findings.overall_values
         if self.name.startswith(ANY_GROUP):
             gated = self._values_by_group(findings, values)
@@ -80,6 +81,21 @@ class Gate(NamedTuple):
             for name, value in gated.items()
             if not self._is_met_by(value)
         ]
+
+    def _warn_if_on_better_side(self, findings: Findings) -> None:
+        """Warn of a floor under the difference in a loss, or a ceiling over that in a score."""
+        for row in findings.differences.rows:
+            keys = [f"/{row.model}/{row.metric}/{part}" for part in ("difference", "low", "high")]
+            if f"/{self.name}".endswith(tuple(keys)) and row.direction == (not self.is_floor):
+                better, option, end = (
+                    ("Higher", "--fail-under", "low")
+                    if row.direction
+                    else ("Lower", "--fail-over", "high")
+                )
+                warn(
+                    f"The gate on {self.name} cannot catch a worse model. {better} is better, so "
+                    f"limit the harm with {option} {self.name.rpartition('/')[0]}/{end}=VALUE."
+                )
 
     def _is_met_by(self, value: float) -> bool:
         return value >= self.limit if self.is_floor else value <= self.limit
@@ -143,7 +159,9 @@ def warn_of_undefined(name: str, groups: list[str]) -> None:
 def require_known_metric(name: str, metric_keys: list[str]) -> None:
     """Refuse a gate's name unless it contains a metric's key. This needs no rows to be read."""
     if not any(f"/{key}/" in f"/{name}/" for key in metric_keys):
-        raise unknown_value(name, metric_keys)
+        raise InputError(
+            *unknown_value(name, metric_keys).sentences, "A part of a metric is METRIC/PART."
+        )
 
 
 def unknown_value(name: str, known_names: list[str]) -> InputError:

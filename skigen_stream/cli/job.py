@@ -231,6 +231,13 @@ class Job(Inputs):
         return bool(self.models) and not isinstance(self.sources, ModelFiles)
 
     @property
+    def compares_runs(self) -> bool:
+        """Return whether each model's file is a retrieval run, with a row for each result."""
+        is_by_query = normalized(self.per or "") in map(normalized, self.sources.keys)
+        has_judgements = self.task is Task.retrieval and bool(self.truth_file)
+        return isinstance(self.sources, ModelFiles) and has_judgements and is_by_query
+
+    @property
     def _metric_names(self) -> set[str]:
         return {_class_name(spec) for spec in self.metric}
 

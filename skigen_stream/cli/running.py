@@ -25,7 +25,7 @@ from .models import file_names, state_names
 from .options import Inputs, Outputs, Task
 from .shards import load_state
 from .targets import require_writable
-from .windows import in_window
+from .windows import in_window, warn_of_dates_as_steps
 
 
 def evaluate_files(files: list[str], inputs: Inputs, outputs: Outputs) -> Findings:
@@ -48,10 +48,14 @@ def compare_files(
     if are_saved_states:
         return _compare_states(files, inputs, outputs, unpaired)
     if unpaired:
-        return _run_apart(files, inputs, outputs, fail_if_worse)
+        return _run_apart(files, inputs, outputs, fail_if_worse, unpaired=True)
     if inputs.task is Task.detection:
         return _run_detection(files, inputs, outputs, file_names(files), fail_if_worse)
-    return _run(Job.from_options(files, inputs, is_comparison=True), outputs, fail_if_worse)
+    job = Job.from_options(files, inputs, is_comparison=True)
+    if job.compares_runs:  # Each has rows of its own, so it is the queries that pair.
+        by_query = attrs.evolve(inputs, units=inputs.units or inputs.per)
+        return _run_apart(files, by_query, outputs, fail_if_worse, unpaired=False)
+    return _run(job, outputs, fail_if_worse)
 
 
 def _compare_states(files: list[str], inputs: Inputs, outputs: Outputs, unpaired: bool) -> Findings:
@@ -78,21 +82,23 @@ def _compared(states: list[Accumulator], names: list[str], unpaired: bool) -> Ac
 
 
 def _run_apart(
-    files: list[str], inputs: Inputs, outputs: Outputs, fail_if_worse: Sequence[str]
+    files: list[str], inputs: Inputs, outputs: Outputs, fail_if_worse: Sequence[str], unpaired: bool
 ) -> Findings:
-    """Evaluate each file alone, and compare the results as those of independent rows."""
+    """Evaluate each file alone, and compare the results."""
     if len(files) < 2:
         raise InputError("--unpaired needs a file or a state for each side. Name two or more.")
     if inputs.task is Task.detection:
         raise InputError("Both models' results are for the same images. Leave out --unpaired.")
     inputs, names = attrs.evolve(inputs, ci=True), file_names(files)
     jobs = [Job.from_options([file], inputs, is_comparison=False) for file in files]
-    require_writable([outputs.report], [file for job in jobs for file in _files_of(job)])
+    read_files = [file for job in jobs for file in _files_of(job)]
+    require_writable([outputs.save, outputs.report], read_files)
     templates = [in_window(build_accumulator(job, with_plots=False), job) for job in jobs]
+    # The templates have no rows to pair, and the values' names are the same either way.
     _check_gate_names(_compared(templates, names, unpaired=True), outputs, fail_if_worse)
 
     sides = [_read(job, template) for job, template in zip(jobs, templates, strict=True)]
-    comparison = _compared([side.accumulator for side in sides], names, unpaired=True)
+    comparison = _compared([side.accumulator for side in sides], names, unpaired)
     # Each side has rows of its own, and a comparison counts those of the larger.
     for file, side in zip(files, sides, strict=True):
         say("note", f"{file}: {side.row_counts()}.")
@@ -140,6 +146,7 @@ def _read(job: Job, template: Accumulator, may_be_empty: bool = False) -> Findin
             parts, job.sources, job.columns, report_progress, group_each=bool(job.slice)
         )
     filled = joined_slices(dict(zip(job.slice, parts, strict=True))) if job.slice else parts[0]
+    warn_of_dates_as_steps(filled)
     n_skipped = counts.n_skipped_lines
     if n_skipped:
         lines_were = "1 line was" if n_skipped == 1 else f"{n_skipped:,} lines were"

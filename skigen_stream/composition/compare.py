@@ -161,7 +161,8 @@ def _units_by_slot(plan: MetricPlan, summary: Summary, with_marks: bool) -> Ints
     sums, tails = marks.T
     if not plan.axes.by_item:
         return np.array([summary.counts, sums, tails])
-    n_items = without_fingerprint(metric_of(plan), summary).counts
+    with np.errstate(all="ignore"):  # Spare items have no rows, and so no value.
+        n_items = without_fingerprint(metric_of(plan), summary).counts
     return np.array([n_items, summary.statistic(OpenItems, 1).id_sums(), tails])
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 import attrs
 
 from ..accumulator import Accumulator
-from ..errors import InputError
+from ..errors import InputError, Remedy
 from ..inference.confidence import Confidence
 from ..inference.intervals import with_interval
 from ..metrics.base import metric_of
@@ -58,8 +58,8 @@ def in_folds(
             )
         if not plan.metric._has_interval:
             raise InputError(
-                f"The jackknife gives no valid interval for {type(plan.metric).__name__}. "
-                "Put it in a MetricSet beside the ConfidenceInterval."
+                f"The jackknife gives no valid interval for {type(plan.metric).__name__}.",
+                Remedy.NO_INTERVAL,
             )
     return [plan._replace(needs=(*plan.needs, UnitFingerprint())) for plan in plans]
 

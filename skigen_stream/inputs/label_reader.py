@@ -42,7 +42,7 @@ class LabelReader(ClassReader):
         except InputError as error:
             columns = batch.arguments.get("y_true"), batch.arguments.get("y_pred")
             if any(isinstance(column, Unreadable | Ragged | Sets) for column in columns):
-                error.sentences = (*error.sentences, "For lists of labels, pass tags=True.")
+                error.sentences = (*error.sentences, Remedy.TAGS)
             raise
 
     def layout(self, batch: Batch, form: Form) -> tuple[Layout, int]:

@@ -17,9 +17,7 @@ _FITS_INT64 = Constraint(
     "values too large", ("Labels must fit in int64.",), -_LABEL_LIMIT, _LABEL_LIMIT
 )
 _INDICATOR = zero_or_one(
-    "Two-dimensional labels are multilabel indicators. "
-    "To make every element a sample, pass flatten=True. "
-    "If they are lists of labels, pass tags=True."
+    "Two-dimensional labels are multilabel indicators.", Remedy.FLATTEN, Remedy.TAGS
 )
 _IN_MASK = zero_or_one(
     "With multilabel=True, each element says whether its sample has that label. Drop others with "

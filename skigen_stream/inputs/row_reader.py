@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 import attrs
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, Remedy
 from ..kernels.arrays import Array, Bools
 from .batch import Batch
 from .column import object_array
@@ -104,8 +104,7 @@ def read_strings(selection: Selection, argument: str) -> Array:
         is_missing = selection.take(missing)
         if argument == "y_true":
             selection.refuse_missing(is_missing, argument)
-        remedy = 'Pass "" for no text, or drop those rows with mask.'
-        selection.refuse(is_missing, argument, "missing values", values, remedy)
+        selection.refuse(is_missing, argument, "missing values", values, Remedy.TEXT_OR_MASK)
     is_other = np.array([not isinstance(value, str) for value in values])
     selection.refuse(is_other, argument, "values that are not text", values, "Pass strings.")
     return values

@@ -92,8 +92,9 @@ class TextReader(RowReader):
         selection.refuse_missing(_are_missing(rows), "y_true")
         lists = object_array([_as_list(row) for row in rows])
         counts = lengths_of(lists)
-        remedy = 'Give each row a reference ("" if it is empty), or drop those rows with mask.'
-        selection.refuse(counts == 0, "y_true", "rows with no reference", lists, remedy)
+        selection.refuse(
+            counts == 0, "y_true", "rows with no reference", lists, Remedy.TEXT_OR_MASK
+        )
 
         others = [[text for text in texts if not isinstance(text, str)] for texts in lists]
         if any(others):

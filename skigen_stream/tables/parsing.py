@@ -28,7 +28,7 @@ from .column_types import (
     tag_arguments,
     text_arguments,
 )
-from .columns import ColumnNames, Name
+from .columns import ColumnNames, Name, normalized
 from .id_cells import parse_id_cells, parse_tag_cells
 from .numerals import (
     NULL_WORDS,
@@ -234,12 +234,14 @@ class Parser:
         )
         numbers, is_text = parser.parse(pa.array(words))
         is_text |= np.isnan(numbers) & ~is_null  # As a label, "None" is a class and not a null.
-        if not self._keeps_text:
+        has_codes = category is not None and normalized(category) in self._options.text_categories
+        keeps_text = self._keeps_text or has_codes
+        if not keeps_text:
             is_number = ~is_text & ~is_null
             self._refuse_mixed_labels(column, words, codes, is_text, is_number, category)
 
         has_text_categories = category is not None and self._labels_are_text.get(category)
-        if self._keeps_text or is_text.any() or has_text_categories:
+        if keeps_text or is_text.any() or has_text_categories:
             if category is None:
                 self._warn_of_look_alikes(words, "classes")
             else:

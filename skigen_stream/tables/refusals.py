@@ -15,15 +15,12 @@ from ..inputs.times import MIXED_ZONES, read_instant, read_times
 from ..kernels.arrays import ArrayLike
 from ..state.state import State
 from .chunk import Chunk
-from .column_types import label_entries, steps_are_times, text_arguments
+from .column_types import label_entries, steps_are_times
 from .columns import ArgumentColumns, ColumnNames, Name
 from .text_cells import as_written
 
 # The keyword arguments of one call to `update`.
 Arguments: TypeAlias = dict[str, ArrayLike]
-
-# The metric's own remedy is a mask, which a table's reader cannot pass.
-_IF_NO_TEXT = 'Give each row a text ("" if it is empty), or remove those rows.'
 
 
 def locate_refusal(
@@ -58,19 +55,10 @@ def locate_value(
     else:
         span, subject = chunk.span, error.argument
     problem = f"{span.locate(error.row)}, {subject}: {error.problem} ({value!r:.80})."
-    lacks_text = error.argument in text_arguments(metric) and _lacks_text(error)
-    remedies = [_IF_NO_TEXT] if lacks_text else error.sentences[1:]
-    located = reworded(error, problem, *remedies)
+    located = reworded(error, problem, *error.sentences[1:])
     located.row = span.first_row + error.row
     located.value = value
     return located
-
-
-def _lacks_text(error: BadValueError) -> bool:
-    """Return whether the value is an empty list of references, or a missing hypothesis."""
-    if error.argument == "y_true":
-        return isinstance(error.value, list) and not error.value
-    return is_missing_row(error.value)
 
 
 def _unreadable_time(metric: Accumulator, arguments: Arguments) -> BadValueError | None:

@@ -121,7 +121,9 @@ class Sources:
         ]
         if not names or (len(names) > 1 and not (is_array or is_matrix)):
             may_be_data = is_paths(source) and self.options.header is None and are_numbers(header)
-            remedies = [remedy, Remedy.NO_HEADER] if may_be_data else [remedy]
+            remedies: list[Sentence] = [remedy, Remedy.NO_HEADER] if may_be_data else [remedy]
+            if is_paths(source) and source[0].format is None and self.options.reads_txt_by_line:
+                remedies.append("If each line is one text, give the file the suffix .txt.")
             raise InputError(f"There are the columns {names!r:.200}.", *remedies)
         return names
 

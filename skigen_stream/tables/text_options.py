@@ -27,6 +27,8 @@ class TextOptions:
     is_paired_by_position: bool = False
     # The normalized names of the columns whose cells are text, whatever they look like.
     free_text_columns: frozenset[str] = frozenset()
+    # The normalized names of the columns of categories whose numbers are codes, and stay text.
+    text_categories: frozenset[str] = frozenset()
     # Whether a text metric reads its references and its hypotheses from separate sources.
     pairs_texts: bool = False
     # Whether missing values are counted, so that it matters if an empty line was meant as one.

@@ -284,3 +284,20 @@ def test_names_of_models_metrics_and_columns_are_no_markup_in_a_report(rows):
     for tag in "ibu":
         assert f"<{tag}>" not in page
         assert f"&lt;{tag}&gt;" in page
+
+
+def test_a_gate_that_only_a_better_model_can_miss_gives_a_warning():
+    job = f"{MODELS} --metric log_loss"
+    for gate in ("--fail-under new/log_loss/low=-9", "--fail-over new/roc_auc/difference=9"):
+        assert "cannot catch a worse model" in run(f"{job} {gate}").stderr
+    for gate in ("--fail-over new/log_loss/high=9", "--fail-under new/roc_auc/low=-9"):
+        assert "worse model" not in run(f"{job} {gate}").stderr
+    assert "worse model" not in run(f"{job} --fail-over new/roc_auc/p_value=1").stderr
+
+
+def test_an_option_of_one_value_that_is_repeated_gives_a_warning():
+    job = f"{MODELS} --metric recall"
+    twice = run(f"{job} --threshold 0.5 --threshold=0.7")
+    assert "--threshold takes one value, so only the last counts" in twice.stderr
+    once = run(f"{job} --threshold 0.7 --ci --ci")
+    assert (once.stdout, "takes one value" in once.stderr) == (twice.stdout, False)

@@ -238,11 +238,23 @@ def test_long_codes_beside_missing_values_keep_every_digit():
         assert (counts.compute(), counts.n_missing) == (dict.fromkeys(codes[::2], 1), 1)
 
 
-def test_codes_that_are_text_on_one_side_need_text_labels():
-    OLD.astype({"items": str}).to_parquet("old.parquet")
-    line = "drift old.parquet new.csv --value items"
-    assert "pass --text-labels" in run(line, status=2).stderr
-    assert flat(f"{line} --text-labels") == pytest.approx(wanted([], ["items"]))
+@pytest.mark.parametrize("sides", ["old.parquet new.csv", "state new.csv", "old.csv new.parquet"])
+def test_a_csv_files_codes_are_text_where_the_other_side_has_text(sides):
+    for name, frame in (("old", OLD), ("new", NEW)):
+        frame = frame.assign(zip=frame["items"].map("{:05}".format))
+        frame.to_parquet(f"{name}.parquet")
+        frame.to_csv(f"{name}.csv", index=False)
+    columns = "--value zip --value paid --category items"
+    run(f"drift old.parquet {columns} --save state")
+    expected = wanted([], ["paid", "items"])
+    expected |= {key.replace("items", "zip"): value for key, value in expected.items()}
+    assert flat(f"drift {sides} {columns}") == pytest.approx(expected)
+
+
+def test_a_state_of_numbers_beside_codes_of_text_is_refused():
+    run("drift old.csv --category items --save state")
+    NEW.astype({"items": str}).to_parquet("new.parquet")
+    assert "pass --text-labels" in run("drift state new.parquet", status=2).stderr
 
 
 def test_max_bins_bounds_what_is_saved():

@@ -42,3 +42,30 @@ def test_two_models_files_of_ids_that_lack_other_queries():
         Path(f"{name}.tsv").write_text("q\tp\n" + "".join(f"{q}\t[{q}, 99]\n" for q in queries))
     values = flat("compare old.tsv new.tsv --task retrieval --ids --truth-file truth.tsv --on q")
     assert [values[f"new/{RECALL}/{side}"] for side in ("baseline", "candidate")] == [0.5, 0.75]
+
+
+def test_two_runs_that_retrieve_other_items_are_compared_by_query():
+    stats = pytest.importorskip("scipy.stats")
+    queries = range(60)
+    Path("qrels.csv").write_text("q,doc,rel\n" + "".join(f"{q},right,1\n" for q in queries))
+    ranks = {"old": [1 + q % 5 for q in queries], "new": [1 + q % 3 for q in queries[:-1]]}
+    for model, its_ranks in ranks.items():
+        lines = ["q,doc,score\n", "99,unjudged,1\n"]
+        for q, rank in enumerate(its_ranks):
+            lines += [f"{q},{model}{above},2\n" for above in range(1, rank)] + [f"{q},right,1\n"]
+        Path(f"{model}.csv").write_text("".join(lines))
+    job = "compare old.csv new.csv --task retrieval --truth-file qrels.csv --on q --on doc --per q"
+    values = flat(job, "--metric", MRR, "--save", "state")
+    old, new = [1 / rank for rank in ranks["old"]], [1 / rank for rank in ranks["new"]] + [0]
+    assert values[f"new/{MRR}/baseline"] == pytest.approx(sum(old) / 60)
+    assert values[f"new/{MRR}/candidate"] == pytest.approx(sum(new) / 60)
+    assert values[f"new/{MRR}/p_value"] == pytest.approx(stats.ttest_rel(new, old).pvalue, rel=0.3)
+    assert flat("show state") == values
+    run(job.replace("old.csv new.csv", "new.csv old.csv"), "--fail-if-worse", MRR, status=1)
+
+
+def test_a_column_of_ranks_as_scores_gives_a_warning():
+    Path("run.csv").write_text("q,rel,Rank\n1,1,1\n1,0,2\n")
+    job = "evaluate run.csv --task retrieval --true rel --per q --score"
+    assert "The highest score ranks first" in run(job, "Rank").stderr
+    assert "ndcg_at_10" in run(job, "Rank", "--metric", "ndcg@10", status=2).stderr

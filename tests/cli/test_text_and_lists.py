@@ -273,3 +273,17 @@ def test_parquet_files_that_differ_by_a_row_have_no_header_to_blame():
     message = run("evaluate hyp.parquet --truth-file ref.parquet --task text", status=2).stderr
     assert "--on" in message
     assert "header" not in message
+
+
+def test_lines_of_text_under_another_suffix_are_told_of_txt(tmp_path):
+    for name in ("output.de", "reference.de"):
+        (tmp_path / name).write_text("Ja, gern\nNein, danke\n")
+    job = f"evaluate {tmp_path}/output.de --task text --truth-file {tmp_path}/reference.de"
+    assert "suffix .txt" in run(job, status=2).stderr
+
+
+def test_lists_of_one_length_that_are_no_indicators_get_the_commands_remedy(tmp_path):
+    (tmp_path / "rows.jsonl").write_text('{"y": [3, 7], "p": [3, 5]}\n')
+    job = f"evaluate {tmp_path}/rows.jsonl --task multilabel --true y --pred p"
+    error = run(job, status=2).stderr
+    assert ("NAME:tags=true" in error, "=True" in error) == (True, False)

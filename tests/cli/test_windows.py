@@ -94,3 +94,13 @@ def test_rows_that_come_after_their_step_has_left_are_counted():
     rows = "at,x\n2026-01-20,1\n2026-01-01,5\n2026-01-02,5\n2026-01-19,3\n"
     shown = run(f"evaluate - --value x {WEEK}", given=rows).stdout
     assert "2 rows in the window, 2 too late for it, of 4 read" in shown
+
+
+def test_dates_that_are_written_as_numbers_give_a_warning(log):
+    path, _ = log
+    frame = pd.read_csv(path)
+    frame["ymd"] = frame["at"].str[:10].str.replace("-", "")
+    frame.to_csv(path, index=False)
+    job = f"evaluate {path} {ERROR} --pred old --window 7 --time"
+    assert "20260403 looks like a date" in run(job, "ymd").stderr
+    assert not run(job, "day").stderr

@@ -142,3 +142,13 @@ def test_means_over_items_need_the_same_items_and_not_as_many_rows(max_folds):
             ss.compare(
                 state(old.ravel(), items), state(new.ravel(), np.where(items, items, stranger))
             )
+
+
+def test_states_of_queries_that_came_one_by_one_are_compared_without_a_warning():
+    old, new = (ss.ConfidenceInterval(ss.MeanReciprocalRank()) for _ in range(2))
+    for query in range(50):
+        for state, rank in (old, 1 + query % 4), (new, 1 + query % 2):
+            state.update(np.arange(1, 5) == rank, [4, 3, 2, 1], per=[query] * 4)
+            assert state.n_samples == 4 * (query + 1)
+    gains = [1 / (1 + query % 2) - 1 / (1 + query % 4) for query in range(50)]
+    assert ss.compare(old, new).difference == pytest.approx(np.mean(gains))
