@@ -231,7 +231,7 @@ def test_a_group_has_the_interval_that_its_rows_have_alone():
     rng = np.random.default_rng(0)
     truth, groups = rng.integers(0, 2, 600), rng.integers(0, 24, 600) // 12
     scores = truth + rng.normal(size=600)
-    interval = ss.ConfidenceInterval(ss.MetricSet([ss.Accuracy(threshold=0.5), ss.RocAuc()]))
+    interval = ss.ConfidenceInterval(ss.MetricSet([ss.Accuracy(threshold=0.6), ss.RocAuc()]))
     grouped = data.streamed(
         ss.Grouped(interval), {"y_true": truth, "y_pred": scores, "groups": groups}, rng
     )

@@ -166,7 +166,7 @@ def test_a_dict_of_columns():
 def test_states_that_were_evaluated_apart(n, wrap):
     (truth, old, new), rng = two_models(n), np.random.default_rng(1)
     metrics, ids = (
-        ss.MetricSet([ss.RocAuc(), ss.F1Score(threshold=0.5)]),
+        ss.MetricSet([ss.RocAuc(), ss.F1Score(threshold=0.6)]),
         {"units": np.arange(n) // 2},
     )
     ids |= {"groups": rng.choice(["x", "y", "z"], n)} if wrap is ss.Grouped else {}
