@@ -1,3 +1,4 @@
+import gc
 import importlib.util
 import os
 import sys
@@ -33,6 +34,14 @@ def backend(request):
     chosen_backend.select(request.param)
     yield request.param
     chosen_backend.select("numpy")
+
+
+@pytest.fixture
+def paused_gc():
+    """Python discards an exception in a collector's callback, even one that a signal raised."""
+    gc.disable()
+    yield
+    gc.enable()
 
 
 def pytest_addoption(parser):

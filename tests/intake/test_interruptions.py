@@ -103,7 +103,7 @@ def test_ctrl_c_between_the_pages_of_ranked_lists_counts_no_row_twice(monkeypatc
 
 
 @posix
-def test_real_signals_never_tear_it(backend):
+def test_real_signals_never_tear_it(backend, paused_gc):
     rng, zeros, ones = np.random.default_rng(0), np.zeros(256), np.ones(256)
     earlier, n_landed = signal.getsignal(signal.SIGALRM), 0
     try:

@@ -38,7 +38,7 @@ def interrupt(work, seconds, exception):
 
 
 @pytest.mark.parametrize("kernel", chosen_backend.kernels, ids=lambda kernel: kernel.name)
-def test_every_kernel_passes_on_what_a_handler_raises(kernel):
+def test_every_kernel_passes_on_what_a_handler_raises(kernel, paused_gc):
     name = kernel.name
     if name == "insert_keys":
         arguments = np.full(1024, -1, np.int32), np.arange(200)[:, None].copy(), 0
@@ -53,7 +53,7 @@ def test_every_kernel_passes_on_what_a_handler_raises(kernel):
         assert raised.value is exception
 
 
-def test_an_update_is_interrupted_whole(backend):
+def test_an_update_is_interrupted_whole(backend, paused_gc):
     rng = np.random.default_rng(0)
     rows = {"y_true": rng.integers(0, 3, 50_000), "y_score": rng.random(50_000)}
     metric = ss.Ndcg(10).update(**rows, per=np.arange(50_000) % 5000)
