@@ -9,6 +9,7 @@ from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, 
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
+from uuid import UUID
 
 import duckdb
 import numpy as np
@@ -241,6 +242,9 @@ def _to_arrow(column: ArrayLike) -> pa.Array:
     elif isinstance(next(iter(column), None), Mapping):  # A struct would have a field for each id.
         pairs = [row and [(str(key), value) for key, value in row.items()] for row in column]
         array = pa.array(pairs, pa.map_(pa.string(), pa.float64()))
+    elif isinstance(next(iter(column), None), UUID):  # Only recent versions of Arrow take them.
+        texts = [str(key) if isinstance(key, UUID) else key for key in column]
+        array = pa.array(texts, from_pandas=True)
     else:
         array = pa.array(column)
     if isinstance(array, pa.ChunkedArray):

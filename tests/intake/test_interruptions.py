@@ -168,6 +168,7 @@ class Interrupter:
             sys.meta_path.remove(self)
             os.kill(os.getpid(), signal.SIGINT)
 sys.meta_path.insert(0, Interrupter())
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
 metric, backend.seconds_in_numpy = ss.MeanAbsoluteError(), 99
 try:
     metric.update([0], [9])

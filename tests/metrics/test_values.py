@@ -36,7 +36,7 @@ def test_quantiles_equal_numpys_even_where_its_rank_is_rounded(values):
 def test_a_coarse_quantile_lies_within_its_bounds(q):
     values = COLUMNS["heavy tails"]
     low, high = ss.Quantile(q, max_bins=64).update(values).bounds()
-    assert low <= np.quantile(values, q, method="averaged_inverted_cdf") <= high
+    assert low <= np.quantile(values, float(q), method="averaged_inverted_cdf") <= high
 
 
 @pytest.mark.parametrize("max_bins", [2, 500])

@@ -322,8 +322,8 @@ def weights_by_value(y, w):
 
 
 def quantile(y, p, s, w, q):
-    if w is None:
-        return np.quantile(y, q, method="averaged_inverted_cdf")
+    if w is None:  # NumPy 1.26 returns the largest value for the integer q=0.
+        return np.quantile(y, float(q), method="averaged_inverted_cdf")
     # Fractional weights never tie, so there is nothing to average.
     return np.sort(y)[min(np.searchsorted(w[y.argsort()].cumsum(), q * w.sum()), len(y) - 1)]
 

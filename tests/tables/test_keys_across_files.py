@@ -77,9 +77,12 @@ def test_text_that_is_no_date_is_refused_beside_dates():
         means([dates, csv("b.csv", id=["5/1/24"], y=[1], p=[0])])
 
 
-@pytest.mark.parametrize(
-    "container", [list, pd.Series, lambda ids: pa.array([key.bytes for key in ids], pa.uuid())]
-)
+def arrows_uuids(ids):
+    pytest.importorskip("pyarrow", minversion="18")
+    return pa.array([key.bytes for key in ids], pa.uuid())
+
+
+@pytest.mark.parametrize("container", [list, pd.Series, arrows_uuids])
 def test_uuids_are_their_text(container):
     ids, texts = container(IDS), list(map(str, IDS))
     grouped = ss.Grouped(ss.Mean()).update([1, 2], groups=ids).update([3, 6], groups=texts)
@@ -90,6 +93,7 @@ def test_uuids_are_their_text(container):
 
 
 def test_uuids_in_a_databases_parquet_file():
+    pytest.importorskip("pyarrow", minversion="21")
     duckdb.sql(f"COPY (SELECT '{IDS[0]}'::UUID id, 1 y, 0 p) TO 'a.parquet'")
     assert means(["a.parquet", csv("b.csv", id=IDS[:1], y=[3], p=[0])]) == {str(IDS[0]): 2}
     assert means("b.csv", truth="a.parquet", on="id") == {str(IDS[0]): 1}
