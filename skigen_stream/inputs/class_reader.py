@@ -242,9 +242,15 @@ class ClassReader(Reader):
                 selection.require_all_to_pass(argument, is_known, codes >= 0, labels.objects())
             schema = self.extended(schema, unknown_labels(labels, codes, selection, argument))
             codes, _ = schema.codes(labels)
-        # Even where a new label may be welcome, only a reading can tell.
-        selection.note_checked(argument, (schema.vocabulary.as_constraint(),))
         return schema, codes
+
+    def note_known_labels(self, schema: Schema, selection: Selection, *arguments: str) -> None:
+        """Let only the schema's labels wait in a queue: only a reading can take in a new one.
+
+        Pass the schema as the whole batch has left it. An earlier one has given up its look-ups.
+        """
+        for argument in arguments:
+            selection.note_checked(argument, (schema.vocabulary.as_constraint(),))
 
     def _if_unknown(self, schema: Schema, argument: str) -> list[Sentence]:
         remedy: list[Sentence] = [f"The classes are {schema.vocabulary.preview()}."]
@@ -257,7 +263,9 @@ class ClassReader(Reader):
         """Return the schema, which may have grown, and the codes of the true labels."""
         if schema.layout is Layout.MULTILABEL or self.multilabel:
             return schema, read_indicators(selection, "y_true")
-        return self.encode(schema, read_labels(selection, "y_true"), selection, "y_true")
+        schema, codes = self.encode(schema, read_labels(selection, "y_true"), selection, "y_true")
+        self.note_known_labels(schema, selection, "y_true")
+        return schema, codes
 
     def read_binary_scores(
         self, schema: Schema, selection: Selection, constraints: Constraints

@@ -96,14 +96,14 @@ class LabelReader(ClassReader):
         if selection.defers_range_check and vocabulary.is_range and true_labels.names is None:
             predicted = read_labels(selection, "y_pred")
             if predicted.names is None:  # Each label is then its own code, if it is in range.
-                for argument in ("y_true", "y_pred"):
-                    selection.note_checked(argument, (vocabulary.as_constraint(),))
+                self.note_known_labels(schema, selection, "y_true", "y_pred")
                 highest = vocabulary.size - 1
                 return Rows.of(selection, schema, true_labels.values, predicted.values, highest)
         schema, truth = self.encode(schema, true_labels, selection, "y_true")
         grown, pred = self.encode(schema, read_labels(selection, "y_pred"), selection, "y_pred")
         if grown.room != schema.room:  # The labels were sorted anew, so their codes have changed.
             truth, _ = grown.codes(true_labels)
+        self.note_known_labels(grown, selection, "y_true", "y_pred")
         return Rows.of(selection, grown, truth, pred)
 
     def warn_of_misreading(self, selection: Selection, schema: Schema) -> None:

@@ -12,6 +12,7 @@ from support import data, routes
 from support.compare import assert_same, value
 
 import skigen_stream as ss
+from skigen_stream.kernels.key_table import KeyTable
 
 pytestmark = pytest.mark.usefixtures("backend")
 
@@ -173,3 +174,18 @@ def test_queued_ids_of_text_do_not_pile_up():
         held.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert max(held[50:]) < max(held[:50]) + 10**6
+
+
+def test_the_look_up_of_classes_is_not_built_anew_for_each_batch_with_new_ones(monkeypatch):
+    n_keys_added, add = [], KeyTable.add
+
+    def counting_add(table, keys):
+        n_keys_added.append(len(keys))
+        add(table, keys)
+
+    monkeypatch.setattr(KeyTable, "add", counting_add)
+    metric, n_classes = ss.F1Score(average="micro"), 20_000
+    for labels in np.arange(n_classes).reshape(-1, 2, 50) * 3:
+        metric.update(*labels)  # The predictions bring classes that the truth did not.
+    assert metric.compute() == 0
+    assert sum(n_keys_added) < 10 * n_classes
