@@ -128,8 +128,10 @@ def _named_metrics(job: Job, settings: Settings) -> dict[str, Accumulator]:
     for spec, name in zip(specs, names, strict=True):
         if name not in classes:
             known = ", ".join(sorted(classes))
-            cuts = ["A cut is written as in ndcg_at_10."] if job.task is Task.retrieval else []
-            raise InputError(f"--task {job.task} has no metric {name!r}. It has {known}.", *cuts)
+            sentences = [f"--task {job.task} has no metric {name!r}. It has {known}."]
+            if job.task is Task.retrieval:
+                sentences.append("A cut is written as in ndcg_at_10.")
+            raise InputError(*sentences)
         cls = classes[name]
         overrides = parse_settings(spec, cls)
         if overrides.get("tags") is True:

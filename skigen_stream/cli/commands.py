@@ -43,8 +43,9 @@ class _Command(CommandWithHelp):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         as_given = list(args)  # Parsing uses them up.
         rest = super().parse_args(ctx, args)
-        _, _, in_order = self.make_parser(ctx).parse_args(as_given)
-        for option, count in Counter(in_order).items():
+        # That keeps only an option's last value. The parser itself lists each occurrence.
+        _, _, occurrences = self.make_parser(ctx).parse_args(as_given)
+        for option, count in Counter(occurrences).items():
             if count > 1 and not option.multiple and not getattr(option, "is_flag", False):
                 say("warning", f"{option.opts[0]} takes one value, so only the last counts.")
         return rest

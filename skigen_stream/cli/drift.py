@@ -98,8 +98,8 @@ def drift(
             for gate in parse_gates(outputs)
             for each in _by_column(gate, kinds, by is not None)
         ]
-        texts = [name for name in kinds if any(side.stores_as_text(name) for side in sides)]
-        columns = [side.read(metrics, by, texts) for side in sides]
+        text_columns = [name for name in kinds if any(side.stores_as_text(name) for side in sides)]
+        columns = [side.read(metrics, by, text_columns) for side in sides]
         if save and isinstance(sides[-1], FileSide):  # First, so that no error loses the reading.
             sides[-1].accumulator.save(save)
         if new is None:

@@ -127,11 +127,15 @@ class Side:
         raise NotImplementedError
 
     def read(
-        self, metrics: Mapping[str, DistributionMetric], by: list[str] | None, texts: Sequence[str]
+        self,
+        metrics: Mapping[str, DistributionMetric],
+        by: list[str] | None,
+        text_columns: Sequence[str],
     ) -> dict[str, SideColumn]:
         """Return each column's distribution, with that in each group if there are groups.
 
-        `texts` are the columns that either side stores as text. A file without types keeps them so.
+        `text_columns` are those that either side stores as text. A CSV file then reads them as
+        text too, so that its 007 matches the other side's "007".
         """
         raise NotImplementedError
 
@@ -161,14 +165,17 @@ class FileSide(Side):
         return any(isinstance(cell, str) for cell in chunk.columns[name].tolist())
 
     def read(
-        self, metrics: Mapping[str, DistributionMetric], by: list[str] | None, texts: Sequence[str]
+        self,
+        metrics: Mapping[str, DistributionMetric],
+        by: list[str] | None,
+        text_columns: Sequence[str],
     ) -> dict[str, SideColumn]:
         template: Accumulator = MultiTask(metrics)
         names = ColumnNames({name: name for name in metrics}, sample_weight=self._weight)
         if by is not None:
             template = grouped_by(by, template)
             names = names._replace(groups=by[0] if len(by) == 1 else by)
-        text_categories = frozenset(map(normalized, texts))
+        text_categories = frozenset(map(normalized, text_columns))
         options = attrs.evolve(self._sources.options, text_categories=text_categories)
         sources = attrs.evolve(self._sources, options=options)
         with progress_bar(sys.stderr.isatty()) as report_progress:
@@ -254,7 +261,10 @@ class StateSide(Side):
         return isinstance(saved, Categories) and any(isinstance(key, str) for key in saved.counts)
 
     def read(
-        self, metrics: Mapping[str, DistributionMetric], by: list[str] | None, texts: Sequence[str]
+        self,
+        metrics: Mapping[str, DistributionMetric],
+        by: list[str] | None,
+        text_columns: Sequence[str],
     ) -> dict[str, SideColumn]:
         if by is not None:
             for column in self._chosen.values():

@@ -66,7 +66,7 @@ class Gate(NamedTuple):
         """Return a message for each value that misses the gate, as an undefined one does."""
         if isinstance(findings, Findings) and findings.comparison is not None:
             self.require_model_and_part(findings.comparison.models)
-            self._warn_if_on_better_side(findings)
+            self._warn_if_only_a_better_model_fails(findings)
         values = findings.flat_values | findings.overall_values
         if self.name.startswith(ANY_GROUP):
             gated = self._values_by_group(findings, values)
@@ -82,20 +82,26 @@ class Gate(NamedTuple):
             if not self._is_met_by(value)
         ]
 
-    def _warn_if_on_better_side(self, findings: Findings) -> None:
+    def _warn_if_only_a_better_model_fails(self, findings: Findings) -> None:
         """Warn of a floor under the difference in a loss, or a ceiling over that in a score."""
+        gated_metric, _, part = self.name.rpartition("/")
+        if part not in ("difference", "low", "high"):
+            return
         for row in findings.differences.rows:
-            keys = [f"/{row.model}/{row.metric}/{part}" for part in ("difference", "low", "high")]
-            if f"/{self.name}".endswith(tuple(keys)) and row.direction == (not self.is_floor):
-                better, option, end = (
-                    ("Higher", "--fail-under", "low")
-                    if row.direction
-                    else ("Lower", "--fail-over", "high")
-                )
-                warn(
-                    f"The gate on {self.name} cannot catch a worse model. {better} is better, so "
-                    f"limit the harm with {option} {self.name.rpartition('/')[0]}/{end}=VALUE."
-                )
+            is_gated = f"/{gated_metric}".endswith(f"/{row.model}/{row.metric}")
+            higher_is_better = row.direction
+            if not is_gated or higher_is_better is None:
+                continue
+            if higher_is_better and not self.is_floor:
+                better, right_gate = "Higher", f"--fail-under {gated_metric}/low"
+            elif not higher_is_better and self.is_floor:
+                better, right_gate = "Lower", f"--fail-over {gated_metric}/high"
+            else:
+                continue
+            warn(
+                f"The gate on {self.name} cannot catch a worse model. {better} is better, so "
+                f"limit the harm with {right_gate}=VALUE."
+            )
 
     def _is_met_by(self, value: float) -> bool:
         return value >= self.limit if self.is_floor else value <= self.limit

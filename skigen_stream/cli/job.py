@@ -233,9 +233,10 @@ class Job(Inputs):
     @property
     def compares_runs(self) -> bool:
         """Return whether each model's file is a retrieval run, with a row for each result."""
-        is_by_query = normalized(self.per or "") in map(normalized, self.sources.keys)
+        join_keys = [normalized(key) for key in self.sources.keys]
+        is_joined_by_query = normalized(self.per or "") in join_keys
         has_judgements = self.task is Task.retrieval and bool(self.truth_file)
-        return isinstance(self.sources, ModelFiles) and has_judgements and is_by_query
+        return isinstance(self.sources, ModelFiles) and has_judgements and is_joined_by_query
 
     @property
     def _metric_names(self) -> set[str]:

@@ -48,6 +48,10 @@ def compare_files(
     if are_saved_states:
         return _compare_states(files, inputs, outputs, unpaired)
     if unpaired:
+        if len(files) < 2:
+            raise InputError("--unpaired needs a file or a state for each side. Name two or more.")
+        if inputs.task is Task.detection:
+            raise InputError("Both models' results are for the same images. Leave out --unpaired.")
         return _run_apart(files, inputs, outputs, fail_if_worse, unpaired=True)
     if inputs.task is Task.detection:
         return _run_detection(files, inputs, outputs, file_names(files), fail_if_worse)
@@ -85,10 +89,6 @@ def _run_apart(
     files: list[str], inputs: Inputs, outputs: Outputs, fail_if_worse: Sequence[str], unpaired: bool
 ) -> Findings:
     """Evaluate each file alone, and compare the results."""
-    if len(files) < 2:
-        raise InputError("--unpaired needs a file or a state for each side. Name two or more.")
-    if inputs.task is Task.detection:
-        raise InputError("Both models' results are for the same images. Leave out --unpaired.")
     inputs, names = attrs.evolve(inputs, ci=True), file_names(files)
     jobs = [Job.from_options([file], inputs, is_comparison=False) for file in files]
     read_files = [file for job in jobs for file in _files_of(job)]

@@ -5,6 +5,7 @@ import re
 from ..accumulator import Accumulator
 from ..composition.windowed import Windowed
 from ..errors import InputError, led_by, warn
+from ..state.state import State
 from .options import Inputs
 
 _YYYYMMDD = re.compile("20[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])")
@@ -27,8 +28,7 @@ def warn_of_dates_as_steps(accumulator: Accumulator) -> None:
     """Warn if a window's numbered steps look like dates, which jump at the end of each month."""
     if not isinstance(accumulator, Windowed) or accumulator.every is not None:
         return
-    indexes = accumulator._intake.read(lambda state: [each.index for each in state.channels])
-    latest = next((index.usage.latest_step for index in indexes if index is not None), None)
+    latest = accumulator._intake.read(State.latest_step)
     if _YYYYMMDD.fullmatch(str(latest)):
         warn(
             f"The step {latest} looks like a date, but is read as a number, so a window loses the "

@@ -114,6 +114,13 @@ class State:
         counted = (channel for channel in self.channels if not channel.reader.counts_omitted)
         return max(channel.index.late_rows.count if channel.index else 0 for channel in counted)
 
+    def latest_step(self) -> int | None:
+        """Return the step at which a window ends, or None if there has been no step."""
+        for channel in self.channels:
+            if channel.index is not None:
+                return channel.index.usage.latest_step
+        return None
+
     def nbytes(self) -> int:
         return sum(channel.nbytes for channel in self.channels)
 

@@ -234,14 +234,15 @@ class Parser:
         )
         numbers, is_text = parser.parse(pa.array(words))
         is_text |= np.isnan(numbers) & ~is_null  # As a label, "None" is a class and not a null.
-        has_codes = category is not None and normalized(category) in self._options.text_categories
-        keeps_text = self._keeps_text or has_codes
+        keeps_text = self._keeps_text
+        if category is not None and normalized(category) in self._options.text_categories:
+            keeps_text = True
         if not keeps_text:
             is_number = ~is_text & ~is_null
             self._refuse_mixed_labels(column, words, codes, is_text, is_number, category)
 
-        has_text_categories = category is not None and self._labels_are_text.get(category)
-        if keeps_text or is_text.any() or has_text_categories:
+        had_text_earlier = category is not None and self._labels_are_text.get(category)
+        if keeps_text or is_text.any() or had_text_earlier:
             if category is None:
                 self._warn_of_look_alikes(words, "classes")
             else:
